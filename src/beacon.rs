@@ -1,0 +1,1 @@
+//! Measuring round trips to server regions.

@@ -1,0 +1,1 @@
+//! Competitive matchmaking by latency, skill and party.

@@ -1,0 +1,146 @@
+//! Checked names, and players' text made safe to show.
+
+use std::fmt::{self, Write};
+
+/// The most bytes in an id of any kind.
+pub const MAX_ID_BYTES: usize = 128;
+
+/// Why a text cannot be an id.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InvalidId {
+    /// It has no characters.
+    #[error("an id cannot be empty")]
+    Empty,
+    /// It is over [`MAX_ID_BYTES`].
+    #[error("an id can have at most {MAX_ID_BYTES} bytes")]
+    TooLong,
+    /// It holds a line break, an escape or the like.
+    #[error("an id cannot hold control characters")]
+    ControlCharacter,
+}
+
+pub(crate) fn check_id(id: &str) -> Result<(), InvalidId> {
+    if id.is_empty() {
+        Err(InvalidId::Empty)
+    } else if id.len() > MAX_ID_BYTES {
+        Err(InvalidId::TooLong)
+    } else if id.chars().any(is_control) {
+        Err(InvalidId::ControlCharacter)
+    } else {
+        Ok(())
+    }
+}
+
+/// Defines a text id that is checked wherever it comes from, and is cheap to clone.
+///
+/// `$canonical` maps the text as typed to the text as compared and stored.
+macro_rules! text_id {
+    ($(#[$attribute:meta])* $name:ident) => {
+        $crate::text::text_id!($(#[$attribute])* $name, std::convert::identity);
+    };
+    ($(#[$attribute:meta])* $name:ident, $canonical:expr) => {
+        $(#[$attribute])*
+        #[derive(
+            Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+        )]
+        #[serde(try_from = "smol_str::SmolStr")]
+        pub struct $name(smol_str::SmolStr);
+
+        impl $name {
+            /// Checks `id`: 1 to 128 bytes, and no control characters.
+            pub fn new(id: impl AsRef<str>) -> Result<Self, $crate::text::InvalidId> {
+                let id = $canonical(id.as_ref());
+                $crate::text::check_id(&id)?;
+                Ok(Self(smol_str::SmolStr::new(id)))
+            }
+
+            /// The id as text.
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl TryFrom<smol_str::SmolStr> for $name {
+            type Error = $crate::text::InvalidId;
+
+            fn try_from(id: smol_str::SmolStr) -> Result<Self, Self::Error> {
+                Self::new(id)
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::text::InvalidId;
+
+            fn from_str(id: &str) -> Result<Self, Self::Err> {
+                Self::new(id)
+            }
+        }
+
+        impl From<u64> for $name {
+            fn from(number: u64) -> Self {
+                Self(number.to_string().into())
+            }
+        }
+
+        impl From<uuid::Uuid> for $name {
+            fn from(uuid: uuid::Uuid) -> Self {
+                Self(uuid.to_string().into())
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Debug::fmt(&self.0, f)
+            }
+        }
+    };
+}
+pub(crate) use text_id;
+
+/// Shows a text with its control characters escaped, so that it cannot command a terminal or forge
+/// a line of a log or a chat.
+#[derive(Clone, Copy, Debug)]
+pub struct Printable<'a>(pub &'a str);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|character| {
+            if is_control(character) {
+                write!(f, "{}", character.escape_default())
+            } else {
+                f.write_char(character)
+            }
+        })
+    }
+}
+
+/// Counts the characters that break a line or reverse the text after them, too.
+fn is_control(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_are_bounded_and_plain() {
+        assert_eq!(check_id(""), Err(InvalidId::Empty));
+        assert_eq!(check_id(&"a".repeat(128)), Ok(()));
+        assert_eq!(check_id(&"a".repeat(129)), Err(InvalidId::TooLong));
+        assert_eq!(check_id("a\0b"), Err(InvalidId::ControlCharacter));
+    }
+
+    #[test]
+    fn control_codes_are_shown_as_text() {
+        let shown = Printable("é\x1b[2J\n\u{202e}").to_string();
+        assert_eq!(shown, r"é\u{1b}[2J\n\u{202e}");
+    }
+}
