@@ -1,0 +1,102 @@
+//! What a ticket says of its players: plain data, as it is stored.
+
+mod attributes;
+mod round_trips;
+mod shared;
+mod validation;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    attributes::Attributes,
+    round_trips::{RoundTrip, RoundTrips},
+    validation::InvalidParty,
+};
+use crate::PlayerId;
+
+/// The players of one ticket, who stay on one team, and what they ask of the whole match.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Party {
+    /// At least one, and no more than fit a team.
+    pub players: Box<[Member]>,
+    /// Players who may not be in the match, on any team.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub avoid: Box<[PlayerId]>,
+    /// Whether everyone in the match must have one input device. Having none counts as a kind.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub same_input_only: bool,
+    /// Whether everyone in the match must be on one platform. Having none counts as a kind.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub same_platform_only: bool,
+}
+
+impl Party {
+    /// A party that makes no demands.
+    pub fn new(players: impl IntoIterator<Item = Member>) -> Self {
+        Self {
+            players: players.into_iter().collect(),
+            avoid: Box::default(),
+            same_input_only: false,
+            same_platform_only: false,
+        }
+    }
+
+    /// The ticket's rating: the mean `mu` of its players.
+    pub fn rating(&self) -> f64 {
+        self.players.iter().map(|player| player.mu).sum::<f64>() / self.players.len() as f64
+    }
+}
+
+/// One player of a [`Party`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Who it is.
+    pub id: PlayerId,
+    /// The rating.
+    pub mu: f64,
+    /// The rating's uncertainty.
+    pub sigma: f64,
+    /// The games behind the rating.
+    #[serde(default)]
+    pub games: u32,
+    /// What they play on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub platform: Option<Platform>,
+    /// What they play with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<InputDevice>,
+    /// Their connection to each region.
+    #[serde(default)]
+    pub rtts: RoundTrips,
+    /// The game's own numbers.
+    #[serde(default, skip_serializing_if = "Attributes::is_empty")]
+    pub attributes: Attributes,
+}
+
+impl Member {
+    /// A player of whom only the rating is known.
+    pub fn new(id: PlayerId, mu: f64, sigma: f64) -> Self {
+        Self {
+            id,
+            mu,
+            sigma,
+            games: 0,
+            platform: None,
+            input: None,
+            rtts: RoundTrips::default(),
+            attributes: Attributes::default(),
+        }
+    }
+}
+
+shared::shared_name! {
+    /// What a player plays on, such as `pc`. It is kept in lower case.
+    Platform
+}
+
+shared::shared_name! {
+    /// What a player plays with, such as `pad`. It is kept in lower case.
+    InputDevice
+}

@@ -1,0 +1,226 @@
+//! A player's connection to each region, in six bytes a region.
+
+use std::{collections::BTreeMap, fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::shared::Interner;
+use crate::RegionId;
+
+/// A player's connection to one region.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct RoundTrip {
+    /// The round trip in milliseconds.
+    pub millis: f32,
+    /// How much it varies, in milliseconds.
+    pub jitter: f32,
+    /// The share of packets lost, from 0 to 1.
+    pub loss: f32,
+}
+
+impl RoundTrip {
+    /// Longer round trips and jitter count as this many milliseconds.
+    pub const MAX_MILLIS: f32 = 6500.0;
+
+    /// A steady connection.
+    pub fn new(millis: f32) -> Self {
+        Self {
+            millis,
+            ..Self::default()
+        }
+    }
+
+    /// Sets the jitter, in milliseconds.
+    pub fn with_jitter(self, jitter: f32) -> Self {
+        Self { jitter, ..self }
+    }
+
+    /// Sets the share of packets lost, from 0 to 1.
+    pub fn with_loss(self, loss: f32) -> Self {
+        Self { loss, ..self }
+    }
+
+    pub(super) fn is_valid(self) -> bool {
+        !(self.millis + self.jitter + self.loss).is_nan()
+    }
+}
+
+impl From<f32> for RoundTrip {
+    fn from(millis: f32) -> Self {
+        Self::new(millis)
+    }
+}
+
+/// A player's connections, by region. Collect it from pairs of a region and a [`RoundTrip`].
+///
+/// Times are kept to 0.1 ms and loss to 0.01%. A number that is negative or not finite, or a loss
+/// above 1, is kept as NaN, which [`Party::validate`](super::Party::validate) refuses.
+///
+/// In JSON it is `{"eu": 24, "us": {"rtt": 95, "jitter": 3, "loss": 0.01}}`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(
+    from = "BTreeMap<RegionId, Written>",
+    into = "BTreeMap<RegionId, Written>"
+)]
+pub struct RoundTrips {
+    /// Sorted.
+    regions: Arc<Vec<RegionId>>,
+    packed: Box<[Packed]>,
+}
+
+impl RoundTrips {
+    /// The connection to one region.
+    pub fn get(&self, region: &RegionId) -> Option<RoundTrip> {
+        let position = self.regions.binary_search(region).ok()?;
+        Some(self.packed[position].into())
+    }
+
+    /// Every connection, in the order of the regions' names.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&RegionId, RoundTrip)> {
+        let round_trips = self.packed.iter().map(|&packed| packed.into());
+        self.regions.iter().zip(round_trips)
+    }
+
+    /// [`Self::get`], faster if the region is the one at `position` of [`Self::iter`].
+    pub(crate) fn get_near(&self, region: &RegionId, position: usize) -> Option<RoundTrip> {
+        match self.regions.get(position) {
+            Some(found) if found == region => Some(self.packed[position].into()),
+            _ => self.get(region),
+        }
+    }
+}
+
+impl<T: Into<RoundTrip>> FromIterator<(RegionId, T)> for RoundTrips {
+    /// Of two connections to one region, such as a direct and a relayed one, keeps the faster.
+    fn from_iter<I: IntoIterator<Item = (RegionId, T)>>(pairs: I) -> Self {
+        static REGION_LISTS: Interner<Vec<RegionId>> = Interner::new();
+        let pack = |(region, round_trip): (RegionId, T)| (region, Packed::from(round_trip.into()));
+        let mut pairs: Vec<_> = pairs.into_iter().map(pack).collect();
+        pairs.sort_unstable();
+        pairs.dedup_by(|later, earlier| later.0 == earlier.0);
+        let packed = pairs.iter().map(|pair| pair.1).collect();
+        let regions = REGION_LISTS.share(pairs.into_iter().map(|pair| pair.0).collect());
+        Self { regions, packed }
+    }
+}
+
+impl Default for RoundTrips {
+    fn default() -> Self {
+        std::iter::empty::<(RegionId, RoundTrip)>().collect()
+    }
+}
+
+impl fmt::Debug for RoundTrips {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Packed {
+    millis: u16,
+    jitter: u16,
+    loss: u16,
+}
+
+impl Packed {
+    const INVALID: u16 = u16::MAX;
+    const STEPS_A_MILLI: f32 = 10.0;
+    const STEPS_OF_LOSS: f32 = 10_000.0;
+}
+
+impl From<RoundTrip> for Packed {
+    fn from(round_trip: RoundTrip) -> Self {
+        let pack = |number: f32, highest: f32, steps: f32| {
+            if (0.0..=highest).contains(&number) {
+                (number.min(RoundTrip::MAX_MILLIS) * steps).round() as u16
+            } else {
+                Self::INVALID
+            }
+        };
+        Self {
+            millis: pack(round_trip.millis, f32::MAX, Self::STEPS_A_MILLI),
+            jitter: pack(round_trip.jitter, f32::MAX, Self::STEPS_A_MILLI),
+            loss: pack(round_trip.loss, 1.0, Self::STEPS_OF_LOSS),
+        }
+    }
+}
+
+impl From<Packed> for RoundTrip {
+    fn from(packed: Packed) -> Self {
+        let unpack = |number: u16, steps: f32| match number {
+            Packed::INVALID => f32::NAN,
+            _ => f32::from(number) / steps,
+        };
+        Self {
+            millis: unpack(packed.millis, Packed::STEPS_A_MILLI),
+            jitter: unpack(packed.jitter, Packed::STEPS_A_MILLI),
+            loss: unpack(packed.loss, Packed::STEPS_OF_LOSS),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "a round trip must be milliseconds, or an object with rtt, jitter and loss"
+)]
+enum Written {
+    Steady(f32),
+    Full {
+        rtt: f32,
+        #[serde(default)]
+        jitter: f32,
+        #[serde(default)]
+        loss: f32,
+    },
+}
+
+impl From<Written> for RoundTrip {
+    fn from(written: Written) -> Self {
+        match written {
+            Written::Steady(millis) => Self::new(millis),
+            Written::Full { rtt, jitter, loss } => Self {
+                millis: rtt,
+                jitter,
+                loss,
+            },
+        }
+    }
+}
+
+impl From<RoundTrip> for Written {
+    fn from(
+        RoundTrip {
+            millis,
+            jitter,
+            loss,
+        }: RoundTrip,
+    ) -> Self {
+        if jitter == 0.0 && loss == 0.0 {
+            Self::Steady(millis)
+        } else {
+            Self::Full {
+                rtt: millis,
+                jitter,
+                loss,
+            }
+        }
+    }
+}
+
+impl From<BTreeMap<RegionId, Written>> for RoundTrips {
+    fn from(written: BTreeMap<RegionId, Written>) -> Self {
+        written.into_iter().collect()
+    }
+}
+
+impl From<RoundTrips> for BTreeMap<RegionId, Written> {
+    fn from(round_trips: RoundTrips) -> Self {
+        let write =
+            |(region, round_trip): (&RegionId, RoundTrip)| (region.clone(), round_trip.into());
+        round_trips.iter().map(write).collect()
+    }
+}

@@ -1,0 +1,194 @@
+//! The seam through which a game's own rule steers the search.
+
+use std::{ops::Range, time::Duration};
+
+use super::{Member, Party, RoundTrip};
+use crate::RegionId;
+
+/// Judges groupings that already pass the hard rules.
+///
+/// A [quality](Verdict::Quality) decides which of the groupings that compete for a ticket wins.
+/// After a [veto](Verdict::Veto), or a quality below the queue's
+/// [threshold](super::Scoring::threshold), the search tries other groupings of those tickets.
+///
+/// ```
+/// use bevy_wonder::matchmaking::{Candidates, ScoreError, Scorer, Verdict};
+///
+/// /// Keeps players in their first ten games away from everyone else.
+/// struct Placement;
+///
+/// impl Scorer for Placement {
+///     fn score(&mut self, batch: &Candidates, verdicts: &mut [Verdict]) -> Result<(), ScoreError> {
+///         for (candidate, verdict) in batch.iter().zip(verdicts) {
+///             let players = || candidate.seats().iter().flat_map(|seat| &seat.party().players);
+///             if players().any(|player| player.games < 10) && players().any(|player| player.games >= 10) {
+///                 *verdict = Verdict::Veto;
+///             }
+///         }
+///         Ok(())
+///     }
+/// }
+/// ```
+pub trait Scorer: Send {
+    /// Called before the first batch of a pass. A pass without candidates does not call it.
+    fn begin_pass(&mut self) -> Result<(), ScoreError> {
+        Ok(())
+    }
+
+    /// Writes one verdict for each candidate. They start as a quality of 1.
+    ///
+    /// After an error the scorer is not called again in that pass, its earlier verdicts are
+    /// dropped, and the queue's [`OnFailure`](super::OnFailure) applies.
+    fn score(&mut self, batch: &Candidates, verdicts: &mut [Verdict]) -> Result<(), ScoreError>;
+}
+
+/// A [`Scorer`]'s answer for one candidate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// From 0, the worst, to 1. Any other number is a failure of the scorer.
+    Quality(f32),
+    /// These tickets may not play in these teams in this region.
+    Veto,
+}
+
+/// Why a [`Scorer`] could not answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ScoreError(String);
+
+impl ScoreError {
+    /// An error that tells the operator `cause`.
+    pub fn new(cause: impl ToString) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+/// A batch of groupings to score, all of one queue.
+#[derive(Debug, Default)]
+pub struct Candidates<'a> {
+    heads: Vec<Head<'a>>,
+    seats: Vec<Seat<'a>>,
+}
+
+#[derive(Debug)]
+struct Head<'a> {
+    region: &'a RegionId,
+    figures: Figures,
+    seats: Range<usize>,
+}
+
+/// What the built-in objective makes of a grouping.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Figures {
+    pub cost: f32,
+    pub spread: f32,
+    pub team_gap: f32,
+}
+
+impl<'a> Candidates<'a> {
+    /// The most players in a batch, over all its candidates.
+    pub const MAX_PLAYERS: usize = 1024;
+
+    /// The candidates, in the order of their verdicts.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Candidate<'_>> {
+        self.heads.iter().map(|head| Candidate {
+            head,
+            seats: &self.seats[head.seats.clone()],
+        })
+    }
+
+    pub(super) fn push(
+        &mut self,
+        region: &'a RegionId,
+        figures: Figures,
+        seats: impl Iterator<Item = Seat<'a>>,
+    ) {
+        let start = self.seats.len();
+        self.seats.extend(seats);
+        self.heads.push(Head {
+            region,
+            figures,
+            seats: start..self.seats.len(),
+        });
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.heads.clear();
+        self.seats.clear();
+    }
+}
+
+/// Tickets in full teams that could play in one region.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate<'a> {
+    head: &'a Head<'a>,
+    seats: &'a [Seat<'a>],
+}
+
+impl<'a> Candidate<'a> {
+    /// The tickets, team by team.
+    pub fn seats(&self) -> &'a [Seat<'a>] {
+        self.seats
+    }
+
+    /// Where they would play.
+    pub fn region(&self) -> &'a RegionId {
+        self.head.region
+    }
+
+    /// The built-in [cost](super::Grouping::cost).
+    pub fn cost(&self) -> f32 {
+        self.head.figures.cost
+    }
+
+    /// The highest ticket rating less the lowest.
+    pub fn spread(&self) -> f32 {
+        self.head.figures.spread
+    }
+
+    /// The highest mean rating of a team less the lowest.
+    pub fn team_gap(&self) -> f32 {
+        self.head.figures.team_gap
+    }
+}
+
+/// One ticket of a [`Candidate`].
+#[derive(Clone, Copy, Debug)]
+pub struct Seat<'a> {
+    pub(super) party: &'a Party,
+    pub(super) region: &'a RegionId,
+    /// Where the first player lists the region.
+    pub(super) position: u8,
+    pub(super) team: u8,
+    pub(super) waited_seconds: f32,
+}
+
+impl<'a> Seat<'a> {
+    /// The ticket's players and demands.
+    pub fn party(&self) -> &'a Party {
+        self.party
+    }
+
+    /// Its team, counted from 0.
+    pub fn team(&self) -> usize {
+        self.team.into()
+    }
+
+    /// How long it has waited.
+    pub fn waited(&self) -> Duration {
+        Duration::from_millis((self.waited_seconds * 1000.0 + 0.5) as u64)
+    }
+
+    /// Each player with their connection to the candidate's region. It is all zeros for a player
+    /// who gave none, as a queue with one region allows.
+    pub fn players(&self) -> impl ExactSizeIterator<Item = (&'a Member, RoundTrip)> + use<'a> {
+        let (region, position) = (self.region, self.position.into());
+        self.party.players.iter().map(move |player| {
+            (
+                player,
+                player.rtts.get_near(region, position).unwrap_or_default(),
+            )
+        })
+    }
+}
