@@ -1,0 +1,200 @@
+//! Settings that operators write as RON assets, and that reload while the server runs.
+
+mod parse;
+mod place;
+
+use std::{marker::PhantomData, path::PathBuf};
+
+use bevy_app::prelude::*;
+use bevy_asset::{
+    AssetLoadFailedEvent, AssetLoader, AssetPath, AssetPlugin, AssetTrackingSystems, LoadContext,
+    UntypedAssetId, VisitAssetDependencies, io::Reader, prelude::*,
+};
+use bevy_ecs::{component::Mutable, prelude::*};
+use bevy_reflect::TypePath;
+use futures_lite::AsyncReadExt;
+use serde::de::DeserializeOwned;
+use tracing::{error, info};
+
+pub use self::parse::{ConfigError, MAX_CONFIG_BYTES};
+pub(crate) use self::{
+    parse::{Problem, checked, locate, parse},
+    place::{Step, place},
+};
+use crate::{node::NodeSystems, notify::notify};
+
+/// A settings file. The one in force is a resource, which is absent until a valid one has loaded.
+pub(crate) trait Config:
+    Resource<Mutability = Mutable> + TypePath + Clone + DeserializeOwned
+{
+    /// Finds the first thing that is well-formed but wrong.
+    fn validate(&self) -> Result<(), Problem>;
+}
+
+/// Where a config comes from.
+#[derive(Clone, Debug)]
+pub(crate) enum Source<C> {
+    Asset(PathBuf),
+    Value(C),
+}
+
+impl<C: Config> Source<C> {
+    /// Call this from a plugin's `build`.
+    pub fn build(&self, app: &mut App) {
+        app.add_message::<ConfigLoaded>()
+            .init_resource::<ConfigStatus>();
+        match self {
+            Self::Asset(_) => app.world_mut().resource_mut::<ConfigStatus>().loading += 1,
+            Self::Value(config) => match checked(config.clone()) {
+                Ok(config) => drop(app.insert_resource(config)),
+                Err(error) => error!("{error}"),
+            },
+        }
+    }
+
+    /// Call this from a plugin's `finish`.
+    pub fn finish(&self, app: &mut App) {
+        let Self::Asset(path) = self else { return };
+        require_assets(app);
+        app.init_asset::<File<C>>()
+            .register_asset_loader(Loader::<C>(PhantomData));
+        let path = AssetPath::from_path_buf(path.clone());
+        let load = app.world().resource::<AssetServer>().load_builder();
+        // The path is the developer's own, so it may lie outside the asset root.
+        let handle = load.override_unapproved().load(&path);
+        app.insert_resource(Watched::<C> {
+            path,
+            handle,
+            awaited: 1,
+        })
+        .add_observer(reload::<C>)
+        .add_systems(
+            PreUpdate,
+            adopt::<C>
+                .in_set(NodeSystems::Prepare)
+                .after(AssetTrackingSystems)
+                .ambiguous_with_all(),
+        );
+    }
+}
+
+/// Sets up Bevy's assets with their defaults, unless the game has. Call this from `finish`.
+pub(crate) fn require_assets(app: &mut App) {
+    if !app.world().contains_resource::<AssetServer>() {
+        AssetPlugin::default().build(app);
+    }
+}
+
+fn reload<C: Config>(
+    _: On<ReloadConfig>,
+    assets: Res<AssetServer>,
+    mut watched: ResMut<Watched<C>>,
+    mut status: ResMut<ConfigStatus>,
+) {
+    watched.awaited += 1;
+    status.loading += 1;
+    assets.reload(&watched.path);
+}
+
+/// Puts a newly loaded file in force, or says why the old one stays.
+fn adopt<C: Config>(
+    mut commands: Commands,
+    mut loads: MessageReader<AssetEvent<File<C>>>,
+    mut failures: MessageReader<AssetLoadFailedEvent<File<C>>>,
+    files: Res<Assets<File<C>>>,
+    mut watched: ResMut<Watched<C>>,
+    mut status: ResMut<ConfigStatus>,
+) {
+    let id = watched.handle.id();
+    let loads = loads
+        .read()
+        .filter(|load| load.is_loaded_with_dependencies(id));
+    let loads = loads.filter_map(|_| Some(files.get(id)?.0.clone()));
+    let failures = failures.read().filter(|failure| failure.id == id);
+    let failures = failures.map(|failure| Err(ConfigError::new(&failure.error)));
+    for outcome in loads.chain(failures) {
+        if watched.awaited > 0 {
+            watched.awaited -= 1;
+            status.loading -= 1;
+        }
+        let path = watched.path.path().to_owned();
+        let error = match outcome {
+            Ok(config) => {
+                info!("loaded {}", path.display());
+                commands.insert_resource(config);
+                None
+            }
+            Err(error) => Some(error.in_file(&path)),
+        };
+        if let Some(error) = &error {
+            error!("{error}; the settings stay as they were");
+        }
+        commands.queue(|world: &mut World| notify(world, ConfigLoaded { path, error }));
+    }
+}
+
+/// Trigger this to read every config asset again. With the `hot_reload` feature, saving a file does
+/// the same.
+#[derive(Event, Clone, Copy, Debug, Default)]
+pub struct ReloadConfig;
+
+/// A config file was read. Also an observer event.
+#[derive(Message, Event, Clone, Debug)]
+#[non_exhaustive]
+pub struct ConfigLoaded {
+    /// The file's asset path.
+    pub path: PathBuf,
+    /// Why the file was refused. The settings from before stay in force.
+    pub error: Option<ConfigError>,
+}
+
+/// Counts the loads that were asked for and have not ended.
+#[derive(Resource, Default)]
+pub(crate) struct ConfigStatus {
+    loading: usize,
+}
+
+impl ConfigStatus {
+    pub fn is_loading(&self) -> bool {
+        self.loading > 0
+    }
+}
+
+#[derive(Resource)]
+struct Watched<C: Config> {
+    path: AssetPath<'static>,
+    handle: Handle<File<C>>,
+    awaited: usize,
+}
+
+/// A file as it was last read. A refused one is an asset too, which keeps its error whole.
+#[derive(TypePath)]
+struct File<C: Config>(Result<C, ConfigError>);
+
+impl<C: Config> Asset for File<C> {}
+
+impl<C: Config> VisitAssetDependencies for File<C> {
+    fn visit_dependencies(&self, _: &mut impl FnMut(UntypedAssetId)) {}
+}
+
+/// It claims no extension, so the game's own `.ron` loaders are not disturbed.
+#[derive(TypePath)]
+struct Loader<C: Config>(PhantomData<C>);
+
+impl<C: Config> AssetLoader for Loader<C> {
+    type Asset = File<C>;
+    type Settings = ();
+    type Error = std::io::Error;
+
+    async fn load(
+        &self,
+        reader: &mut dyn Reader,
+        (): &(),
+        _: &mut LoadContext<'_>,
+    ) -> std::io::Result<File<C>> {
+        let mut bytes = Vec::new();
+        let limit = MAX_CONFIG_BYTES as u64 + 1;
+        reader.take(limit).read_to_end(&mut bytes).await?;
+        Ok(File(parse(&bytes)))
+    }
+}

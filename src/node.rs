@@ -1,0 +1,175 @@
+//! This server's part in its cluster, and the sources of time, chance and ids that it decides with.
+
+use std::{fmt, time::Duration};
+
+use bevy_app::{TaskPoolPlugin, prelude::*};
+use bevy_ecs::prelude::*;
+use bevy_time::TimePlugin;
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{
+    clock::{Clock, Timestamp},
+    player::Players,
+    store::Access,
+};
+
+const MIN_LEASE: Duration = Duration::from_secs(1);
+const MAX_LEASE: Duration = Duration::from_secs(3600);
+
+/// Sets the node's [`Role`], and adds what trading and matchmaking both need.
+///
+/// It adds Bevy's task pools and time only if the finished App lacks them.
+#[derive(Debug, Default)]
+pub struct NodePlugin {
+    node: Node,
+    seed: Option<u64>,
+}
+
+impl NodePlugin {
+    /// A node with this role.
+    pub fn new(role: Role) -> Self {
+        let mut plugin = Self::default();
+        plugin.node.role = role;
+        plugin
+    }
+
+    /// How long a silent coordinator is waited for before another takes over: from a second to an
+    /// hour, and 5 seconds unless set.
+    #[must_use]
+    pub fn lease(mut self, lease: Duration) -> Self {
+        self.node.lease = lease.clamp(MIN_LEASE, MAX_LEASE);
+        self
+    }
+
+    /// Makes every random choice repeatable.
+    #[must_use]
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+}
+
+impl Plugin for NodePlugin {
+    fn build(&self, app: &mut App) {
+        let chance = self
+            .seed
+            .map_or_else(rand::make_rng, SeedableRng::seed_from_u64);
+        app.insert_resource(self.node.clone())
+            .insert_resource(Chance(chance))
+            .init_resource::<Clock>()
+            .init_resource::<Players>()
+            .configure_sets(Last, (NodeSystems::Close, NodeSystems::Store).chain());
+    }
+
+    fn finish(&self, app: &mut App) {
+        // Only now is it certain that the game does not add these itself.
+        if !app.is_plugin_added::<TaskPoolPlugin>() {
+            TaskPoolPlugin::default().build(app);
+        }
+        if !app.is_plugin_added::<TimePlugin>() {
+            TimePlugin.build(app);
+        }
+    }
+}
+
+/// The work that runs every update, also while the fixed tick stands still.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum NodeSystems {
+    /// In `PreUpdate`: the store's status and the config are brought up to date.
+    Prepare,
+    /// In `Last`: each domain takes in what the game wrote, and on exit sends what it has left.
+    Close,
+    /// In `Last`: the store works in lockstep, or flushes on exit.
+    Store,
+}
+
+/// What a node does for its cluster. Every role can host players.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// The only server: it matches for itself. A second one on its database warns and waits its turn.
+    #[default]
+    Local,
+    /// One of several that can match. They elect a coordinator for each lease, and the rest stand by.
+    Orchestrator,
+    /// Serves its players through the database, and never matches.
+    Worker,
+}
+
+/// This running server.
+#[derive(Resource, Clone, Debug)]
+pub struct Node {
+    role: Role,
+    lease: Duration,
+    pub(crate) id: Option<NodeId>,
+    ids_given: u64,
+}
+
+impl Default for Node {
+    fn default() -> Self {
+        Self {
+            role: Role::default(),
+            lease: Duration::from_secs(5),
+            id: None,
+            ids_given: 0,
+        }
+    }
+}
+
+impl Node {
+    /// Its role.
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    /// Its number, once it has reached the database.
+    pub fn id(&self) -> Option<NodeId> {
+        self.id
+    }
+
+    /// An id that no node on this database has had, once this one has reached the database.
+    ///
+    /// It is made of the time, the node's number and a count, never of chance: a seeded run that
+    /// starts again must not repeat one. Later ids sort later, which keeps indexes compact.
+    pub fn fresh_id(&mut self, now: Timestamp) -> Option<Uuid> {
+        let node = self.id?.0 as u32;
+        self.ids_given += 1;
+        let time = u128::from(now.as_millis()) << 80;
+        Some(Uuid::from_u128(
+            time | u128::from(node) << 48 | u128::from(self.ids_given),
+        ))
+    }
+
+    /// The term to take leases for at this tick length, or `None` on a node that never does.
+    pub(crate) fn term(&self, tick: Duration) -> Option<Duration> {
+        // A lease is renewed from the tick, so it must span several.
+        (self.role != Role::Worker).then(|| self.lease.max(tick.saturating_mul(8).min(MAX_LEASE)))
+    }
+
+    pub(crate) fn access(&self) -> Access {
+        Access::Node {
+            coordinates: self.role != Role::Worker,
+            lease: self.lease,
+            first: true,
+        }
+    }
+}
+
+/// The number of one run of one server. A database never gives one out twice.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(transparent)]
+pub struct NodeId(pub(crate) u64);
+
+impl fmt::Display for NodeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// The node's one source of randomness.
+#[derive(Resource)]
+pub(crate) struct Chance(pub Xoshiro256PlusPlus);

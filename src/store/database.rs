@@ -1,0 +1,127 @@
+//! Where the data lives.
+
+use std::{fmt, str::FromStr};
+
+use super::{
+    backend::{Access, Backend},
+    error::{Result, StoreError},
+    memory::Memory,
+};
+use crate::clock::Clock;
+
+/// The address of a database. Clones name the same one.
+///
+/// Parse it from `sqlite://PATH`, a plain file path, or `postgres://USER:PASSWORD@HOST/NAME`.
+/// Neither `Display` nor `Debug` shows the password.
+#[derive(Clone)]
+pub struct Database(Kind);
+
+#[derive(Clone)]
+enum Kind {
+    Memory(Memory),
+    #[cfg(feature = "sqlite")]
+    Sqlite(std::path::PathBuf),
+    #[cfg(feature = "postgres")]
+    Postgres(Box<super::postgres::Address>),
+    #[cfg(not(feature = "sqlite"))]
+    Unset,
+}
+
+impl Database {
+    /// A new, empty database that lasts as long as its clones. For tests: Apps that are given
+    /// clones share it, and `clock` times their leases.
+    pub fn memory(clock: Clock) -> Self {
+        Self(Kind::Memory(Memory::new(clock)))
+    }
+
+    /// A SQLite file, which a node creates if it is missing.
+    #[cfg(feature = "sqlite")]
+    pub fn sqlite(path: impl Into<std::path::PathBuf>) -> Self {
+        Self(Kind::Sqlite(path.into()))
+    }
+
+    pub(super) fn connect(&self, access: Access) -> Result<Box<dyn Backend>> {
+        match &self.0 {
+            Kind::Memory(memory) => Ok(Box::new(memory.connect(access))),
+            #[cfg(feature = "sqlite")]
+            Kind::Sqlite(path) => Ok(Box::new(super::sqlite::connect(path, access)?)),
+            #[cfg(feature = "postgres")]
+            Kind::Postgres(address) => Ok(Box::new(address.connect(access)?)),
+            #[cfg(not(feature = "sqlite"))]
+            Kind::Unset => Err(refuse(
+                "without the `sqlite` feature, give `StorePlugin` one",
+            )),
+        }
+    }
+}
+
+impl Default for Database {
+    /// The SQLite file `wonder.db`. A build without SQLite has no default, and its node halts.
+    fn default() -> Self {
+        #[cfg(feature = "sqlite")]
+        return Self::sqlite("wonder.db");
+        #[cfg(not(feature = "sqlite"))]
+        Self(Kind::Unset)
+    }
+}
+
+impl FromStr for Database {
+    type Err = StoreError;
+
+    fn from_str(url: &str) -> Result<Self> {
+        let url = url.trim();
+        match url.split_once(':') {
+            Some(("postgres" | "postgresql", _)) => postgres(url),
+            Some(("sqlite", path)) => sqlite(path.strip_prefix("//").unwrap_or(path)),
+            // Such a text may hold a password, so it must not become the name of a file.
+            _ if url.contains("://") || url.contains(['=', '@']) => Err(refuse(
+                "the URL must start with `sqlite://` or `postgres://`",
+            )),
+            _ => sqlite(url),
+        }
+    }
+}
+
+fn sqlite(path: &str) -> Result<Database> {
+    if path.is_empty() || path.contains(":memory:") || path.contains('?') {
+        return Err(refuse("SQLite takes the path of a file, with no options"));
+    }
+    #[cfg(feature = "sqlite")]
+    return Ok(Database::sqlite(path));
+    #[cfg(not(feature = "sqlite"))]
+    Err(refuse("this build lacks the `sqlite` feature"))
+}
+
+#[cfg(feature = "postgres")]
+fn postgres(url: &str) -> Result<Database> {
+    Ok(Database(Kind::Postgres(Box::new(url.parse()?))))
+}
+
+#[cfg(not(feature = "postgres"))]
+fn postgres(_: &str) -> Result<Database> {
+    Err(refuse("this build lacks the `postgres` feature"))
+}
+
+fn refuse(why: &str) -> StoreError {
+    StoreError::Address(why.into())
+}
+
+impl fmt::Display for Database {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Kind::Memory(_) => f.write_str("memory"),
+            #[cfg(feature = "sqlite")]
+            Kind::Sqlite(path) => write!(f, "sqlite://{}", path.display()),
+            #[cfg(feature = "postgres")]
+            Kind::Postgres(address) => address.fmt(f),
+            #[cfg(not(feature = "sqlite"))]
+            Kind::Unset => f.write_str("none"),
+        }
+    }
+}
+
+impl fmt::Debug for Database {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Database({self})")
+    }
+}

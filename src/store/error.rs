@@ -1,0 +1,36 @@
+//! What can go wrong with a database.
+
+/// A failure of the database. Its text never holds the URL or a password.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// The address names no database that this build can open.
+    #[error("cannot use this database: {0}")]
+    Address(String),
+    /// It is down, locked, full or slow. A write may or may not have landed.
+    #[error("the database is unavailable: {0}")]
+    Unavailable(String),
+    /// Another writer changed a record first. Nothing was written.
+    #[error("another writer changed `{0}` first")]
+    Conflict(&'static str),
+    /// It holds something that cannot be read. Nothing was changed.
+    #[error("the database is damaged, and was left as it is: {0}")]
+    Corrupt(String),
+    /// A newer release has upgraded it. Nothing was changed.
+    #[error("the database has format {found}, and this build knows up to {known}: upgrade it")]
+    NewerFormat {
+        /// The database's format.
+        found: u64,
+        /// The newest format that this build reads.
+        known: u64,
+    },
+}
+
+impl StoreError {
+    /// Whether trying again cannot help.
+    pub(crate) fn is_fatal(&self) -> bool {
+        !matches!(self, Self::Unavailable(_) | Self::Conflict(_))
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, StoreError>;

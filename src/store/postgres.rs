@@ -1,0 +1,169 @@
+//! The database for several servers.
+
+use std::{fmt, str::FromStr, time::Duration};
+
+use futures_lite::StreamExt;
+use sqlx::{
+    AssertSqlSafe, ConnectOptions, Either, Executor, PgConnection, Row,
+    postgres::{PgArguments, PgConnectOptions, PgRow},
+    query::Query,
+};
+use tracing::subscriber::{NoSubscriber, with_default};
+
+use super::{
+    backend::Access,
+    error::{Result, StoreError},
+    sql::{
+        Sql,
+        driver::{Driver, Output, Value, explain, migrator, wait},
+    },
+};
+
+/// Names the advisory lock of would-be coordinators, with the schema so that two can share a database.
+const PRESENCE: &str = "hashtextextended('wonder ' || current_schema(), 0)";
+
+#[derive(Clone)]
+pub(super) struct Address(PgConnectOptions);
+
+impl FromStr for Address {
+    type Err = StoreError;
+
+    fn from_str(url: &str) -> Result<Self> {
+        // sqlx logs each parameter that it does not know, and a misspelt `password` is one.
+        let options = with_default(NoSubscriber::new(), || url.parse::<PgConnectOptions>());
+        let why = "it is not a PostgreSQL URL such as postgres://USER:PASSWORD@HOST:PORT/NAME; \
+            percent-encode any punctuation in the password";
+        let options = options.ok().filter(|options| {
+            // An unencoded `/` would push the rest of a password into the name, which is shown.
+            !options
+                .get_database()
+                .is_some_and(|name| name.contains('@'))
+        });
+        let options = options.ok_or(StoreError::Address(why.into()))?;
+        Ok(Self(options.disable_statement_logging()))
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (host, port) = (self.0.get_host(), self.0.get_port());
+        let name = self.0.get_database().unwrap_or_default();
+        write!(f, "postgres://{host}:{port}/{name}")
+    }
+}
+
+impl Address {
+    pub fn connect(&self, access: Access) -> Result<Sql<Postgres>> {
+        // A frozen node keeps its locks until this runs out, so it must be well within a lease.
+        let idle_limit = match access {
+            Access::Node { lease, .. } => lease / 2,
+            Access::Write => Duration::from_secs(2),
+            Access::Read => Duration::ZERO,
+        };
+        let mut connection = wait(self.0.connect())?;
+        // Every statement looks rows up by key, but tables that fill and drain mislead the planner.
+        let settings = format!(
+            "SET idle_in_transaction_session_timeout = {}; SET client_min_messages = warning;
+             SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
+             SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off;
+             SELECT set_config('synchronous_commit', 'on', false)
+             WHERE current_setting('synchronous_commit') = 'off'",
+            idle_limit.as_millis(),
+        );
+        wait(sqlx::raw_sql(AssertSqlSafe(settings)).execute(&mut connection))?;
+        Sql::open(Postgres(connection), access)
+    }
+}
+
+pub(super) struct Postgres(PgConnection);
+
+impl Postgres {
+    fn fetch(&mut self, query: Query<'_, sqlx::Postgres, PgArguments>) -> Result<Output<PgRow>> {
+        wait(async {
+            let mut output = Output::default();
+            let mut steps = self.0.fetch_many(query);
+            while let Some(step) = steps.try_next().await? {
+                match step {
+                    Either::Left(done) => output.changed += done.rows_affected() as usize,
+                    Either::Right(row) => output.rows.push(row),
+                }
+            }
+            Ok(output)
+        })
+    }
+}
+
+impl Driver for Postgres {
+    type Row = PgRow;
+
+    const BEGIN_READ: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+    const BEGIN_WRITE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED";
+    const LOCK: &str = "FOR UPDATE";
+    const NOW: &str = "(extract(epoch FROM clock_timestamp()) * 1000)::BIGINT";
+    const COUNT_MIGRATION_TABLES: &str = "SELECT count(to_regclass('wonder_migrations'))";
+
+    fn migrate(&mut self) -> Result<()> {
+        let migrator = migrator([include_str!("migrations/postgres/1.sql")]);
+        wait(async { Ok(migrator.run(&mut self.0).await?) })
+    }
+
+    fn declare_presence(&mut self) -> Result<bool> {
+        let probe = format!("SELECT 1 WHERE pg_try_advisory_xact_lock({PRESENCE})");
+        let alone = !self.run(&probe, Vec::new())?.rows.is_empty();
+        self.run(
+            &format!("SELECT pg_advisory_lock_shared({PRESENCE})"),
+            Vec::new(),
+        )?;
+        Ok(alone)
+    }
+
+    fn run(&mut self, sql: &str, parameters: Vec<Value>) -> Result<Output<PgRow>> {
+        let query = sqlx::query(AssertSqlSafe(sql));
+        self.fetch(
+            parameters
+                .into_iter()
+                .fold(query, |query, value| match value {
+                    Value::Integer(number) => query.bind(number),
+                    Value::Text(text) => query.bind(text),
+                }),
+        )
+    }
+
+    /// Each column travels as one array, so one prepared statement serves any number of rows.
+    fn run_with_input(
+        &mut self,
+        columns: &str,
+        rows: Vec<Vec<Value>>,
+        sql: &str,
+    ) -> Result<Output<PgRow>> {
+        let mut arrays = vec![(Vec::new(), Vec::new()); columns.split(',').count()];
+        for row in rows {
+            for (value, (numbers, texts)) in row.into_iter().zip(&mut arrays) {
+                match value {
+                    Value::Integer(number) => numbers.push(number),
+                    Value::Text(text) => texts.push(text),
+                }
+            }
+        }
+        let parameters = Vec::from_iter((1..=arrays.len()).map(|n| format!("${n}"))).join(", ");
+        let sql = format!("WITH input ({columns}) AS (SELECT * FROM unnest({parameters})) {sql}");
+        let mut query = sqlx::query(AssertSqlSafe(sql));
+        for (numbers, texts) in arrays {
+            query = if texts.is_empty() {
+                query.bind(numbers)
+            } else {
+                query.bind(texts)
+            };
+        }
+        self.fetch(query)
+    }
+
+    fn integer(row: &PgRow, column: usize) -> Result<u64> {
+        let number: i64 = row.try_get(column).map_err(explain)?;
+        u64::try_from(number).map_err(|_| StoreError::Corrupt(format!("{number} is negative")))
+    }
+
+    fn text(row: &PgRow, column: usize) -> Result<String> {
+        row.try_get(column).map_err(explain)
+    }
+}

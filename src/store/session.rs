@@ -1,0 +1,144 @@
+//! A connection that comes back by itself.
+
+use std::{sync::Arc, time::Instant};
+
+use parking_lot::Mutex;
+use tracing::{error, info, warn};
+
+use super::{
+    Database, StoreStatus,
+    backend::{Access, Backend},
+    error::{Result, StoreError},
+    transaction::Transaction,
+};
+use crate::node::NodeId;
+
+/// Runs transactions, and connects again after a failure. It blocks, so a node keeps it off the
+/// tick.
+pub(crate) struct Session {
+    database: Database,
+    access: Access,
+    backend: Option<Box<dyn Backend>>,
+    pub(super) health: Arc<Mutex<Health>>,
+    /// Breaks the next transaction, for the fault simulation.
+    pub fault: Option<Fault>,
+}
+
+/// What a session shows to other threads.
+#[derive(Default)]
+pub(super) struct Health {
+    pub status: StoreStatus,
+    pub node: Option<NodeId>,
+    pub busy_since: Option<Instant>,
+}
+
+/// The two ways in which a commit can fail, which its caller cannot tell apart.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fault {
+    BeforeCommit,
+    ReplyLost,
+}
+
+impl Session {
+    pub fn new(database: Database, access: Access) -> Self {
+        Self {
+            database,
+            access,
+            backend: None,
+            health: Arc::default(),
+            fault: None,
+        }
+    }
+
+    /// Reads one snapshot.
+    pub fn read<T>(&mut self, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        self.transact(false, work)
+    }
+
+    /// Commits durably if `work` succeeds. After [`StoreError::Unavailable`] the outcome is unknown.
+    pub fn write<T>(&mut self, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        self.transact(true, work)
+    }
+
+    /// This node's number, which takes a first connection to learn.
+    pub fn node(&mut self) -> Result<NodeId> {
+        if self.health.lock().node.is_none() {
+            self.read(|_| Ok(()))?;
+        }
+        Ok(self.health.lock().node.unwrap_or_default())
+    }
+
+    pub(super) fn transact<T>(
+        &mut self,
+        write: bool,
+        work: impl FnOnce(&mut Transaction) -> Result<T>,
+    ) -> Result<T> {
+        if let StoreStatus::Halted(error) = &self.health.lock().status {
+            return Err(error.clone());
+        }
+        self.health.lock().busy_since = Some(Instant::now());
+        let result = self.attempt(write, work);
+        self.report(result.as_ref().err());
+        result
+    }
+
+    /// Keeps the connection only if it is known to be outside any transaction.
+    fn attempt<T>(
+        &mut self,
+        write: bool,
+        work: impl FnOnce(&mut Transaction) -> Result<T>,
+    ) -> Result<T> {
+        let mut backend = match self.backend.take() {
+            Some(backend) => backend,
+            None => self.connect()?,
+        };
+        backend.begin(write)?;
+        let result = work(&mut Transaction {
+            backend: backend.as_mut(),
+        });
+        match (&result, self.fault.take()) {
+            (Ok(_), None) => backend.commit()?,
+            (Ok(_), Some(fault)) => {
+                if let Fault::ReplyLost = fault {
+                    backend.commit()?;
+                }
+                return Err(StoreError::Unavailable("simulated fault".into()));
+            }
+            (Err(StoreError::Conflict(_)), _) => backend.rollback()?,
+            (Err(_), _) => return result,
+        }
+        self.backend = Some(backend);
+        result
+    }
+
+    fn connect(&mut self) -> Result<Box<dyn Backend>> {
+        let mut backend = self.database.connect(self.access)?;
+        if let Access::Node { first, .. } = &mut self.access {
+            // Enrolling writes, so a full or locked database does not pass for a recovered one.
+            let number = backend.enrol()?;
+            self.health.lock().node.get_or_insert(number);
+            *first = false;
+        }
+        Ok(backend)
+    }
+
+    /// Publishes the status. A node logs each change of it once; a tool has the error itself.
+    fn report(&self, error: Option<&StoreError>) {
+        let status = match error {
+            None | Some(StoreError::Conflict(_)) => StoreStatus::Ready,
+            Some(error) if error.is_fatal() => StoreStatus::Halted(error.clone()),
+            Some(error) => StoreStatus::Unavailable(error.clone()),
+        };
+        let mut health = self.health.lock();
+        health.busy_since = None;
+        if health.status != status && matches!(self.access, Access::Node { .. }) {
+            let database = &self.database;
+            match &status {
+                StoreStatus::Halted(error) => error!(%database, "stopped writing: {error}"),
+                StoreStatus::Unavailable(error) => warn!(%database, "{error}; trying again"),
+                _ => info!(%database, "connected to the database"),
+            }
+        }
+        health.status = status;
+    }
+}

@@ -1,0 +1,285 @@
+//! The store contract in SQL that both SQLite and PostgreSQL run.
+
+pub(super) mod driver;
+
+use std::time::Duration;
+
+use self::driver::{Driver, FORMAT, Output, Value};
+use super::{
+    backend::{Access, Backend, EventRow, Filter, GuardedRow, Lease, Row, Write},
+    error::{Result, StoreError},
+};
+use crate::{clock::Timestamp, node::NodeId};
+
+macro_rules! values {
+    ($($value:expr),*) => { vec![$(Value::from($value)),*] };
+}
+
+const INSERT_RECORDS: &str = "INSERT INTO wonder_records (kind, key, owner, version, body)
+    SELECT * FROM input WHERE true ON CONFLICT (kind, key)";
+const REPLACE_RECORD: &str =
+    "DO UPDATE SET owner = excluded.owner, version = excluded.version, body = excluded.body";
+const SELECT_RECORDS: &str = "SELECT r.key, r.owner, r.version, r.body";
+
+pub(super) struct Sql<D> {
+    driver: D,
+    access: Access,
+}
+
+impl<D: Driver> Sql<D> {
+    /// Checks the storage format. A node also creates or upgrades the tables.
+    pub fn open(driver: D, access: Access) -> Result<Self> {
+        let mut sql = Self { driver, access };
+        let exists = sql.integer(D::COUNT_MIGRATION_TABLES)? > 0;
+        let format = if exists { sql.known_format()? } else { 0 };
+        match access {
+            _ if format == FORMAT => {}
+            Access::Node { first: true, .. } => sql.driver.migrate()?,
+            Access::Node { .. } => {
+                return Err(StoreError::Unavailable("its tables are gone".into()));
+            }
+            Access::Read | Access::Write => {
+                let why = "no server of this version has run on it yet";
+                return Err(StoreError::Address(why.into()));
+            }
+        }
+        Ok(sql)
+    }
+
+    fn known_format(&mut self) -> Result<u64> {
+        let known = FORMAT;
+        match self.integer("SELECT coalesce(max(version), 0) FROM wonder_migrations")? {
+            found if found > known => Err(StoreError::NewerFormat { found, known }),
+            found => Ok(found),
+        }
+    }
+
+    fn integer(&mut self, sql: &str) -> Result<u64> {
+        match self.driver.run(sql, values![])?.rows.first() {
+            Some(row) => D::integer(row, 0),
+            None => Err(StoreError::Corrupt(format!("no row answers `{sql}`"))),
+        }
+    }
+
+    fn execute(&mut self, sql: &str, parameters: Vec<Value>) -> Result<()> {
+        self.driver.run(sql, parameters).map(drop)
+    }
+
+    fn with_input(
+        &mut self,
+        columns: &str,
+        rows: impl IntoIterator<Item = Vec<Value>>,
+        sql: &str,
+    ) -> Result<Output<D::Row>> {
+        match Vec::from_iter(rows) {
+            rows if rows.is_empty() => Ok(Output::default()),
+            rows => self.driver.run_with_input(columns, rows, sql),
+        }
+    }
+}
+
+impl<D: Driver> Backend for Sql<D> {
+    fn enrol(&mut self) -> Result<NodeId> {
+        let alone = self.access.coordinates() && self.driver.declare_presence()?;
+        self.begin(true)?;
+        let count = "UPDATE wonder_nodes SET last_number = last_number + 1 RETURNING last_number";
+        let node = NodeId(self.integer(count)?);
+        if alone {
+            self.execute("UPDATE wonder_leases SET expires_at = 0", values![])?;
+        }
+        self.commit().map(|()| node)
+    }
+
+    fn begin(&mut self, write: bool) -> Result<()> {
+        self.execute(
+            if write { D::BEGIN_WRITE } else { D::BEGIN_READ },
+            values![],
+        )?;
+        self.known_format().map(drop)
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.execute("COMMIT", values![])
+    }
+
+    fn rollback(&mut self) -> Result<()> {
+        self.execute("ROLLBACK", values![])
+    }
+
+    fn lease(&mut self, stream: &str, lock: bool) -> Result<Lease> {
+        let select = format!(
+            "SELECT holder, epoch, expires_at, head, notice, {} FROM wonder_leases
+             WHERE stream = $1 {}",
+            D::NOW,
+            if lock { D::LOCK } else { "" },
+        );
+        let mut rows = self.driver.run(&select, values![stream])?.rows;
+        if rows.is_empty() && lock {
+            let create = "INSERT INTO wonder_leases (stream) VALUES ($1) ON CONFLICT DO NOTHING";
+            self.execute(create, values![stream])?;
+            rows = self.driver.run(&select, values![stream])?.rows;
+        }
+        let Some(row) = rows.first() else {
+            return Ok(Lease::default());
+        };
+        let (expires, now) = (D::integer(row, 2)?, D::integer(row, 5)?);
+        Ok(Lease {
+            holder: NodeId(D::integer(row, 0)?),
+            epoch: D::integer(row, 1)?,
+            remaining: Duration::from_millis(expires.saturating_sub(now)),
+            head: D::integer(row, 3)?,
+            notice: D::text(row, 4)?,
+        })
+    }
+
+    fn set_lease(&mut self, stream: &str, lease: &Lease) -> Result<()> {
+        let update = format!(
+            "UPDATE wonder_leases
+             SET holder = $2, epoch = $3, expires_at = {} + $4, head = $5, notice = $6
+             WHERE stream = $1",
+            D::NOW,
+        );
+        let (millis, notice) = (lease.remaining.as_millis() as u64, lease.notice.as_str());
+        let parameters = values![
+            stream,
+            lease.holder.0,
+            lease.epoch,
+            millis,
+            lease.head,
+            notice
+        ];
+        self.execute(&update, parameters)
+    }
+
+    fn streams(&mut self) -> Result<Vec<String>> {
+        let select = "SELECT stream FROM wonder_leases WHERE epoch > 0 ORDER BY stream";
+        let rows = self.driver.run(select, values![])?.rows;
+        rows.iter().map(|row| D::text(row, 0)).collect()
+    }
+
+    fn append_events(&mut self, stream: &str, events: Vec<EventRow>) -> Result<()> {
+        let row = |event: EventRow| values![stream, event.number, event.at.as_millis(), event.body];
+        let insert = "INSERT INTO wonder_events (stream, number, at, body) SELECT * FROM input";
+        let rows = events.into_iter().map(row);
+        self.with_input("stream, number, at, body", rows, insert)
+            .map(drop)
+    }
+
+    fn events(&mut self, stream: &str, after: u64, limit: usize) -> Result<Vec<EventRow>> {
+        let select = "SELECT number, at, body FROM wonder_events
+            WHERE stream = $1 AND number > $2 ORDER BY number LIMIT $3";
+        let rows = self
+            .driver
+            .run(select, values![stream, after, limit as u64])?
+            .rows;
+        let event = |row: &D::Row| {
+            Ok(EventRow {
+                number: D::integer(row, 0)?,
+                at: Timestamp::from_millis(D::integer(row, 1)?),
+                body: D::text(row, 2)?,
+            })
+        };
+        rows.iter().map(event).collect()
+    }
+
+    fn prune_events(&mut self, stream: &str, through: u64) -> Result<()> {
+        let delete = "DELETE FROM wonder_events WHERE stream = $1 AND number <= $2";
+        self.execute(delete, values![stream, through])
+    }
+
+    fn push_requests(&mut self, stream: &str, bodies: Vec<String>) -> Result<()> {
+        let insert = "INSERT INTO wonder_requests (stream, body) SELECT * FROM input";
+        let rows = bodies.into_iter().map(|body| values![stream, body]);
+        self.with_input("stream, body", rows, insert).map(drop)
+    }
+
+    fn requests(&mut self, stream: &str, limit: usize) -> Result<Vec<(u64, String)>> {
+        let select = "SELECT id, body FROM wonder_requests WHERE stream = $1 ORDER BY id LIMIT $2";
+        let rows = self.driver.run(select, values![stream, limit as u64])?.rows;
+        let request = |row: &D::Row| Ok((D::integer(row, 0)?, D::text(row, 1)?));
+        rows.iter().map(request).collect()
+    }
+
+    fn delete_requests(&mut self, stream: &str, ids: &[u64]) -> Result<()> {
+        let delete = "DELETE FROM wonder_requests
+            WHERE (stream, id) IN (SELECT stream, id FROM input)";
+        let rows = ids.iter().map(|&id| values![stream, id]);
+        self.with_input("stream, id", rows, delete).map(drop)
+    }
+
+    fn records(&mut self, table: &str, filter: Filter<'_>) -> Result<Vec<Row>> {
+        let mut matching = |wanted: &[String], condition: &str| {
+            let select = format!(
+                "{SELECT_RECORDS} FROM input CROSS JOIN wonder_records AS r
+                 WHERE r.kind = input.kind AND {condition}"
+            );
+            let rows = wanted.iter().map(|wanted| values![table, wanted.as_str()]);
+            self.with_input("kind, wanted", rows, &select)
+        };
+        let output = match filter {
+            Filter::Keys(keys) => matching(keys, "r.key = wanted"),
+            Filter::Owners(owners) => matching(owners, "r.owner = wanted AND r.owner <> ''"),
+            Filter::Page { after, limit } => {
+                let select = format!(
+                    "{SELECT_RECORDS} FROM wonder_records AS r
+                     WHERE kind = $1 AND key > $2 ORDER BY key LIMIT $3"
+                );
+                self.driver
+                    .run(&select, values![table, after, limit as u64])
+            }
+        };
+        let record = |row: &D::Row| {
+            Ok(Row {
+                key: D::text(row, 0)?,
+                owner: D::text(row, 1)?,
+                version: D::integer(row, 2)?,
+                body: D::text(row, 3)?,
+            })
+        };
+        output?.rows.iter().map(record).collect()
+    }
+
+    fn write(&mut self, table: &str, how: Write, rows: Vec<GuardedRow>) -> Result<usize> {
+        const WHOLE: &str = "kind, key, owner, version, body";
+        let (columns, sql) = match how {
+            Write::Insert => (WHOLE, format!("{INSERT_RECORDS} DO NOTHING")),
+            Write::Put => (WHOLE, format!("{INSERT_RECORDS} {REPLACE_RECORD}")),
+            Write::Raise => (
+                WHOLE,
+                format!(
+                    "{INSERT_RECORDS} {REPLACE_RECORD}
+                     WHERE wonder_records.version < excluded.version"
+                ),
+            ),
+            Write::Update => (
+                "kind, key, owner, version, body, expected",
+                "UPDATE wonder_records AS r
+                 SET owner = input.owner, version = input.version, body = input.body FROM input
+                 WHERE r.kind = input.kind AND r.key = input.key AND r.version = input.expected"
+                    .into(),
+            ),
+            Write::Delete => (
+                "kind, key, expected",
+                "DELETE FROM wonder_records
+                 WHERE (kind, key, version) IN (SELECT kind, key, expected FROM input)"
+                    .into(),
+            ),
+            Write::Clear => (
+                "kind, key",
+                "DELETE FROM wonder_records WHERE (kind, key) IN (SELECT kind, key FROM input)"
+                    .into(),
+            ),
+        };
+        let row = |GuardedRow { row, expected }| match how {
+            Write::Insert | Write::Put | Write::Raise => {
+                values![table, row.key, row.owner, row.version, row.body]
+            }
+            Write::Update => values![table, row.key, row.owner, row.version, row.body, expected],
+            Write::Delete => values![table, row.key, expected],
+            Write::Clear => values![table, row.key],
+        };
+        Ok(self
+            .with_input(columns, rows.into_iter().map(row), &sql)?
+            .changed)
+    }
+}

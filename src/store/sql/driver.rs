@@ -1,0 +1,130 @@
+//! What differs between the SQL databases, and the plumbing that they share.
+
+use std::time::Duration;
+
+use async_io::Timer;
+use futures_lite::future;
+use sqlx::{
+    SqlStr,
+    migrate::{MigrateError, Migration, MigrationType, Migrator},
+};
+
+use crate::store::error::{Result, StoreError};
+
+/// The newest storage format: the number of the last migration.
+pub(super) const FORMAT: u64 = 1;
+
+/// How long one statement may take before its connection is given up.
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A connection that runs statements. Values only ever travel as bound parameters.
+pub(in crate::store) trait Driver: Send {
+    type Row;
+
+    const BEGIN_READ: &str;
+    const BEGIN_WRITE: &str;
+    /// What locks a selected row.
+    const LOCK: &str;
+    /// The database's clock, in milliseconds since the Unix epoch.
+    const NOW: &str;
+    /// Counts the tables that are named `wonder_migrations`.
+    const COUNT_MIGRATION_TABLES: &str;
+
+    fn migrate(&mut self) -> Result<()>;
+
+    /// Marks this connection as a would-be coordinator's for as long as it lives, and tells whether
+    /// it is the only one.
+    fn declare_presence(&mut self) -> Result<bool>;
+
+    /// Runs one statement with the parameters `$1`, `$2` and so on.
+    fn run(&mut self, sql: &str, parameters: Vec<Value>) -> Result<Output<Self::Row>>;
+
+    /// Runs a statement that reads `rows` as the table `input`, whose columns are `columns`.
+    fn run_with_input(
+        &mut self,
+        columns: &str,
+        rows: Vec<Vec<Value>>,
+        sql: &str,
+    ) -> Result<Output<Self::Row>>;
+
+    fn integer(row: &Self::Row, column: usize) -> Result<u64>;
+    fn text(row: &Self::Row, column: usize) -> Result<String>;
+}
+
+pub(in crate::store) struct Output<Row> {
+    pub rows: Vec<Row>,
+    pub changed: usize,
+}
+
+impl<Row> Default for Output<Row> {
+    fn default() -> Self {
+        Self {
+            rows: Vec::new(),
+            changed: 0,
+        }
+    }
+}
+
+pub(in crate::store) enum Value {
+    Integer(i64),
+    Text(String),
+}
+
+impl From<u64> for Value {
+    fn from(number: u64) -> Self {
+        Self::Integer(number.try_into().unwrap_or(i64::MAX))
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+/// Blocks on one database operation, for a bounded time.
+pub(in crate::store) fn wait<T>(operation: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    async_io::block_on(future::or(
+        async { operation.await.map_err(explain) },
+        async {
+            Timer::after(TIMEOUT).await;
+            Err(StoreError::Unavailable("it is not answering".into()))
+        },
+    ))
+}
+
+/// The migrations of one database, oldest first, under a table of their own.
+pub(in crate::store) fn migrator(scripts: [&'static str; FORMAT as usize]) -> Migrator {
+    let migration = |(version, script)| {
+        let (name, sql) = (format!("format {version}"), SqlStr::from_static(script));
+        Migration::new(version, name.into(), MigrationType::Simple, sql, false)
+    };
+    let mut migrator = Migrator::with_migrations((1..).zip(scripts).map(migration).collect());
+    migrator.dangerous_set_table_name("wonder_migrations");
+    migrator
+}
+
+pub(in crate::store) fn explain(error: sqlx::Error) -> StoreError {
+    // SQLite's CORRUPT (and its index variant) and NOTADB; PostgreSQL's damaged data and index.
+    const DAMAGED: [&str; 5] = ["11", "779", "26", "XX001", "XX002"];
+    match error {
+        sqlx::Error::Database(error) => match error.code() {
+            Some(code) if DAMAGED.contains(&&*code) => StoreError::Corrupt(error.message().into()),
+            _ => StoreError::Unavailable(error.message().into()),
+        },
+        sqlx::Error::Migrate(error) => match *error {
+            MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => {
+                explain(error)
+            }
+            error => StoreError::Corrupt(error.to_string()),
+        },
+        error @ sqlx::Error::ColumnDecode { .. } => StoreError::Corrupt(error.to_string()),
+        error => StoreError::Unavailable(error.to_string()),
+    }
+}

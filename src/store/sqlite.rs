@@ -1,0 +1,159 @@
+//! The embedded database.
+
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use futures_lite::StreamExt;
+use sqlx::{
+    AssertSqlSafe, ConnectOptions, Connection, Either, Executor, Row, SqliteConnection,
+    sqlite::{SqliteConnectOptions, SqliteRow, SqliteSynchronous},
+};
+
+use super::{
+    backend::Access,
+    error::{Result, StoreError},
+    sql::{
+        Sql,
+        driver::{Driver, Output, Value, explain, migrator, wait},
+    },
+};
+
+/// Rows go to SQLite in powers of two up to this, so that few statements need preparing.
+const MAX_ROWS: usize = 256;
+
+pub(super) fn connect(path: &Path, access: Access) -> Result<Sql<Sqlite>> {
+    let create = matches!(access, Access::Node { first: true, .. });
+    if !matches!(access, Access::Node { .. }) && !path.exists() {
+        let why = format!("{} does not exist", path.display());
+        return Err(StoreError::Address(why));
+    }
+    let options = SqliteConnectOptions::new()
+        .filename(path)
+        .create_if_missing(create)
+        .read_only(access == Access::Read)
+        .synchronous(SqliteSynchronous::Full)
+        .busy_timeout(Duration::from_secs(2))
+        .pragma("cache_size", "-65536")
+        .pragma("temp_store", "memory")
+        .pragma("wal_autocheckpoint", "8000")
+        .statement_cache_capacity(256)
+        .row_buffer_size(4096)
+        .disable_statement_logging();
+    let sqlite = Sqlite {
+        connection: Some(wait(options.connect())?),
+        presence_path: path.with_added_extension("lock"),
+        presence: None,
+    };
+    Sql::open(sqlite, access)
+}
+
+pub(super) struct Sqlite {
+    /// Only closing takes it.
+    connection: Option<SqliteConnection>,
+    presence_path: PathBuf,
+    presence: Option<File>,
+}
+
+impl Sqlite {
+    fn connection(&mut self) -> &mut SqliteConnection {
+        self.connection.as_mut().expect("the connection is open")
+    }
+
+    fn run_into(
+        &mut self,
+        sql: &str,
+        parameters: impl IntoIterator<Item = Value>,
+        output: &mut Output<SqliteRow>,
+    ) -> Result<()> {
+        let mut query = sqlx::query(AssertSqlSafe(sql));
+        for value in parameters {
+            query = match value {
+                Value::Integer(number) => query.bind(number),
+                Value::Text(text) => query.bind(text),
+            };
+        }
+        wait(async {
+            let mut steps = self.connection().fetch_many(query);
+            while let Some(step) = steps.try_next().await? {
+                match step {
+                    Either::Left(done) => output.changed += done.rows_affected() as usize,
+                    Either::Right(row) => output.rows.push(row),
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Driver for Sqlite {
+    type Row = SqliteRow;
+
+    const BEGIN_READ: &str = "BEGIN";
+    /// This locks the whole database, so no row needs a lock of its own.
+    const BEGIN_WRITE: &str = "BEGIN IMMEDIATE";
+    const LOCK: &str = "";
+    const NOW: &str = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
+    const COUNT_MIGRATION_TABLES: &str =
+        "SELECT count(*) FROM sqlite_schema WHERE name = 'wonder_migrations'";
+
+    fn migrate(&mut self) -> Result<()> {
+        // The file remembers this mode. It is set here so that a refused file stays untouched.
+        self.run("PRAGMA journal_mode = WAL", Vec::new())?;
+        let migrator = migrator([include_str!("migrations/sqlite/1.sql")]);
+        wait(async { Ok(migrator.run(self.connection()).await?) })
+    }
+
+    fn declare_presence(&mut self) -> Result<bool> {
+        let explain = |error| StoreError::Unavailable(format!("its lock file: {error}"));
+        let file = File::create(&self.presence_path).map_err(explain)?;
+        let alone = file.try_lock().is_ok();
+        file.unlock().ok();
+        // Without the mark a successor may take over early, which the epoch makes safe.
+        file.try_lock_shared().ok();
+        self.presence = Some(file);
+        Ok(alone)
+    }
+
+    fn run(&mut self, sql: &str, parameters: Vec<Value>) -> Result<Output<SqliteRow>> {
+        let mut output = Output::default();
+        self.run_into(sql, parameters, &mut output).map(|()| output)
+    }
+
+    fn run_with_input(
+        &mut self,
+        columns: &str,
+        rows: Vec<Vec<Value>>,
+        sql: &str,
+    ) -> Result<Output<SqliteRow>> {
+        let tuple = format!("({})", vec!["?"; columns.split(',').count()].join(","));
+        let mut output = Output::default();
+        let mut rows = rows.into_iter();
+        while let Some(power) = rows.len().checked_ilog2() {
+            let count = MAX_ROWS.min(1 << power);
+            let tuples = vec![tuple.as_str(); count].join(",");
+            let sql = format!("WITH input ({columns}) AS (VALUES {tuples}) {sql}");
+            self.run_into(&sql, rows.by_ref().take(count).flatten(), &mut output)?;
+        }
+        Ok(output)
+    }
+
+    fn integer(row: &SqliteRow, column: usize) -> Result<u64> {
+        row.try_get(column).map_err(explain)
+    }
+
+    fn text(row: &SqliteRow, column: usize) -> Result<String> {
+        row.try_get(column).map_err(explain)
+    }
+}
+
+impl Drop for Sqlite {
+    /// Left to itself the connection would close later, and hold its locks until then.
+    fn drop(&mut self) {
+        if let Some(connection) = self.connection.take() {
+            wait(connection.close()).ok();
+        }
+    }
+}

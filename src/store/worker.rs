@@ -1,0 +1,153 @@
+//! The thread that owns the database, and the tick's handle on it.
+
+use std::{
+    sync::{Arc, mpsc},
+    thread,
+    time::Duration,
+};
+
+use bevy_ecs::prelude::*;
+use parking_lot::Mutex;
+
+use super::{
+    StoreError, StoreStatus,
+    session::{Health, Session},
+};
+use crate::node::NodeId;
+
+/// The longest that the database may stay silent before it counts as unavailable, and the longest
+/// that a flush waits for it.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+type Job = Box<dyn FnOnce(&mut Session) + Send>;
+
+/// Queues jobs for the worker. Each caller keeps at most one in flight, which bounds the queue.
+#[derive(Resource)]
+pub(crate) struct Store {
+    /// `None` tells the worker to close the database.
+    jobs: mpsc::Sender<Option<Job>>,
+    health: Arc<Mutex<Health>>,
+    runner: Runner,
+}
+
+enum Runner {
+    /// The channel closes when the thread has let go of the database.
+    Thread(Mutex<mpsc::Receiver<()>>),
+    /// Empty while a simulation drives the worker.
+    Lockstep(Box<Mutex<Option<Worker>>>),
+}
+
+impl Store {
+    pub(super) fn start(session: Session, lockstep: bool) -> Self {
+        let (jobs, queue) = mpsc::channel();
+        let health = session.health.clone();
+        let worker = Worker { session, queue };
+        let runner = if lockstep {
+            Runner::Lockstep(Box::new(Mutex::new(Some(worker))))
+        } else {
+            let (running, stopped) = mpsc::channel();
+            let work = move || {
+                worker.run_until_closed();
+                drop(running);
+            };
+            let thread = thread::Builder::new().name("wonder store".into());
+            thread.spawn(work).expect("a thread can be started");
+            Runner::Thread(Mutex::new(stopped))
+        };
+        Self {
+            jobs,
+            health,
+            runner,
+        }
+    }
+
+    /// Runs `job` off the tick, after every job queued before it.
+    pub fn run<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Session) -> T + Send + 'static,
+    ) -> Pending<T> {
+        let (reply, pending) = mpsc::sync_channel(1);
+        let job = move |session: &mut Session| drop(reply.send(job(session)));
+        // A worker that is gone never replies, which `status` shows as an outage.
+        self.jobs.send(Some(Box::new(job))).ok();
+        Pending(Mutex::new(pending))
+    }
+
+    /// Blocks until every queued job is done, or the database has had its time.
+    pub fn flush(&self) {
+        match &self.runner {
+            Runner::Thread(_) => drop(self.run(|_| ()).0.lock().recv_timeout(PATIENCE)),
+            Runner::Lockstep(worker) => {
+                if let Some(worker) = worker.lock().as_mut() {
+                    while worker.run_next() {}
+                }
+            }
+        }
+    }
+
+    /// In lockstep nothing may wait on real time.
+    pub fn is_lockstep(&self) -> bool {
+        matches!(self.runner, Runner::Lockstep(_))
+    }
+
+    /// Hands a lockstep store's worker to a simulation, to delay or break its jobs.
+    pub fn take_worker(&self) -> Option<Worker> {
+        match &self.runner {
+            Runner::Thread(_) => None,
+            Runner::Lockstep(worker) => worker.lock().take(),
+        }
+    }
+
+    pub(super) fn status(&self) -> (StoreStatus, Option<NodeId>) {
+        let health = self.health.lock();
+        let status = match health.busy_since {
+            Some(since) if since.elapsed() > PATIENCE => {
+                StoreStatus::Unavailable(StoreError::Unavailable("it is not answering".into()))
+            }
+            _ => health.status.clone(),
+        };
+        (status, health.node)
+    }
+}
+
+impl Drop for Store {
+    /// Waits for the database to close, so that a successor in this process finds it free.
+    fn drop(&mut self) {
+        if let Runner::Thread(stopped) = &self.runner {
+            self.jobs.send(None).ok();
+            stopped.lock().recv_timeout(PATIENCE).ok();
+        }
+    }
+}
+
+/// Runs a store's jobs in order.
+pub(crate) struct Worker {
+    pub session: Session,
+    queue: mpsc::Receiver<Option<Job>>,
+}
+
+impl Worker {
+    /// Runs one job, if any is queued.
+    pub fn run_next(&mut self) -> bool {
+        let job = self.queue.try_recv().ok().flatten();
+        job.map(|job| job(&mut self.session)).is_some()
+    }
+
+    fn run_until_closed(mut self) {
+        while let Ok(Some(job)) = self.queue.recv() {
+            job(&mut self.session);
+        }
+    }
+}
+
+/// The outcome of a job, once it has run.
+pub(crate) struct Pending<T>(Mutex<mpsc::Receiver<T>>);
+
+impl<T> Pending<T> {
+    /// Takes the outcome out of `slot` if it has arrived, which leaves the slot free.
+    pub fn poll(slot: &mut Option<Self>) -> Option<T> {
+        let outcome = slot.as_mut()?.0.get_mut().try_recv().ok()?;
+        *slot = None;
+        Some(outcome)
+    }
+}
