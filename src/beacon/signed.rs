@@ -1,0 +1,12 @@
+//! Signed ping vectors: a platform key certifies a player's device key, which signs the vector.
+
+mod certificate;
+mod envelope;
+mod key;
+mod replay;
+mod verifier;
+
+pub use certificate::DeviceCertificate;
+pub use key::{DeviceKey, InvalidKey, PlatformKey, PublicKey};
+pub use replay::{ReplayGuard, VectorStamp};
+pub use verifier::{PingRefusal, PingVerifier, VerifiedPings};

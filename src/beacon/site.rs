@@ -1,0 +1,70 @@
+//! What a beacon stands for: a region, or a relay on the way to several.
+
+use std::net::SocketAddr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Ping;
+use crate::{RegionId, text::text_id};
+
+text_id! {
+    /// A relay that carries players' traffic to regions. It is kept in lower case.
+    RelayId,
+    |id: &str| id.trim().to_lowercase()
+}
+
+/// A beacon to probe. The operator lists them, and the game sends the list to its clients.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Site {
+    address: SocketAddr,
+    place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Place {
+    Region(RegionId),
+    Relay {
+        id: RelayId,
+        onward: Vec<(RegionId, Ping)>,
+    },
+}
+
+impl Site {
+    /// A beacon beside a region's game servers. A region may have several.
+    pub fn region(region: RegionId, address: SocketAddr) -> Self {
+        Self {
+            address,
+            place: Place::Region(region),
+        }
+    }
+
+    /// A beacon at a relay. `onward` is the relay's own path to each region, such as the
+    /// [`PingVector`](super::PingVector) of a probing from there.
+    pub fn relay(
+        id: RelayId,
+        address: SocketAddr,
+        onward: impl IntoIterator<Item = (RegionId, Ping)>,
+    ) -> Self {
+        let onward = onward.into_iter().collect();
+        Self {
+            address,
+            place: Place::Relay { id, onward },
+        }
+    }
+
+    /// Where its beacon listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The paths to regions that a player has, given their ping to this beacon.
+    pub(super) fn paths(&self, ping: Ping) -> Vec<(RegionId, Ping)> {
+        match &self.place {
+            Place::Region(region) => vec![(region.clone(), ping)],
+            Place::Relay { id, onward } => onward
+                .iter()
+                .map(|(region, leg)| (region.clone(), ping.then(leg).via(id.clone())))
+                .collect(),
+        }
+    }
+}
