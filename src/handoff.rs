@@ -1,1 +1,46 @@
-//! From a match to a game server.
+//! Takes a match to a game server: allocation, the roster, and connect tokens.
+//!
+//! The matchmaker asks an [`Allocator`] for a server, has it confirm the [`Roster`], and only then
+//! lets a [`TokenMinter`] make each player's [`Token`]. The game server runs a [`RosterDesk`],
+//! which acknowledges rosters and says who may join. Every call here may block, and none belongs
+//! on the tick.
+//!
+//! ```
+//! use bevy_wonder::{PlayerId, RegionId, handoff::*};
+//!
+//! let key = SharedKey::generate();
+//! let desk = RosterDesk::open(&key, DeskConfig::default())?;
+//!
+//! let region = RegionId::new("eu")?;
+//! let server = GameServer::new("eu-1", region.clone(), "127.0.0.1:5000".parse()?, desk.address());
+//! let fleet = Fleet::new(&key, [(server, 1)])?;
+//!
+//! let (ash, misty) = (PlayerId::new("ash")?, PlayerId::new("misty")?);
+//! let roster = Roster::new(uuid::Uuid::from_u128(1), "duel", vec![vec![ash.clone()], vec![misty]]);
+//! let server = fleet.allocate(&roster, &region, &[])?;
+//! fleet.confirm(&roster, &server)?;
+//!
+//! let seat = roster.seat(&ash).unwrap();
+//! let token = NetcodeMinter::new(&key, 7).mint(&seat, &server)?;
+//! assert!(desk.admit(&seat));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(feature = "agones")]
+mod agones;
+mod allocator;
+mod desk;
+mod fleet;
+mod key;
+mod link;
+mod roster;
+mod token;
+
+#[cfg(feature = "agones")]
+pub use agones::{Agones, AgonesCluster, InvalidCluster};
+pub use allocator::{AllocationError, Allocator, GameServer};
+pub use desk::{DeskConfig, RosterDesk};
+pub use fleet::{DuplicateServer, Fleet, LeaseBook, LeasePage, MemoryLeaseBook};
+pub use key::{InvalidSharedKey, SharedKey};
+pub use roster::{Roster, Seat};
+pub use token::{MintError, NetcodeMinter, Token, TokenMinter};

@@ -1,0 +1,244 @@
+mod service;
+
+use std::time::Duration;
+
+use bevy_wonder::handoff::{AllocationError::*, *};
+use serde_json::json;
+use service::{Authority, Fault, Service, status};
+
+use crate::{
+    damage::{check, misshapen},
+    eu, key, open_desk, roster,
+};
+
+/// A service with another fleet's server and two of ours, and an allocator for it.
+fn cluster() -> (Service, Agones, [RosterDesk; 3]) {
+    let service = Service::start();
+    let desks = ["lobby", "arena", "arena"].map(|fleet| {
+        let (desk, _) = open_desk(DeskConfig::default());
+        service.add_pod(fleet, desk.address());
+        desk
+    });
+    let agones = Agones::new(
+        &key(),
+        [(eu(), service.client(&service.authority, &service.authority))],
+    );
+    (service, agones, desks)
+}
+
+fn allocate(agones: &Agones, match_id: u128) -> Result<GameServer, AllocationError> {
+    agones.allocate(&roster(match_id), &eu(), &[])
+}
+
+fn allocated(service: &Service) -> Vec<bool> {
+    service
+        .state
+        .lock()
+        .pods
+        .iter()
+        .map(|pod| pod.allocated)
+        .collect()
+}
+
+/// What an allocator makes of any answer.
+fn reader() -> impl Fn(u16, &[u8]) -> Result<GameServer, AllocationError> {
+    let (service, agones, _) = cluster();
+    move |status, body| {
+        service
+            .state
+            .lock()
+            .faults
+            .push_back(Fault::Answer(status, body.to_vec()));
+        allocate(&agones, 1)
+    }
+}
+
+#[test]
+fn allocates_confirms_and_releases() {
+    let (service, agones, desks) = cluster();
+    let server = allocate(&agones, 1).unwrap();
+    assert_eq!(
+        server,
+        GameServer::new(
+            "arena-1",
+            eu(),
+            "127.0.0.1:7001".parse().unwrap(),
+            desks[1].address()
+        )
+    );
+    assert_eq!(
+        service.state.lock().pods[1].labels["bevy-wonder/match"],
+        roster(1).match_id.to_string()
+    );
+
+    agones.confirm(&roster(1), &server).unwrap();
+    assert_eq!(desks[1].rosters(), [roster(1)]);
+    agones.release(roster(1).match_id, &server).unwrap();
+    assert_eq!(desks[1].rosters(), []);
+}
+
+#[test]
+fn runs_out_of_servers_and_knows_its_regions() {
+    let (_service, agones, _desks) = cluster();
+    let names = [1, 2, 3].map(|id| allocate(&agones, id).map(|server| server.name));
+    assert_eq!(
+        names,
+        [Ok("arena-1".into()), Ok("arena-2".into()), Err(NoCapacity)]
+    );
+    assert_eq!(
+        agones.allocate(&roster(4), &"us".parse().unwrap(), &[]),
+        Err(UnknownRegion)
+    );
+}
+
+#[test]
+fn a_retry_after_a_lost_reply_takes_no_second_server() {
+    let (service, agones, _desks) = cluster();
+    let agones = agones.with_timeout(Duration::from_secs(1));
+    service.state.lock().faults.push_back(Fault::LoseReply);
+    assert_eq!(allocate(&agones, 1), Err(TimedOut));
+    assert_eq!(allocated(&service), [false, true, false]);
+
+    assert_eq!(allocate(&agones, 1).unwrap().name, "arena-1");
+    assert_eq!(allocated(&service), [false, true, false]);
+}
+
+#[test]
+fn a_server_that_failed_is_not_found_again() {
+    let (_service, agones, _desks) = cluster();
+    let failed = [allocate(&agones, 1).unwrap()];
+    for _ in 0..2 {
+        assert_eq!(
+            agones.allocate(&roster(1), &eu(), &failed).unwrap().name,
+            "arena-2"
+        );
+    }
+}
+
+#[test]
+fn both_sides_must_trust_each_other() {
+    let (service, _, _desks) = cluster();
+    let stranger = Authority::new();
+    for (trusts, issuer) in [
+        (&stranger, &service.authority),
+        (&service.authority, &stranger),
+    ] {
+        let agones = Agones::new(&key(), [(eu(), service.client(trusts, issuer))]);
+        assert!(matches!(allocate(&agones, 1), Err(Unavailable(_))));
+    }
+    assert_eq!(allocated(&service), [false; 3]);
+}
+
+#[test]
+fn each_error_has_its_meaning() {
+    let read = reader();
+    let error = |code, body: &[u8]| read(code, body).unwrap_err();
+    assert_eq!(
+        error(409, &status(10, "too many concurrent requests")),
+        Contended
+    );
+    assert_eq!(
+        error(
+            503,
+            &status(14, "there is no available GameServer to allocate")
+        ),
+        NoCapacity
+    );
+    assert_eq!(error(504, &status(4, "deadline exceeded")), TimedOut);
+    assert_eq!(
+        error(502, b"<html>"),
+        Unavailable("Agones answered 502 Bad Gateway: ".into())
+    );
+    assert_eq!(
+        error(400, &status(3, "bad\nlabel")),
+        Misconfigured(r"Agones answered 400 Bad Request: bad\nlabel".into())
+    );
+    assert!(
+        error(500, &status(2, &"x".repeat(100_000)))
+            .to_string()
+            .len()
+            < 300
+    );
+}
+
+#[test]
+fn a_reply_needs_an_ip_address_and_both_ports() {
+    let read = reader();
+    let reply = |addresses, desk| {
+        let ports = json!([{ "name": "default", "port": 7000 }, { "name": desk, "port": 7001 }]);
+        let reply = json!({ "gameServerName": "a", "address": "node.example", "addresses": addresses, "ports": ports });
+        read(200, reply.to_string().as_bytes()).map(|server| server.address.to_string())
+    };
+    let both = json!([
+        { "type": "InternalIP", "address": "127.0.0.1" },
+        { "type": "ExternalIP", "address": "::1" },
+    ]);
+    assert_eq!(reply(both.clone(), "desk").unwrap(), "[::1]:7000");
+    assert_eq!(
+        reply(json!([]), "desk"),
+        Err(Misconfigured("the game server a has no IP address".into()))
+    );
+    assert_eq!(
+        reply(both, "other"),
+        Err(Misconfigured(
+            r#"the game server a has no port named "desk""#.into()
+        ))
+    );
+}
+
+#[test]
+fn a_damaged_or_oversized_reply_gives_no_server() {
+    let good = br#"{"gameServerName":"a","address":"127.0.0.1","ports":[{"name":"default","port":1},{"name":"desk","port":2}]}"#;
+    let read = reader();
+    read(200, good).unwrap();
+    check(100, misshapen(good), |body| {
+        assert!(matches!(read(200, &body), Err(Unavailable(_))))
+    });
+    assert!(matches!(
+        read(200, &[&good[..], &vec![b' '; 1 << 20]].concat()),
+        Err(Unavailable(_))
+    ));
+}
+
+#[test]
+fn a_wrong_setup_is_named_at_once_and_no_key_is_shown() {
+    let authority = Authority::new();
+    let ((certificate, key), (_, other_key)) = (authority.issue(), authority.issue());
+    let good = [
+        "https://127.0.0.1:1".to_owned(),
+        authority.pem(),
+        certificate.pem(),
+        key.serialize_pem(),
+    ];
+    let with = |place: usize, text: &str| {
+        let mut args = good.each_ref().map(String::as_str);
+        args[place] = text;
+        AgonesCluster::new(
+            args[0],
+            args[1].as_bytes(),
+            args[2].as_bytes(),
+            args[3].as_bytes(),
+        )
+    };
+    for endpoint in [
+        "http://127.0.0.1:1",
+        "127.0.0.1:1",
+        "https://a:b@127.0.0.1:1",
+        "https://127.0.0.1:1?a",
+        "",
+    ] {
+        assert_eq!(with(0, endpoint).err(), Some(InvalidCluster::Endpoint));
+    }
+    assert_eq!(with(1, "").err(), Some(InvalidCluster::Authority));
+    assert_eq!(with(2, &good[3]).err(), Some(InvalidCluster::Certificate));
+    assert_eq!(
+        with(3, &other_key.serialize_pem()).err(),
+        Some(InvalidCluster::Key)
+    );
+
+    let from_windows = with(3, &format!("\u{feff}{}", good[3].replace('\n', "\r\n"))).unwrap();
+    assert_eq!(
+        format!("{from_windows:?}"),
+        r#"AgonesCluster { url: "https://127.0.0.1:1/gameserverallocation", namespace: "default", labels: {}, .. }"#
+    );
+}
