@@ -121,6 +121,9 @@ pub enum InvalidParty {
     /// It lists a player twice.
     #[error("{0} is in the party twice")]
     PlayerTwice(PlayerId),
+    /// One of its players is waiting with another ticket.
+    #[error("{0} is already waiting with another ticket")]
+    AlreadyWaiting(PlayerId),
     /// It avoids one of its own players.
     #[error("the party avoids its own player {0}")]
     AvoidsOwnPlayer(PlayerId),
