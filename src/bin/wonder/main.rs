@@ -1,0 +1,34 @@
+//! The `wonder` command-line tool.
+
+mod beacon;
+mod keys;
+
+use std::process::ExitCode;
+
+use bevy_wonder::Printable;
+use clap::Parser;
+
+/// Wonder trading and competitive matchmaking for headless Bevy servers
+#[derive(Parser)]
+#[command(name = "wonder", version)]
+enum Command {
+    Beacon(beacon::Args),
+    Keys(keys::Args),
+}
+
+/// The exit status of a command that could not do its work. Status 1 is a finding, such as a
+/// config with an error or an audit that fails.
+const FAILED: u8 = 2;
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Beacon(args) => beacon::run(args),
+        Command::Keys(args) => keys::run(args),
+    };
+    outcome.unwrap_or_else(|error| {
+        for line in format!("error: {error:#}").lines() {
+            eprintln!("{}", Printable(line));
+        }
+        ExitCode::from(FAILED)
+    })
+}
