@@ -13,8 +13,8 @@ pub(super) trait Backend: Send {
     /// dead, so a restart need not wait for them.
     fn enrol(&mut self) -> Result<NodeId>;
 
-    /// A read sees one snapshot. A write first checks that it knows the storage format.
-    fn begin(&mut self, write: bool) -> Result<()>;
+    /// Fails if a newer release has changed the storage format.
+    fn begin(&mut self, mode: Mode) -> Result<()>;
     fn commit(&mut self) -> Result<()>;
     fn rollback(&mut self) -> Result<()>;
 
@@ -39,6 +39,17 @@ pub(super) trait Backend: Send {
     fn write(&mut self, table: &str, how: Write, rows: Vec<GuardedRow>) -> Result<usize>;
 }
 
+/// What a transaction is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// Sees one snapshot.
+    Read,
+    /// Sees one snapshot, and adds requests.
+    Send,
+    /// Sees what others commit meanwhile, so it must lock or guard what it changes.
+    Write,
+}
+
 /// What a connection is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
@@ -56,6 +67,10 @@ pub(crate) enum Access {
 }
 
 impl Access {
+    pub(super) fn is_node(self) -> bool {
+        matches!(self, Self::Node { .. })
+    }
+
     pub(super) fn coordinates(self) -> bool {
         matches!(self, Self::Node { coordinates, .. } if coordinates)
     }
@@ -120,6 +135,6 @@ pub(super) enum Filter<'a> {
     Keys(&'a [String]),
     /// Distinct owners. The rows come in any order.
     Owners(&'a [String]),
-    /// The next rows by key.
-    Page { after: &'a str, limit: usize },
+    /// The rows from this key on, in order.
+    Page { from: &'a str, limit: usize },
 }

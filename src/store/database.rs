@@ -70,9 +70,10 @@ impl FromStr for Database {
 
     fn from_str(url: &str) -> Result<Self> {
         let url = url.trim();
-        match url.split_once(':') {
-            Some(("postgres" | "postgresql", _)) => postgres(url),
-            Some(("sqlite", path)) => sqlite(path.strip_prefix("//").unwrap_or(path)),
+        let (scheme, rest) = url.split_once(':').unwrap_or_default();
+        match scheme.to_ascii_lowercase().as_str() {
+            "postgres" | "postgresql" => postgres(url),
+            "sqlite" => sqlite(rest.strip_prefix("//").unwrap_or(rest)),
             // Such a text may hold a password, so it must not become the name of a file.
             _ if url.contains("://") || url.contains(['=', '@']) => Err(refuse(
                 "the URL must start with `sqlite://` or `postgres://`",
@@ -83,7 +84,7 @@ impl FromStr for Database {
 }
 
 fn sqlite(path: &str) -> Result<Database> {
-    if path.is_empty() || path.contains(":memory:") || path.contains('?') {
+    if path.is_empty() || path.ends_with(":memory:") || path.contains('?') {
         return Err(refuse("SQLite takes the path of a file, with no options"));
     }
     #[cfg(feature = "sqlite")]

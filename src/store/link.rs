@@ -41,6 +41,8 @@ pub(crate) struct Link<S: Stream> {
     epoch: Option<u64>,
     lease: Lease,
     notice: S::Notice,
+    /// The last notice that this coordinator published, which may still be on its way.
+    published: Option<S::Notice>,
     cursor: Option<u64>,
     in_flight: Option<Pending<Outcome<S>>>,
     last_round: Option<Instant>,
@@ -79,6 +81,7 @@ impl<S: Stream> Link<S> {
             epoch: None,
             lease: Lease::default(),
             notice: S::Notice::default(),
+            published: None,
             cursor: None,
             in_flight: None,
             last_round: None,
@@ -108,7 +111,8 @@ impl<S: Stream> Link<S> {
 
     /// As coordinator, publishes a notice with the next commit, if it is a new one.
     pub fn publish(&mut self, notice: S::Notice) {
-        if *self.batch.notice.as_ref().unwrap_or(&self.notice) != notice {
+        if *self.published.as_ref().unwrap_or(&self.notice) != notice {
+            self.published = Some(notice.clone());
             self.batch.notice = Some(notice);
         }
     }
@@ -140,6 +144,7 @@ impl<S: Stream> Link<S> {
     /// Stops leading and drops what is uncommitted. A later round may take the lease again.
     pub fn resign(&mut self) {
         self.epoch = None;
+        self.published = None;
         self.batch = Batch::default();
     }
 
@@ -175,6 +180,8 @@ impl<S: Stream> Link<S> {
             Some(work) => {
                 if let Some(state) = work.state {
                     info!(stream = &*self.stream, "coordinating");
+                    // Nothing that was decided before this load may commit under its epoch.
+                    self.resign();
                     self.epoch = Some(self.lease.epoch);
                     update.lead = Lead::Gained(state);
                 }

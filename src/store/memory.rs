@@ -9,7 +9,7 @@ use std::{
 use parking_lot::{Condvar, Mutex};
 
 use super::{
-    backend::{Access, Backend, EventRow, Filter, GuardedRow, Lease, Row, Write},
+    backend::{Access, Backend, EventRow, Filter, GuardedRow, Lease, Mode, Row, Write},
     error::Result,
 };
 use crate::{
@@ -114,7 +114,7 @@ impl Connection {
 
 impl Backend for Connection {
     fn enrol(&mut self) -> Result<NodeId> {
-        self.begin(true)?;
+        self.begin(Mode::Write)?;
         let alone = self.presence.as_ref().map(Arc::strong_count) == Some(2);
         let data = self.data();
         for stream in data.streams.values_mut().filter(|_| alone) {
@@ -125,7 +125,7 @@ impl Backend for Connection {
         self.commit().map(|()| node)
     }
 
-    fn begin(&mut self, _write: bool) -> Result<()> {
+    fn begin(&mut self, _: Mode) -> Result<()> {
         let (data, freed) = &*self.memory.shared;
         let mut data = data.lock();
         freed.wait_while(&mut data, |data| data.is_none());
@@ -181,7 +181,11 @@ impl Backend for Connection {
     }
 
     fn events(&mut self, stream: &str, after: u64, limit: usize) -> Result<Vec<EventRow>> {
-        let events = self.stream(stream).events.range(after + 1..).take(limit);
+        let events = self
+            .stream(stream)
+            .events
+            .range(after.saturating_add(1)..)
+            .take(limit);
         Ok(events.map(|(_, event)| event.clone()).collect())
     }
 
@@ -230,8 +234,8 @@ impl Backend for Connection {
                     .filter_map(|owner| table.keys_by_owner.get(owner));
                 keys.flatten().filter_map(row).collect()
             }
-            Filter::Page { after, limit } => {
-                let rest = (Bound::Excluded(after), Bound::Unbounded);
+            Filter::Page { from, limit } => {
+                let rest = (Bound::Included(from), Bound::Unbounded);
                 let rows = table.rows.range::<str, _>(rest).take(limit);
                 rows.map(|(_, row)| row.clone()).collect()
             }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    backend::{EventRow, Lease},
+    backend::{EventRow, Lease, Mode},
     changes::{Changes, encode},
     error::Result,
     session::Session,
@@ -20,7 +20,8 @@ const REQUEST_ROWS_PER_ROUND: usize = 128;
 /// A domain's event stream, with the records that follow from it.
 ///
 /// Any node sends requests and follows the events. The one node that holds the stream's lease turns
-/// requests into events. These functions run on the store's worker, inside the round's transaction.
+/// requests into events. These functions run on the store's worker, and those that read see one
+/// state of the stream.
 pub(crate) trait Stream: Sized + 'static {
     /// It can arrive late or twice, so handling it must be idempotent.
     type Request: Serialize + DeserializeOwned + Send + Sync;
@@ -85,6 +86,8 @@ pub(super) struct Batch<S: Stream> {
     /// The request rows that these decisions answer.
     pub consumed: Vec<u64>,
     pub notice: Option<S::Notice>,
+    /// The events as they are stored, once the batch is prepared.
+    bodies: Vec<String>,
 }
 
 impl<S: Stream> Default for Batch<S> {
@@ -94,6 +97,7 @@ impl<S: Stream> Default for Batch<S> {
             changes: Changes::default(),
             consumed: Vec::new(),
             notice: None,
+            bodies: Vec::new(),
         }
     }
 }
@@ -104,6 +108,14 @@ impl<S: Stream> Batch<S> {
             && self.changes.is_empty()
             && self.consumed.is_empty()
             && self.notice.is_none()
+    }
+
+    /// Does the slow part of a commit, before any lock is held.
+    fn prepare(&mut self, stream: &str) {
+        for (_, event) in &self.events {
+            S::project(event, stream, &mut self.changes);
+            self.bodies.push(encode(event));
+        }
     }
 }
 
@@ -128,12 +140,19 @@ pub(super) struct Work<S: Stream> {
 }
 
 impl<S: Stream> Round<S> {
-    pub fn run(&self, session: &mut Session, claim: Claim<S>) -> Result<Reply<S>> {
+    pub fn run(&self, session: &mut Session, mut claim: Claim<S>) -> Result<Reply<S>> {
         let node = session.node()?;
-        let locks = matches!(claim, Claim::Acquire | Claim::Commit(..));
-        session.transact(locks || !self.requests.is_empty(), |tx| {
+        if let Claim::Commit(_, batch) = &mut claim {
+            batch.prepare(&self.stream);
+        }
+        let mode = match claim {
+            Claim::Acquire | Claim::Commit(..) => Mode::Write,
+            _ if self.requests.is_empty() => Mode::Read,
+            _ => Mode::Send,
+        };
+        session.transact(mode, |tx| {
             tx.send(&self.stream, &self.requests)?;
-            let lease = tx.backend.lease(&self.stream, locks)?;
+            let lease = tx.backend.lease(&self.stream, mode == Mode::Write)?;
             self.exchange(tx, node, lease, claim)
         })
     }
@@ -196,18 +215,16 @@ impl<S: Stream> Round<S> {
         lease: &mut Lease,
         batch: Batch<S>,
     ) -> Result<Vec<Logged<S::Event>>> {
-        let mut changes = batch.changes;
         let mut rows = Vec::with_capacity(batch.events.len());
         let mut logged = Vec::with_capacity(batch.events.len());
-        for (at, event) in batch.events {
-            S::project(&event, &self.stream, &mut changes);
+        for ((at, event), body) in batch.events.into_iter().zip(batch.bodies) {
             // Numbered under the lease's lock, so no reader can see a later one first.
             lease.head += 1;
-            let (number, body) = (lease.head, encode(&event));
+            let number = lease.head;
             rows.push(EventRow { number, at, body });
             logged.push(Logged { number, at, event });
         }
-        tx.apply(changes)?;
+        tx.apply(batch.changes)?;
         tx.backend.append_events(&self.stream, rows)?;
         tx.backend.delete_requests(&self.stream, &batch.consumed)?;
         if let Some(notice) = &batch.notice {

@@ -1,13 +1,16 @@
 //! A connection that comes back by itself.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use parking_lot::Mutex;
 use tracing::{error, info, warn};
 
 use super::{
     Database, StoreStatus,
-    backend::{Access, Backend},
+    backend::{Access, Backend, Mode},
     error::{Result, StoreError},
     transaction::Transaction,
 };
@@ -18,8 +21,12 @@ use crate::node::NodeId;
 pub(crate) struct Session {
     database: Database,
     access: Access,
-    backend: Option<Box<dyn Backend>>,
+    pub(super) backend: Option<Box<dyn Backend>>,
     pub(super) health: Arc<Mutex<Health>>,
+    /// How long an outage lasts past its last failure. On a full disk small writes still succeed,
+    /// and must not pass for a recovery.
+    pub(super) probation: Duration,
+    failed_at: Option<Instant>,
     /// Breaks the next transaction, for the fault simulation.
     pub fault: Option<Fault>,
 }
@@ -30,6 +37,8 @@ pub(super) struct Health {
     pub status: StoreStatus,
     pub node: Option<NodeId>,
     pub busy_since: Option<Instant>,
+    /// How many writing transactions have committed.
+    pub writes: u64,
 }
 
 /// The two ways in which a commit can fail, which its caller cannot tell apart.
@@ -46,18 +55,20 @@ impl Session {
             access,
             backend: None,
             health: Arc::default(),
+            probation: Duration::ZERO,
+            failed_at: None,
             fault: None,
         }
     }
 
     /// Reads one snapshot.
     pub fn read<T>(&mut self, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.transact(false, work)
+        self.transact(Mode::Read, work)
     }
 
     /// Commits durably if `work` succeeds. After [`StoreError::Unavailable`] the outcome is unknown.
     pub fn write<T>(&mut self, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.transact(true, work)
+        self.transact(Mode::Write, work)
     }
 
     /// This node's number, which takes a first connection to learn.
@@ -70,14 +81,15 @@ impl Session {
 
     pub(super) fn transact<T>(
         &mut self,
-        write: bool,
+        mode: Mode,
         work: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
         if let StoreStatus::Halted(error) = &self.health.lock().status {
             return Err(error.clone());
         }
         self.health.lock().busy_since = Some(Instant::now());
-        let result = self.attempt(write, work);
+        let result = self.attempt(mode, work);
+        self.health.lock().writes += u64::from(mode != Mode::Read && result.is_ok());
         self.report(result.as_ref().err());
         result
     }
@@ -85,14 +97,14 @@ impl Session {
     /// Keeps the connection only if it is known to be outside any transaction.
     fn attempt<T>(
         &mut self,
-        write: bool,
+        mode: Mode,
         work: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
         let mut backend = match self.backend.take() {
             Some(backend) => backend,
             None => self.connect()?,
         };
-        backend.begin(write)?;
+        backend.begin(mode)?;
         let result = work(&mut Transaction {
             backend: backend.as_mut(),
         });
@@ -123,15 +135,22 @@ impl Session {
     }
 
     /// Publishes the status. A node logs each change of it once; a tool has the error itself.
-    fn report(&self, error: Option<&StoreError>) {
-        let status = match error {
-            None | Some(StoreError::Conflict(_)) => StoreStatus::Ready,
-            Some(error) if error.is_fatal() => StoreStatus::Halted(error.clone()),
-            Some(error) => StoreStatus::Unavailable(error.clone()),
-        };
+    fn report(&mut self, error: Option<&StoreError>) {
         let mut health = self.health.lock();
         health.busy_since = None;
-        if health.status != status && matches!(self.access, Access::Node { .. }) {
+        let on_probation = self
+            .failed_at
+            .is_some_and(|at| at.elapsed() < self.probation);
+        let status = match error {
+            None | Some(StoreError::Conflict(_)) if on_probation => return,
+            None | Some(StoreError::Conflict(_)) => StoreStatus::Ready,
+            Some(error) if error.is_fatal() => StoreStatus::Halted(error.clone()),
+            Some(error) => {
+                self.failed_at = Some(Instant::now());
+                StoreStatus::Unavailable(error.clone())
+            }
+        };
+        if health.status != status && self.access.is_node() {
             let database = &self.database;
             match &status {
                 StoreStatus::Halted(error) => error!(%database, "stopped writing: {error}"),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use self::driver::{Driver, FORMAT, Output, Value};
 use super::{
-    backend::{Access, Backend, EventRow, Filter, GuardedRow, Lease, Row, Write},
+    backend::{Access, Backend, EventRow, Filter, GuardedRow, Lease, Mode, Row, Write},
     error::{Result, StoreError},
 };
 use crate::{clock::Timestamp, node::NodeId};
@@ -33,8 +33,8 @@ impl<D: Driver> Sql<D> {
         let exists = sql.integer(D::COUNT_MIGRATION_TABLES)? > 0;
         let format = if exists { sql.known_format()? } else { 0 };
         match access {
+            Access::Node { first: true, .. } => sql.driver.set_up(format < FORMAT)?,
             _ if format == FORMAT => {}
-            Access::Node { first: true, .. } => sql.driver.migrate()?,
             Access::Node { .. } => {
                 return Err(StoreError::Unavailable("its tables are gone".into()));
             }
@@ -81,7 +81,7 @@ impl<D: Driver> Sql<D> {
 impl<D: Driver> Backend for Sql<D> {
     fn enrol(&mut self) -> Result<NodeId> {
         let alone = self.access.coordinates() && self.driver.declare_presence()?;
-        self.begin(true)?;
+        self.begin(Mode::Write)?;
         let count = "UPDATE wonder_nodes SET last_number = last_number + 1 RETURNING last_number";
         let node = NodeId(self.integer(count)?);
         if alone {
@@ -90,11 +90,8 @@ impl<D: Driver> Backend for Sql<D> {
         self.commit().map(|()| node)
     }
 
-    fn begin(&mut self, write: bool) -> Result<()> {
-        self.execute(
-            if write { D::BEGIN_WRITE } else { D::BEGIN_READ },
-            values![],
-        )?;
+    fn begin(&mut self, mode: Mode) -> Result<()> {
+        self.execute(D::begin(mode), values![])?;
         self.known_format().map(drop)
     }
 
@@ -219,13 +216,12 @@ impl<D: Driver> Backend for Sql<D> {
         let output = match filter {
             Filter::Keys(keys) => matching(keys, "r.key = wanted"),
             Filter::Owners(owners) => matching(owners, "r.owner = wanted AND r.owner <> ''"),
-            Filter::Page { after, limit } => {
+            Filter::Page { from, limit } => {
                 let select = format!(
                     "{SELECT_RECORDS} FROM wonder_records AS r
-                     WHERE kind = $1 AND key > $2 ORDER BY key LIMIT $3"
+                     WHERE kind = $1 AND key >= $2 ORDER BY key LIMIT $3"
                 );
-                self.driver
-                    .run(&select, values![table, after, limit as u64])
+                self.driver.run(&select, values![table, from, limit as u64])
             }
         };
         let record = |row: &D::Row| {

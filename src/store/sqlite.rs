@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
     time::Duration,
 };
 
@@ -13,7 +13,7 @@ use sqlx::{
 };
 
 use super::{
-    backend::Access,
+    backend::{Access, Mode},
     error::{Result, StoreError},
     sql::{
         Sql,
@@ -25,8 +25,14 @@ use super::{
 const MAX_ROWS: usize = 256;
 
 pub(super) fn connect(path: &Path, access: Access) -> Result<Sql<Sqlite>> {
+    Sql::open(open(path, access)?, access)
+}
+
+pub(super) fn open(path: &Path, access: Access) -> Result<Sqlite> {
+    // To SQLite some relative names, such as `:memory:`, mean a database that is never saved.
+    let path = &path::absolute(path).map_err(|error| StoreError::Address(error.to_string()))?;
     let create = matches!(access, Access::Node { first: true, .. });
-    if !matches!(access, Access::Node { .. }) && !path.exists() {
+    if !access.is_node() && !path.exists() {
         let why = format!("{} does not exist", path.display());
         return Err(StoreError::Address(why));
     }
@@ -42,12 +48,11 @@ pub(super) fn connect(path: &Path, access: Access) -> Result<Sql<Sqlite>> {
         .statement_cache_capacity(256)
         .row_buffer_size(4096)
         .disable_statement_logging();
-    let sqlite = Sqlite {
+    Ok(Sqlite {
         connection: Some(wait(options.connect())?),
         presence_path: path.with_added_extension("lock"),
         presence: None,
-    };
-    Sql::open(sqlite, access)
+    })
 }
 
 pub(super) struct Sqlite {
@@ -91,19 +96,27 @@ impl Sqlite {
 impl Driver for Sqlite {
     type Row = SqliteRow;
 
-    const BEGIN_READ: &str = "BEGIN";
-    /// This locks the whole database, so no row needs a lock of its own.
-    const BEGIN_WRITE: &str = "BEGIN IMMEDIATE";
+    /// A writer locks the whole database, so no row needs a lock of its own.
     const LOCK: &str = "";
     const NOW: &str = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
     const COUNT_MIGRATION_TABLES: &str =
         "SELECT count(*) FROM sqlite_schema WHERE name = 'wonder_migrations'";
 
-    fn migrate(&mut self) -> Result<()> {
-        // The file remembers this mode. It is set here so that a refused file stays untouched.
+    fn begin(mode: Mode) -> &'static str {
+        match mode {
+            Mode::Read => "BEGIN",
+            Mode::Send | Mode::Write => "BEGIN IMMEDIATE",
+        }
+    }
+
+    fn set_up(&mut self, migrate: bool) -> Result<()> {
+        // The file remembers this mode, but a backup of it does not.
         self.run("PRAGMA journal_mode = WAL", Vec::new())?;
-        let migrator = migrator([include_str!("migrations/sqlite/1.sql")]);
-        wait(async { Ok(migrator.run(self.connection()).await?) })
+        if migrate {
+            let migrator = migrator([include_str!("migrations/sqlite/1.sql")]);
+            wait(async { Ok(migrator.run(self.connection()).await?) })?;
+        }
+        Ok(())
     }
 
     fn declare_presence(&mut self) -> Result<bool> {

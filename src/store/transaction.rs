@@ -63,17 +63,16 @@ impl Transaction<'_> {
         table: &Table<T>,
         mut visit: impl FnMut(Record<T>),
     ) -> Result<()> {
-        let mut last = String::new();
-        loop {
-            let (after, limit) = (last.as_str(), PAGE);
-            let page = self.select(table, Filter::Page { after, limit })?;
-            let next = page.get(PAGE - 1).map(|record| record.key.clone());
-            page.into_iter().for_each(&mut visit);
-            match next {
-                Some(key) => last = key,
-                None => return Ok(()),
+        let mut next = Some(String::new());
+        while let Some(from) = &next.take() {
+            let limit = PAGE + 1;
+            let mut page = self.select(table, Filter::Page { from, limit })?;
+            if page.len() == limit {
+                next = page.pop().map(|record| record.key);
             }
+            page.into_iter().for_each(&mut visit);
         }
+        Ok(())
     }
 
     /// Every value of a table, in the order of their keys.

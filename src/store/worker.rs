@@ -19,6 +19,9 @@ use crate::node::NodeId;
 /// that a flush waits for it.
 const PATIENCE: Duration = Duration::from_secs(5);
 
+/// Several retries fit in this.
+const PROBATION: Duration = Duration::from_secs(1);
+
 type Job = Box<dyn FnOnce(&mut Session) + Send>;
 
 /// Queues jobs for the worker. Each caller keeps at most one in flight, which bounds the queue.
@@ -41,10 +44,11 @@ impl Store {
     pub(super) fn start(session: Session, lockstep: bool) -> Self {
         let (jobs, queue) = mpsc::channel();
         let health = session.health.clone();
-        let worker = Worker { session, queue };
+        let mut worker = Worker { session, queue };
         let runner = if lockstep {
             Runner::Lockstep(Box::new(Mutex::new(Some(worker))))
         } else {
+            worker.session.probation = PROBATION;
             let (running, stopped) = mpsc::channel();
             let work = move || {
                 worker.run_until_closed();
@@ -96,6 +100,11 @@ impl Store {
             Runner::Thread(_) => None,
             Runner::Lockstep(worker) => worker.lock().take(),
         }
+    }
+
+    /// How many writing transactions have committed.
+    pub fn writes(&self) -> u64 {
+        self.health.lock().writes
     }
 
     pub(super) fn status(&self) -> (StoreStatus, Option<NodeId>) {

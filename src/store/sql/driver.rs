@@ -9,7 +9,10 @@ use sqlx::{
     migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
 
-use crate::store::error::{Result, StoreError};
+use crate::store::{
+    backend::Mode,
+    error::{Result, StoreError},
+};
 
 /// The newest storage format: the number of the last migration.
 pub(super) const FORMAT: u64 = 1;
@@ -21,8 +24,6 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 pub(in crate::store) trait Driver: Send {
     type Row;
 
-    const BEGIN_READ: &str;
-    const BEGIN_WRITE: &str;
     /// What locks a selected row.
     const LOCK: &str;
     /// The database's clock, in milliseconds since the Unix epoch.
@@ -30,7 +31,11 @@ pub(in crate::store) trait Driver: Send {
     /// Counts the tables that are named `wonder_migrations`.
     const COUNT_MIGRATION_TABLES: &str;
 
-    fn migrate(&mut self) -> Result<()>;
+    /// The statement that opens such a transaction.
+    fn begin(mode: Mode) -> &'static str;
+
+    /// Readies a database that has been found fit for a node.
+    fn set_up(&mut self, migrate: bool) -> Result<()>;
 
     /// Marks this connection as a would-be coordinator's for as long as it lives, and tells whether
     /// it is the only one.
@@ -113,9 +118,11 @@ pub(in crate::store) fn migrator(scripts: [&'static str; FORMAT as usize]) -> Mi
 pub(in crate::store) fn explain(error: sqlx::Error) -> StoreError {
     // SQLite's CORRUPT (and its index variant) and NOTADB; PostgreSQL's damaged data and index.
     const DAMAGED: [&str; 5] = ["11", "779", "26", "XX001", "XX002"];
+    const DEADLOCK: &str = "40P01";
     match error {
         sqlx::Error::Database(error) => match error.code() {
             Some(code) if DAMAGED.contains(&&*code) => StoreError::Corrupt(error.message().into()),
+            Some(code) if code == DEADLOCK => StoreError::Conflict("a record"),
             _ => StoreError::Unavailable(error.message().into()),
         },
         sqlx::Error::Migrate(error) => match *error {
