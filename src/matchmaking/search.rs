@@ -1,15 +1,52 @@
 //! Finds the matches of one queue: plain code over plain data, with the time passed in.
+//!
+//! A pass gives tickets a `price`, the cost they can expect from waiting on, and then looks for
+//! the matches that undercut those prices by most. A `crowd` is divided by a `sweep` along its
+//! ratings. Otherwise a `scout` drafts groupings around single tickets, and an `auction` picks
+//! among them. The `referee` applies the hard rules to both.
 
+mod arrivals;
+mod auction;
+mod crowd;
+mod directory;
+mod draft;
+mod fill;
+mod lane;
 mod outcome;
+mod outlook;
+mod panel;
+mod pass;
+mod pool;
+mod price;
+mod referee;
+mod route;
+mod scout;
+mod sweep;
+mod teams;
+mod terms;
+mod windows;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 pub use self::outcome::{Grouping, Limit, Outlook, Pass, Placed};
-use super::{
-    Candidates, InvalidParty, InvalidQueue, OnFailure, Party, Queue, ScoreError, Scorer, Seat,
-    Verdict, scorer::Figures,
+use self::{
+    arrivals::Arrivals,
+    outlook::Waits,
+    pool::{Pool, Slot, Ticket},
+    route::Regions,
+    terms::Terms,
 };
-use crate::{RegionId, Timestamp};
+use super::{InvalidParty, InvalidQueue, Party, Queue};
+use crate::Timestamp;
+
+fn tune(index: usize) -> f32 {
+    [
+        0.5, 1., 0.5, 1., 1., 0.5, 1., 0.1, 1., 1., 1., 0.5, 1., 0., 0., 1., 3., 2., 3., 4.,
+    ][index]
+}
+
+/// The least time between two passes that is worth while.
+const PASS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The waiting tickets of one queue, and the search for their matches.
 ///
@@ -18,8 +55,16 @@ use crate::{RegionId, Timestamp};
 #[derive(Debug)]
 pub struct Search {
     queue: Queue,
-    tickets: BTreeMap<u64, Placed>,
+    terms: Terms,
+    pool: Pool,
+    regions: Regions,
+    arrivals: Arrivals,
+    waits: Waits,
+    /// Whether the last pass matched nobody because its scorer failed.
+    held: bool,
     last_pass: Timestamp,
+    /// When the first ticket is due for a look.
+    next_look: Option<Timestamp>,
 }
 
 impl Search {
@@ -27,9 +72,15 @@ impl Search {
     pub fn new(queue: Queue) -> Result<Self, InvalidQueue> {
         queue.validate()?;
         Ok(Self {
+            terms: Terms::from(&queue),
             queue,
-            tickets: BTreeMap::new(),
+            pool: Pool::default(),
+            regions: Regions::default(),
+            arrivals: Arrivals::default(),
+            waits: Waits::default(),
+            held: false,
             last_pass: Timestamp::default(),
+            next_look: None,
         })
     }
 
@@ -41,252 +92,134 @@ impl Search {
     /// Changes the settings. Tickets keep their waits, except those that the new settings could
     /// never match, which are removed and returned.
     pub fn set_queue(&mut self, queue: Queue) -> Result<Vec<(u64, InvalidParty)>, InvalidQueue> {
-        let old = std::mem::replace(self, Self::new(queue)?);
-        let insert =
-            |(key, old): (u64, Placed)| Some((key, self.insert(key, old.party, old.since).err()?));
-        Ok(old.tickets.into_iter().filter_map(insert).collect())
+        queue.validate()?;
+        (self.terms, self.queue) = (Terms::from(&queue), queue);
+        Ok(self.refill())
     }
 
     /// Adds a ticket that has waited `since` then, in place of any other with that key.
+    ///
+    /// It refuses what [`Party::validate`] does, and a player who waits with another ticket.
     pub fn insert(
         &mut self,
         key: u64,
         party: Arc<Party>,
         since: Timestamp,
     ) -> Result<(), InvalidParty> {
-        party.validate(&self.queue)?;
-        self.tickets.insert(
-            key,
-            Placed {
-                key,
-                party,
-                since,
-                team: 0,
-            },
-        );
+        if self.regions.is_cluttered(self.pool.len()) {
+            self.renumber_regions();
+        }
+        let ticket = self.prepare(key, party, since)?;
+        if !self.remove(key) {
+            self.arrivals.record(&ticket, &self.terms);
+        }
+        self.admit(ticket);
         Ok(())
     }
 
     /// Removes a ticket, and tells whether it was waiting.
     pub fn remove(&mut self, key: u64) -> bool {
-        self.tickets.remove(&key).is_some()
+        self.pool
+            .slot_of(key)
+            .map(|slot| self.pool.remove(slot))
+            .is_some()
     }
 
     /// The number of waiting tickets.
     pub fn len(&self) -> usize {
-        self.tickets.len()
+        self.pool.len()
     }
 
     /// Whether no ticket is waiting.
     pub fn is_empty(&self) -> bool {
-        self.tickets.is_empty()
+        self.len() == 0
     }
 
     /// When a pass is next worth running, which may be in the past. There is no such time while
     /// too few players wait.
     pub fn next_pass(&self) -> Option<Timestamp> {
-        (self.len() >= self.queue.teams).then(|| self.last_pass + Duration::from_millis(100))
+        let next_look = self
+            .next_look
+            .filter(|_| self.pool.players() >= self.terms.players)?;
+        Some(next_look.max(self.last_pass + PASS_INTERVAL))
     }
 
-    /// What a waiting ticket can expect.
-    pub fn outlook(&self, key: u64, _now: Timestamp) -> Option<Outlook> {
-        let limit = if self.len() < self.queue.teams {
-            Limit::Players
-        } else {
-            Limit::SkillWindow
+    /// Forgets the regions that no waiting ticket can use, and the history that names them.
+    fn renumber_regions(&mut self) {
+        (self.regions, self.arrivals, self.waits) = Default::default();
+        let dropped = self.refill();
+        debug_assert!(dropped.is_empty());
+        self.regions.settle();
+    }
+
+    /// Inserts every ticket again, and returns those that are refused.
+    fn refill(&mut self) -> Vec<(u64, InvalidParty)> {
+        let mut tickets: Vec<_> = std::mem::take(&mut self.pool).into_tickets().collect();
+        tickets.sort_by_key(|ticket| ticket.since);
+        let refill = |old: Ticket| {
+            let ticket = self.prepare(old.key, old.party, old.since);
+            Some((old.key, ticket.map(|ticket| self.admit(ticket)).err()?))
         };
-        self.tickets.get(&key).map(|_| Outlook {
-            estimate: None,
-            limit,
-        })
+        tickets.into_iter().filter_map(refill).collect()
     }
 
-    /// Makes the matches that are worth making at `now`, and removes their tickets.
-    pub fn pass(&mut self, now: Timestamp, scorer: Option<&mut dyn Scorer>) -> Pass {
-        self.last_pass = now;
-        let (matches, failure) = match self.find(now, scorer) {
-            Ok(matches) => (matches, None),
-            Err(error) if self.queue.rules.on_failure == OnFailure::Hold => {
-                (Vec::new(), Some(error))
-            }
-            Err(error) => (self.find(now, None).unwrap_or_default(), Some(error)),
-        };
-        for ticket in matches.iter().flat_map(Grouping::tickets) {
-            self.remove(ticket.key);
-        }
-        Pass { matches, failure }
-    }
-
-    fn find(
-        &self,
-        now: Timestamp,
-        mut scorer: Option<&mut dyn Scorer>,
-    ) -> Result<Vec<Grouping>, ScoreError> {
-        let queue = &self.queue;
-        let mut waiting: Vec<_> = self
-            .tickets
-            .values()
-            .filter(|t| now - t.since <= queue.timeout())
-            .collect();
-        waiting.sort_by(|a, b| a.party.rating().total_cmp(&b.party.rating()));
-        let (mut matches, mut begun) = (Vec::new(), false);
-        let mut used = vec![false; waiting.len()];
-        for first in 0..waiting.len() {
-            let (mut group, mut picked) = (Vec::<Placed>::new(), Vec::new());
-            let mut room = vec![queue.team_size; queue.teams];
-            for index in (first..waiting.len())
-                .filter(|&index| !used[index])
-                .take(4 * queue.players())
+    fn prepare(
+        &mut self,
+        key: u64,
+        party: Arc<Party>,
+        since: Timestamp,
+    ) -> Result<Ticket, InvalidParty> {
+        party.validate(&self.queue)?;
+        for player in &party.players {
+            if self
+                .pool
+                .ticket_of(&player.id)
+                .is_some_and(|ticket| ticket.key != key)
             {
-                let size = waiting[index].party.players.len();
-                let Some(team) = room.iter().position(|&room| room >= size) else {
-                    continue;
-                };
-                group.push(Placed {
-                    team,
-                    ..waiting[index].clone()
-                });
-                let wait = group
-                    .iter()
-                    .map(|t| now - t.since)
-                    .max()
-                    .unwrap_or_default();
-                let spread = waiting[index].party.rating() - group[0].party.rating();
-                let regions = regions_of(queue, &group, now);
-                if spread > queue.skill_window.after(wait)
-                    || regions.is_empty()
-                    || !demands_met(&group)
-                {
-                    group.pop();
-                    continue;
-                }
-                room[team] -= size;
-                picked.push(index);
-                if room.iter().any(|&room| room > 0) {
-                    continue;
-                }
-                let mut tickets = group.clone();
-                tickets.sort_by_key(|t| t.team);
-                let means = tickets.chunk_by(|a, b| a.team == b.team).map(|team| {
-                    team.iter()
-                        .flat_map(|t| &t.party.players)
-                        .map(|p| p.mu)
-                        .sum::<f64>()
-                        / queue.team_size as f64
-                });
-                let gap = means.clone().fold(f64::MIN, f64::max) - means.fold(f64::MAX, f64::min);
-                let (spread, team_gap) = (spread as f32, gap as f32);
-                let cost = queue.weights.skill as f32 * (spread + team_gap) / 2.0;
-                let (region, mut verdict) = (&regions[0], [Verdict::Quality(1.0)]);
-                if let Some(scorer) = &mut scorer {
-                    if !std::mem::replace(&mut begun, true) {
-                        scorer.begin_pass()?;
-                    }
-                    let mut batch = Candidates::default();
-                    batch.clear();
-                    let seats = tickets.iter().map(|t| Seat {
-                        party: &t.party,
-                        region,
-                        position: 0,
-                        team: t.team as u8,
-                        waited_seconds: (now - t.since).as_secs_f32(),
-                    });
-                    batch.push(
-                        region,
-                        Figures {
-                            cost,
-                            spread,
-                            team_gap,
-                        },
-                        seats,
-                    );
-                    scorer.score(&batch, &mut verdict)?;
-                }
-                match verdict[0] {
-                    Verdict::Quality(quality) if !(0.0..=1.0).contains(&quality) => {
-                        return Err(ScoreError::new(format!(
-                            "the quality {quality} is not from 0 to 1"
-                        )));
-                    }
-                    Verdict::Quality(quality) if quality >= queue.rules.threshold as f32 => {
-                        let (region, quality) =
-                            (region.clone(), scorer.is_some().then_some(quality));
-                        matches.push(Grouping {
-                            tickets: tickets.into(),
-                            at: now,
-                            region,
-                            cost,
-                            spread,
-                            team_gap,
-                            quality,
-                        });
-                        break;
-                    }
-                    _ => {
-                        room[team] += size;
-                        group.pop();
-                        picked.pop();
-                    }
-                }
-            }
-            if room.iter().all(|&room| room == 0) {
-                picked.into_iter().for_each(|index| used[index] = true);
+                return Err(InvalidParty::AlreadyWaiting(player.id.clone()));
             }
         }
-        Ok(matches)
+        let routes = self.regions.routes(&party, &self.queue, &self.terms);
+        if routes.is_empty() {
+            return Err(InvalidParty::NoUsableRegion);
+        }
+        Ok(Ticket::new(key, party, since, routes))
     }
-}
 
-fn demands_met(group: &[Placed]) -> bool {
-    group.iter().all(|ticket| {
-        let (party, own) = (&ticket.party, &ticket.party.players[0]);
-        group
-            .iter()
-            .flat_map(|other| &other.party.players)
-            .all(|player| {
-                !party.avoid.contains(&player.id)
-                    && (!party.same_input_only || player.input == own.input)
-                    && (!party.same_platform_only || player.platform == own.platform)
-            })
-    })
-}
-
-fn regions_of(queue: &Queue, group: &[Placed], now: Timestamp) -> Vec<RegionId> {
-    let mut regions = queue.regions.clone();
-    if regions.is_empty() {
-        regions.extend(
-            group[0].party.players[0]
-                .rtts
-                .iter()
-                .map(|pair| pair.0.clone()),
+    fn admit(&mut self, ticket: Ticket) {
+        self.next_look = Some(
+            self.next_look
+                .map_or(ticket.since, |next| next.min(ticket.since)),
         );
+        self.pool.insert(ticket);
     }
-    let longest = group
-        .iter()
-        .map(|t| now - t.since)
-        .max()
-        .unwrap_or_default();
-    let total = |region: &RegionId| {
-        let (mut low, mut high, mut total) = (f64::MAX, 0.0_f64, 0.0);
-        for ticket in group {
-            for player in &ticket.party.players {
-                let millis = match player.rtts.get(region) {
-                    Some(round_trip) => f64::from(round_trip.millis),
-                    None if queue.regions.len() == 1 => continue,
-                    None => return None,
-                };
-                if millis > queue.max_rtt.after(now - ticket.since) {
-                    return None;
-                }
-                (low, high, total) = (low.min(millis), high.max(millis), total + millis);
-            }
+
+    fn view(&self, now: Timestamp) -> View<'_> {
+        View {
+            pool: &self.pool,
+            regions: &self.regions,
+            terms: &self.terms,
+            now,
         }
-        (high - low <= queue.rtt_disparity.after(longest)).then_some(total)
-    };
-    let mut totals: Vec<_> = regions
-        .into_iter()
-        .filter_map(|region| Some((total(&region)?, region)))
-        .collect();
-    totals.sort_by(|a, b| a.0.total_cmp(&b.0));
-    totals.into_iter().map(|pair| pair.1).collect()
+    }
+}
+
+/// What the parts of a pass read.
+#[derive(Clone, Copy)]
+struct View<'a> {
+    pool: &'a Pool,
+    regions: &'a Regions,
+    terms: &'a Terms,
+    now: Timestamp,
+}
+
+impl<'a> View<'a> {
+    /// The tickets that have begun to wait and have not timed out, with their waits.
+    fn waiting(self) -> impl Iterator<Item = (Slot, &'a Ticket, f32)> {
+        let tickets = self
+            .pool
+            .iter()
+            .map(move |(slot, ticket)| (slot, ticket, ticket.waited(self.now)));
+        tickets.filter(move |&(_, _, waited)| waited <= self.terms.timeout)
+    }
 }

@@ -1,9 +1,13 @@
 //! What the search answers.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use smallvec::SmallVec;
 
+use super::{
+    route::{LaneId, Regions, RttRange},
+    terms::Terms,
+};
 use crate::{
     RegionId, Timestamp,
     matchmaking::{Party, Queue, ScoreError},
@@ -67,9 +71,46 @@ impl Grouping {
     /// The other regions that the hard rules of `queue` allowed, best first. It is worked out on
     /// each call, and no scorer is asked.
     pub fn other_regions(&self, queue: &Queue) -> Vec<RegionId> {
-        let mut regions = super::regions_of(queue, &self.tickets, self.at);
-        regions.retain(|region| *region != self.region);
-        regions
+        let (terms, mut regions) = (Terms::from(queue), Regions::default());
+        let players = self
+            .tickets
+            .iter()
+            .map(|ticket| ticket.party.players.len())
+            .sum::<usize>() as f32;
+        let mut totals = BTreeMap::<LaneId, (usize, RttRange, f32)>::new();
+        let mut longest_wait = 0.0_f32;
+        for ticket in &self.tickets {
+            let waited = (self.at - ticket.since).as_secs_f32();
+            longest_wait = longest_wait.max(waited);
+            let routes = regions.routes(&ticket.party, queue, &terms);
+            for route in routes
+                .iter()
+                .filter(|route| route.rtts.highest() <= terms.max_rtt.after(waited))
+            {
+                let (tickets, rtts, toll) =
+                    totals
+                        .entry(route.lane)
+                        .or_insert((0, RttRange::EMPTY, 0.0));
+                *tickets += 1;
+                *rtts = rtts.join(route.rtts);
+                *toll += route.toll * ticket.party.players.len() as f32 / players;
+            }
+        }
+        let shared = totals.into_iter().filter(|(_, (tickets, rtts, _))| {
+            *tickets == self.tickets.len()
+                && rtts.disparity() <= terms.rtt_disparity.after(longest_wait)
+        });
+        let mut tolls: Vec<_> = shared
+            .map(|(lane, (.., toll))| (regions.name(lane), toll))
+            .collect();
+        let own_toll = tolls
+            .iter()
+            .find(|pair| *pair.0 == self.region)
+            .map_or(0.0, |pair| pair.1);
+        let highest_toll = terms.max_cost.after(longest_wait) - self.cost + own_toll;
+        tolls.retain(|&(region, toll)| *region != self.region && toll <= highest_toll);
+        tolls.sort_by(|a, b| a.1.total_cmp(&b.1));
+        tolls.into_iter().map(|pair| pair.0.clone()).collect()
     }
 }
 

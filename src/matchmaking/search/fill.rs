@@ -1,0 +1,121 @@
+//! Chooses, from tickets in order of merit, a set whose parties fill every team exactly.
+
+use super::{
+    lane::Entrant,
+    referee::{Extent, Referee},
+};
+
+/// The tickets that one search may try, for each player of a match.
+const TRIES_A_PLAYER: usize = 6;
+
+/// A depth-first search, and room for it to work in.
+#[derive(Debug, Default)]
+pub(super) struct Filler {
+    /// The best group found, the anchor first.
+    pub best: Vec<Entrant>,
+    best_value: f32,
+    group: Vec<Entrant>,
+    /// The free seats of each team.
+    room: Vec<usize>,
+    tries: usize,
+}
+
+/// What a group is chosen from.
+pub(super) struct Choice<'a> {
+    pub anchor: Entrant,
+    /// Each is compatible with the anchor.
+    pub others: &'a [Entrant],
+    /// The wait at which the limits are taken, unless the group's own is longer.
+    pub wait: f32,
+}
+
+impl Filler {
+    /// Looks for the group of the highest worth less spread, and tells whether it found any.
+    pub fn fill(&mut self, choice: &Choice, referee: &Referee) -> bool {
+        let (anchor, terms) = (choice.anchor, referee.terms);
+        self.best.clear();
+        self.best_value = f32::NEG_INFINITY;
+        self.group.clear();
+        self.group.push(anchor);
+        self.room.clear();
+        self.room.resize(terms.teams, terms.team_size);
+        self.room[0] -= anchor.players();
+        self.tries = 16 + TRIES_A_PLAYER * terms.players;
+        let partial = Partial {
+            extent: Extent::of(&self.group),
+            worth: anchor.total_worth(),
+            seats: terms.players - anchor.players(),
+            demanding: false,
+        };
+        self.extend(partial, choice.others, choice.wait, referee);
+        !self.best.is_empty()
+    }
+
+    fn extend(&mut self, partial: Partial, others: &[Entrant], wait: f32, referee: &Referee) {
+        let terms = referee.terms;
+        let value = partial.worth - terms.players as f32 * terms.spread * partial.extent.spread();
+        if partial.seats == 0 {
+            if value > self.best_value {
+                self.best_value = value;
+                self.best.clone_from(&self.group);
+            }
+            return;
+        }
+        // A second ticket of one size rarely does better than the first, unless that made demands.
+        let mut sizes_tried = 0_u128;
+        for (index, other) in others.iter().enumerate() {
+            if self.tries == 0 || value + partial.seats as f32 * other.worth <= self.best_value {
+                return;
+            }
+            let (size, extent) = (other.players(), partial.extent.with(other));
+            if sizes_tried >> (size - 1) & 1 == 1
+                || size > partial.seats
+                || extent.check(wait.max(extent.longest_wait), terms).is_err()
+                || (partial.demanding || other.demanding)
+                    && !self.group[1..]
+                        .iter()
+                        .all(|member| referee.compatible(member, other))
+            {
+                continue;
+            }
+            sizes_tried |= u128::from(!other.demanding) << (size - 1);
+            let next = Partial {
+                extent,
+                worth: partial.worth + other.total_worth(),
+                seats: partial.seats - size,
+                demanding: partial.demanding || other.demanding,
+            };
+            self.group.push(*other);
+            // The tightest team first, and one team for each amount of room.
+            let mut least_room = size;
+            while self.tries > 0
+                && let Some(team) = self.tightest_team(least_room)
+            {
+                self.tries -= 1;
+                least_room = self.room[team] + 1;
+                self.room[team] -= size;
+                self.extend(next, &others[index + 1..], wait, referee);
+                self.room[team] += size;
+                if !self.best.is_empty() {
+                    break;
+                }
+            }
+            self.group.pop();
+        }
+    }
+
+    fn tightest_team(&self, least_room: usize) -> Option<usize> {
+        let teams = (0..self.room.len()).filter(|&team| self.room[team] >= least_room);
+        teams.min_by_key(|&team| self.room[team])
+    }
+}
+
+/// The sums of an unfinished group.
+#[derive(Clone, Copy)]
+struct Partial {
+    extent: Extent,
+    worth: f32,
+    seats: usize,
+    /// Whether a member other than the anchor makes demands.
+    demanding: bool,
+}
