@@ -4,6 +4,8 @@
 //! names its own [`Table`]s and its event [`Stream`]; no SQL leaves this module.
 
 mod backend;
+#[cfg(feature = "sqlite")]
+mod backup;
 mod changes;
 #[cfg(test)]
 mod contract;

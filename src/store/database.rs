@@ -40,6 +40,18 @@ impl Database {
         Self(Kind::Sqlite(path.into()))
     }
 
+    /// Copies one snapshot of a SQLite database into a new file. It blocks, and is safe while a
+    /// server runs. Any other kind of database is refused.
+    #[cfg(feature = "sqlite")]
+    pub fn back_up(&self, to: impl AsRef<std::path::Path>) -> Result<()> {
+        match &self.0 {
+            Kind::Sqlite(path) => super::backup::back_up(path, to.as_ref()),
+            _ => Err(refuse(
+                "only SQLite is backed up this way; for PostgreSQL, use pg_dump",
+            )),
+        }
+    }
+
     pub(super) fn connect(&self, access: Access) -> Result<Box<dyn Backend>> {
         match &self.0 {
             Kind::Memory(memory) => Ok(Box::new(memory.connect(access))),

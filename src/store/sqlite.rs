@@ -67,6 +67,14 @@ impl Sqlite {
         self.connection.as_mut().expect("the connection is open")
     }
 
+    /// Writes one snapshot into an empty file, however long that takes.
+    pub fn copy_into(&mut self, path: &Path) -> Result<()> {
+        let name = path.as_os_str().as_encoded_bytes();
+        let copy = sqlx::query("VACUUM INTO CAST(? AS TEXT)").bind(name);
+        async_io::block_on(copy.execute(self.connection())).map_err(explain)?;
+        Ok(())
+    }
+
     fn run_into(
         &mut self,
         sql: &str,

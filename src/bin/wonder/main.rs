@@ -1,5 +1,6 @@
 //! The `wonder` command-line tool.
 
+mod backup;
 mod beacon;
 mod keys;
 
@@ -12,6 +13,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "wonder", version)]
 enum Command {
+    Backup(backup::Args),
     Beacon(beacon::Args),
     Keys(keys::Args),
 }
@@ -22,6 +24,7 @@ const FAILED: u8 = 2;
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Backup(args) => backup::run(args),
         Command::Beacon(args) => beacon::run(args),
         Command::Keys(args) => keys::run(args),
     };

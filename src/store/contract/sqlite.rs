@@ -131,6 +131,30 @@ fn a_restored_file_gets_its_write_ahead_log_back() {
 }
 
 #[test]
+fn a_backup_holds_what_was_committed_and_replaces_nothing() {
+    let (site, path) = sqlite_file();
+    let copy = path.with_file_name("it's a copy.db");
+    site.database.back_up(&copy).unwrap_err();
+    let node = &mut site.node();
+    add_note(node, "a").unwrap();
+    let during_a_write = node.write(|tx| {
+        let mut changes = super::Changes::default();
+        changes.clear(&NOTES, "a");
+        tx.apply(changes)?;
+        site.database.back_up(&copy)
+    });
+    assert_eq!(during_a_write, Ok(()));
+    for taken in [&copy, &path] {
+        let error = site.database.back_up(taken).unwrap_err();
+        assert!(error.to_string().ends_with("it exists already"), "{error}");
+    }
+    assert_eq!(
+        notes(&mut Session::new(Database::sqlite(copy), NODE)),
+        ["a:1:note"]
+    );
+}
+
+#[test]
 fn an_address_is_always_a_lasting_file() {
     for url in ["a.db", " sqlite:a.db\r\n", "SQLite://a.db"] {
         assert_eq!(
