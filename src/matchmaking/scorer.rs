@@ -180,6 +180,11 @@ impl<'a> Seat<'a> {
         Duration::from_millis((self.waited_seconds * 1000.0 + 0.5) as u64)
     }
 
+    #[cfg(feature = "wasm")]
+    pub(crate) fn waited_seconds(&self) -> f32 {
+        self.waited_seconds
+    }
+
     /// Each player with their connection to the candidate's region. It is all zeros for a player
     /// who gave none, as a queue with one region allows.
     pub fn players(&self) -> impl ExactSizeIterator<Item = (&'a Member, RoundTrip)> + use<'a> {

@@ -1,0 +1,98 @@
+//! A module's file as an asset. Loading only reads it, since a loader can run on the tick's thread.
+
+use std::sync::Arc;
+
+use bevy_app::App;
+use bevy_asset::{
+    AssetLoadError, AssetLoader, AssetPath, LoadContext, LoadState, UntypedAssetId,
+    VisitAssetDependencies, io::Reader, prelude::*,
+};
+use bevy_reflect::TypePath;
+use futures_lite::AsyncReadExt;
+
+use super::{RuleError, limits};
+use crate::config::require_assets;
+
+pub(super) fn register(app: &mut App) {
+    require_assets(app);
+    app.init_asset::<RuleFile>().register_asset_loader(Loader);
+}
+
+/// Follows one file through its loads.
+pub(super) struct Watch {
+    handle: Handle<RuleFile>,
+    bytes: Option<Arc<[u8]>>,
+    error: Option<Arc<AssetLoadError>>,
+}
+
+impl Watch {
+    pub fn new(path: &str, assets: &AssetServer) -> Self {
+        let path = AssetPath::from_path_buf(path.into());
+        Self {
+            // The path is the operator's own, so it may lie outside the asset root.
+            handle: assets.load_builder().override_unapproved().load(path),
+            bytes: None,
+            error: None,
+        }
+    }
+
+    pub fn reload(&self, assets: &AssetServer) {
+        if let Some(path) = self.handle.path() {
+            assets.reload(path);
+        }
+    }
+
+    /// The outcome of a load that has ended since the last call.
+    pub fn news(
+        &mut self,
+        assets: &AssetServer,
+        files: &Assets<RuleFile>,
+    ) -> Option<Result<Arc<[u8]>, RuleError>> {
+        match assets.load_state(&self.handle) {
+            LoadState::Loaded => {
+                let bytes = &files.get(&self.handle)?.0;
+                is_new(&mut self.bytes, bytes).then(|| Ok(bytes.clone()))
+            }
+            LoadState::Failed(error) => is_new(&mut self.error, &error)
+                .then(|| Err(RuleError::Unreadable(error.to_string()))),
+            LoadState::NotLoaded | LoadState::Loading => None,
+        }
+    }
+}
+
+fn is_new<T: ?Sized>(seen: &mut Option<Arc<T>>, now: &Arc<T>) -> bool {
+    !seen
+        .replace(now.clone())
+        .is_some_and(|seen| Arc::ptr_eq(&seen, now))
+}
+
+#[derive(TypePath)]
+pub(super) struct RuleFile(Arc<[u8]>);
+
+impl Asset for RuleFile {}
+
+impl VisitAssetDependencies for RuleFile {
+    fn visit_dependencies(&self, _: &mut impl FnMut(UntypedAssetId)) {}
+}
+
+/// It claims no extension, so the game's own `.wasm` loaders are not disturbed.
+#[derive(TypePath)]
+struct Loader;
+
+impl AssetLoader for Loader {
+    type Asset = RuleFile;
+    type Settings = ();
+    type Error = std::io::Error;
+
+    async fn load(
+        &self,
+        reader: &mut dyn Reader,
+        (): &(),
+        _: &mut LoadContext<'_>,
+    ) -> std::io::Result<RuleFile> {
+        let mut bytes = Vec::new();
+        let limit = limits::MODULE_BYTES as u64 + 1;
+        reader.take(limit).read_to_end(&mut bytes).await?;
+        Ok(RuleFile(bytes.into()))
+    }
+}

@@ -1,0 +1,45 @@
+//! Lays out a call's input: fixed records first, then whatever they point to.
+
+/// An input that will stand at `base` in a module's memory. All numbers are little-endian.
+pub(super) struct Input<'a> {
+    base: u32,
+    bytes: &'a mut Vec<u8>,
+}
+
+impl<'a> Input<'a> {
+    /// Starts again, with this many bytes of zeros for the records.
+    pub fn new(base: u32, bytes: &'a mut Vec<u8>, records: usize) -> Self {
+        bytes.clear();
+        bytes.resize(records, 0);
+        Self { base, bytes }
+    }
+
+    /// Points to `count` things that begin `offset` bytes into the input.
+    pub fn span(&self, offset: usize, count: usize) -> u64 {
+        u64::from(self.base + offset as u32) | (count as u64) << 32
+    }
+
+    /// Adds a text after everything so far.
+    pub fn text(&mut self, text: &str) -> u64 {
+        let span = self.span(self.bytes.len(), text.len());
+        self.bytes.extend(text.as_bytes());
+        span
+    }
+
+    /// The `N` bytes at `offset`, to be filled field by field.
+    pub fn record<const N: usize>(&mut self, offset: usize) -> Fields<'_> {
+        Fields(&mut self.bytes[offset..][..N])
+    }
+}
+
+/// What is left to fill of a record.
+pub(super) struct Fields<'a>(&'a mut [u8]);
+
+impl Fields<'_> {
+    #[inline]
+    pub fn put<const N: usize>(self, field: [u8; N]) -> Self {
+        let (place, rest) = self.0.split_at_mut(N);
+        place.copy_from_slice(&field);
+        Self(rest)
+    }
+}

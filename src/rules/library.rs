@@ -1,0 +1,149 @@
+//! Every module that the configs name, kept in step with the files and the store.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use bevy_asset::prelude::*;
+use bevy_ecs::prelude::*;
+use tracing::warn;
+
+use super::{
+    RuleName,
+    file::RuleFile,
+    report::Outbox,
+    slot::{Loaded, Purpose, Slot},
+    versions::{self, Current},
+};
+use crate::{
+    clock::{Clock, Timestamp},
+    config::ReloadConfig,
+    store::{Pending, Store, StoreError, Transaction},
+    text::Printable,
+};
+
+/// How often the store is asked for the current versions.
+const POLL: Duration = Duration::from_millis(500);
+
+type Key = (Purpose, String);
+
+#[derive(Resource, Default)]
+pub(super) struct Library {
+    slots: BTreeMap<Key, Slot>,
+    asking: Option<Pending<Result<Vec<Answer>, StoreError>>>,
+    asked_at: Option<Timestamp>,
+}
+
+struct Question {
+    key: Key,
+    name: Option<RuleName>,
+    known: Option<Current>,
+}
+
+enum Answer {
+    Unpublished(Key),
+    Moved(Key, Current, Option<Vec<u8>>),
+}
+
+impl Library {
+    /// Keeps exactly these modules for `purpose`.
+    pub fn want(&mut self, purpose: Purpose, paths: &[&str], outbox: &Outbox) {
+        (self.slots).retain(|key, _| key.0 != purpose || paths.contains(&key.1.as_str()));
+        for &path in paths {
+            let key = (purpose, path.to_owned());
+            if self.slots.contains_key(&key) {
+                continue;
+            }
+            let slot = Slot::new(purpose, path, outbox);
+            let mut others = self.slots.iter().filter(|(key, _)| key.1 != path);
+            if let Some(((_, other), _)) = others.find(|(_, other)| other.name() == slot.name()) {
+                let (path, other) = (Printable(path), Printable(other));
+                warn!("`{path}` and `{other}` share a name: a published version replaces both");
+            }
+            self.slots.insert(key, slot);
+            self.asked_at = None;
+        }
+    }
+
+    /// What a user of `path` should change to, if it has `installed` now.
+    ///
+    /// A good module is only ever replaced by a good one, even when the config names another.
+    pub fn successor(
+        &self,
+        purpose: Purpose,
+        path: &str,
+        installed: Option<&Arc<Loaded>>,
+    ) -> Option<Arc<Loaded>> {
+        let mut slots = self.slots.iter();
+        let (_, slot) = slots.find(|(key, _)| key.0 == purpose && key.1 == path)?;
+        let loaded = slot.loaded.as_ref()?;
+        let stays = |old: &Arc<Loaded>| {
+            Arc::ptr_eq(old, loaded) || (old.module.is_ok() && loaded.module.is_err())
+        };
+        (!installed.is_some_and(stays)).then(|| loaded.clone())
+    }
+
+    fn ask(&mut self, store: &Store, now: Timestamp) {
+        // Either way round, since the clock can be set back.
+        let due = self
+            .asked_at
+            .is_none_or(|at| (now - at).max(at - now) >= POLL);
+        if !due || self.asking.is_some() {
+            return;
+        }
+        let question = |(key, slot): (&Key, &Slot)| Question {
+            key: key.clone(),
+            name: slot.name(),
+            known: slot.published(),
+        };
+        let questions: Vec<_> = self.slots.iter().map(question).collect();
+        self.asked_at = Some(now);
+        self.asking = Some(store.run(|session| session.read(|tx| answer(tx, questions))));
+    }
+}
+
+pub(super) fn refresh(
+    mut library: ResMut<Library>,
+    store: Res<Store>,
+    clock: Res<Clock>,
+    assets: Res<AssetServer>,
+    files: Res<Assets<RuleFile>>,
+) {
+    // The store reports its own outages, and through one the modules stay as they are.
+    let answers = Pending::poll(&mut library.asking).and_then(Result::ok);
+    for answer in answers.unwrap_or_default() {
+        let (Answer::Unpublished(key) | Answer::Moved(key, ..)) = &answer;
+        match (library.slots.get_mut(key), answer) {
+            (Some(slot), Answer::Unpublished(_)) => slot.use_file(&assets),
+            (Some(slot), Answer::Moved(_, current, bytes)) => slot.use_version(current, bytes),
+            (None, _) => {}
+        }
+    }
+    if library.slots.is_empty() {
+        return;
+    }
+    library.ask(&store, clock.now());
+    for slot in library.slots.values_mut() {
+        slot.advance(&assets, &files, store.is_lockstep());
+    }
+}
+
+pub(super) fn reload(_: On<ReloadConfig>, library: Res<Library>, assets: Res<AssetServer>) {
+    library.slots.values().for_each(|slot| slot.reload(&assets));
+}
+
+fn answer(tx: &mut Transaction, questions: Vec<Question>) -> Result<Vec<Answer>, StoreError> {
+    let mut answers = Vec::new();
+    for Question { key, name, known } in questions {
+        match name.map_or(Ok(None), |name| versions::current(tx, &name))? {
+            None => answers.push(Answer::Unpublished(key)),
+            Some(current) if Some(current) == known => {}
+            Some(current) => {
+                answers.push(Answer::Moved(
+                    key,
+                    current,
+                    versions::code(tx, current.hash)?,
+                ));
+            }
+        }
+    }
+    Ok(answers)
+}

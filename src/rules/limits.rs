@@ -1,0 +1,26 @@
+//! What a module may use. These are constants, so that every node and tool gives the same answers.
+
+/// The bytes of a module's file.
+pub(super) const MODULE_BYTES: usize = 1 << 20;
+pub(super) const FUNCTIONS: u32 = 4_000;
+pub(super) const GLOBALS: u32 = 64;
+/// The parameters and results of one type.
+pub(super) const TYPE_VALUES: usize = 32;
+/// The sum, over all functions, of locals times bytes of code. Compiling can cost that product.
+pub(super) const COMPLEXITY: u64 = 20_000_000;
+
+pub(super) const MEMORY_BYTES: usize = 8 << 20;
+pub(super) const TABLE_ELEMENTS: usize = 10_000;
+pub(super) const STACK_BYTES: usize = 256 << 10;
+
+/// One unit of fuel is about one instruction.
+pub(super) const CALL_FUEL: u64 = 2_000_000;
+/// For one pass of a queue, and for one channel's offers in one update.
+pub(super) const PASS_FUEL: u64 = 20_000_000;
+/// What each player of each candidate adds to a pass, so that no backlog starves a frugal rule.
+pub(super) const PLAYER_FUEL: u64 = 500;
+
+/// The attributes that a module may ask for.
+pub(super) const ATTRIBUTES: usize = 32;
+/// A refusal's reason.
+pub(super) const REASON_BYTES: usize = 256;

@@ -1,0 +1,142 @@
+//! A compiled module whose exports have been checked.
+
+use std::{fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+use wasmtime::Module;
+
+use super::{
+    ABI_VERSION, RuleError, binary,
+    engine::engine,
+    limits,
+    sandbox::{ABI, ALLOC, ATTRIBUTES, JUDGE, SCORE, Sandbox},
+};
+use crate::text::MAX_ID_BYTES;
+
+/// A compiled rule. Clones share the code.
+///
+/// A server needs none of its methods: [`RulesPlugin`](super::RulesPlugin) loads what the configs
+/// name. They are for tools, and for a rule's own tests.
+#[derive(Clone)]
+pub struct RuleModule(Arc<Compiled>);
+
+struct Compiled {
+    code: Module,
+    binary: Vec<u8>,
+    hash: RuleHash,
+    attributes: Vec<SmolStr>,
+}
+
+impl RuleModule {
+    /// The most bytes in a module's file.
+    pub const MAX_BYTES: usize = limits::MODULE_BYTES;
+
+    /// Compiles the bytes of a `.wasm` or `.wat` file, and checks its exports and ABI version.
+    ///
+    /// It blocks for milliseconds or more, so keep it off the tick.
+    pub fn compile(file: &[u8]) -> Result<Self, RuleError> {
+        let binary = binary::assemble(file)?;
+        let globals = binary::screen(&binary)?;
+        // Checked as written, so that an error's offset is one in the operator's file.
+        Module::validate(engine()?, &binary).map_err(RuleError::invalid)?;
+        let exposed = binary::export_globals(&binary, globals)?;
+        let code = Module::from_binary(engine()?, &exposed).map_err(RuleError::invalid)?;
+        Ok(Self(Arc::new(Compiled {
+            attributes: interview(&code)?,
+            hash: RuleHash::of(&binary),
+            code,
+            binary,
+        })))
+    }
+
+    /// What tells it from every other module.
+    pub fn hash(&self) -> RuleHash {
+        self.0.hash
+    }
+
+    /// Whether a queue can use it.
+    pub fn scores_matches(&self) -> bool {
+        self.0.code.get_export(SCORE.name).is_some()
+    }
+
+    /// Whether a trade channel can use it.
+    pub fn judges_offers(&self) -> bool {
+        self.0.code.get_export(JUDGE.name).is_some()
+    }
+
+    /// The names of the players' attributes that it reads.
+    pub fn attributes(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.attributes.iter().map(SmolStr::as_str)
+    }
+
+    pub(super) fn code(&self) -> &Module {
+        &self.0.code
+    }
+
+    pub(super) fn binary(&self) -> &[u8] {
+        &self.0.binary
+    }
+}
+
+impl fmt::Debug for RuleModule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "RuleModule({})", self.hash())
+    }
+}
+
+/// Checks the version and then the exports, and asks which attributes the module reads.
+fn interview(code: &Module) -> Result<Vec<SmolStr>, RuleError> {
+    let mut sandbox = Sandbox::new(code)?;
+    let abi = sandbox.function(&ABI)?;
+    let version = sandbox.call(&abi, ())?;
+    if version != ABI_VERSION {
+        return Err(RuleError::Abi(version));
+    }
+    sandbox.function(&ALLOC)?;
+    let has = |name| code.get_export(name).is_some();
+    if !has(SCORE.name) && !has(JUDGE.name) {
+        return Err(RuleError::Export("`wonder_score` or `wonder_judge`".into()));
+    }
+    if has(SCORE.name) {
+        sandbox.function(&SCORE)?;
+    }
+    if has(JUDGE.name) {
+        sandbox.function(&JUDGE)?;
+    }
+    if !has(ATTRIBUTES.name) {
+        return Ok(Vec::new());
+    }
+    let attributes = sandbox.function(&ATTRIBUTES)?;
+    let span = sandbox.call(&attributes, ())?;
+    let max_bytes = limits::ATTRIBUTES * (MAX_ID_BYTES + 1);
+    let names = sandbox.text(span, max_bytes, "the list of attributes")?;
+    if names.lines().count() > limits::ATTRIBUTES {
+        let limit = format!("it asks for more than {} attributes", limits::ATTRIBUTES);
+        return Err(RuleError::Answer(limit));
+    }
+    Ok(names.lines().map(SmolStr::new).collect())
+}
+
+/// The first 16 bytes of the BLAKE3 hash of a module's binary form. It is shown as 32 hex digits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct RuleHash([u8; 16]);
+
+impl RuleHash {
+    pub(super) fn of(bytes: &[u8]) -> Self {
+        let hash = blake3::hash(bytes);
+        Self(std::array::from_fn(|index| hash.as_bytes()[index]))
+    }
+}
+
+impl fmt::Display for RuleHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl fmt::Debug for RuleHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,124 @@
+//! A module as a queue's scorer.
+
+use smallvec::SmallVec;
+
+use super::{
+    RuleError, RuleModule,
+    batch::{self, CANDIDATE_BYTES, Names},
+    limits,
+    sandbox::{Guest, SCORE},
+};
+use crate::matchmaking::{Candidates, ScoreError, Scorer, Verdict};
+
+/// The players in one call. It keeps the input within one page of the module, and in the cache.
+const CALL_PLAYERS: usize = 128;
+
+impl RuleModule {
+    /// A scorer that runs this module, if it [scores matches](Self::scores_matches).
+    pub fn scorer(&self) -> Result<RuleScorer, RuleError> {
+        if !self.scores_matches() {
+            return Err(SCORE.missing());
+        }
+        Ok(RuleScorer {
+            module: self.clone(),
+            guest: None,
+            names: Names::default(),
+            usage: Usage::default(),
+            failure: None,
+        })
+    }
+}
+
+/// A [`Scorer`] that runs a [`RuleModule`] in the sandbox. Each pass finds the module as new.
+pub struct RuleScorer {
+    module: RuleModule,
+    guest: Option<Guest<(u32, u32), ()>>,
+    names: Names,
+    usage: Usage,
+    failure: Option<RuleError>,
+}
+
+/// What a [`RuleScorer`] has done since it was made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The candidates that it has answered.
+    pub candidates: u64,
+    /// Those that it vetoed.
+    pub vetoes: u64,
+    /// The fuel that those answers took.
+    pub fuel: u64,
+}
+
+impl RuleScorer {
+    /// What it has done so far.
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    /// Why the latest pass failed, if it did.
+    pub fn failure(&self) -> Option<&RuleError> {
+        self.failure.as_ref()
+    }
+
+    fn run(&mut self, batch: &Candidates, verdicts: &mut [Verdict]) -> Result<(), RuleError> {
+        let Guest {
+            sandbox,
+            alloc,
+            entry,
+        } = match &mut self.guest {
+            Some(guest) => guest,
+            empty => Guest::renew(empty, self.module.code(), &SCORE)?,
+        };
+        // The candidates of one queue all have as many players.
+        let players = batch
+            .iter()
+            .next()
+            .map_or(1, |first| batch::players_in(&first));
+        let mut rest = batch.iter();
+        for verdicts in verdicts.chunks_mut((CALL_PLAYERS / players).max(1)) {
+            let candidates: SmallVec<[_; CALL_PLAYERS / 2]> =
+                rest.by_ref().take(verdicts.len()).collect();
+            let count = candidates.len();
+            sandbox.fuel += (count * players) as u64 * limits::PLAYER_FUEL;
+            let fuel = sandbox.fuel;
+            let address = sandbox.send(alloc, |base, bytes| {
+                batch::encode(&self.module, &candidates, &mut self.names, base, bytes);
+            })?;
+            sandbox.call(entry, (address, count as u32))?;
+            let length = (count * CANDIDATE_BYTES) as u32;
+            batch::decode(sandbox.read(address, length, "the batch")?, verdicts)?;
+            let vetoes = verdicts.iter().filter(|verdict| **verdict == Verdict::Veto);
+            self.usage.candidates += count as u64;
+            self.usage.vetoes += vetoes.count() as u64;
+            self.usage.fuel += fuel - sandbox.fuel;
+        }
+        Ok(())
+    }
+
+    fn conclude(&mut self, result: Result<(), RuleError>) -> Result<(), ScoreError> {
+        self.failure = result.err();
+        self.failure
+            .as_ref()
+            .map(ScoreError::new)
+            .map_or(Ok(()), Err)
+    }
+}
+
+impl Scorer for RuleScorer {
+    fn begin_pass(&mut self) -> Result<(), ScoreError> {
+        let result = Guest::renew(&mut self.guest, self.module.code(), &SCORE).map(drop);
+        self.conclude(result)
+    }
+
+    fn score(&mut self, batch: &Candidates, verdicts: &mut [Verdict]) -> Result<(), ScoreError> {
+        let result = self.run(batch, verdicts);
+        self.conclude(result)
+    }
+}
+
+impl std::fmt::Debug for RuleScorer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "RuleScorer({})", self.module.hash())
+    }
+}
