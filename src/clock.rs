@@ -52,6 +52,17 @@ impl Clock {
     }
 }
 
+/// The next moment at which a system has something to do, so that a virtual clock can skip to it.
+#[derive(Resource, Default)]
+pub(crate) struct Alarm(pub Option<Timestamp>);
+
+impl Alarm {
+    /// Call this on every tick for as long as the deadline stands.
+    pub fn set(&mut self, deadline: Timestamp) {
+        self.0 = Some(self.0.map_or(deadline, |earlier| earlier.min(deadline)));
+    }
+}
+
 /// A moment on the wall clock, in milliseconds since the Unix epoch.
 ///
 /// Its arithmetic saturates, so neither a huge duration nor a clock that was set back can panic.

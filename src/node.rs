@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::{
-    clock::{Clock, Timestamp},
+    clock::{Alarm, Clock, Timestamp},
     player::Players,
     store::Access,
 };
@@ -59,6 +59,7 @@ impl Plugin for NodePlugin {
         app.insert_resource(self.node.clone())
             .insert_resource(Chance(chance))
             .init_resource::<Clock>()
+            .init_resource::<Alarm>()
             .init_resource::<Players>()
             .configure_sets(Last, (NodeSystems::Close, NodeSystems::Store).chain());
     }

@@ -104,6 +104,11 @@ impl<S: Stream> Link<S> {
         self.batch.events.push((at, event));
     }
 
+    /// The events of the next commit.
+    pub fn staged(&self) -> impl Iterator<Item = &S::Event> {
+        self.batch.events.iter().map(|(_, event)| event)
+    }
+
     /// As coordinator, changes records in the next commit, ahead of its events' own changes.
     pub fn changes(&mut self) -> &mut Changes {
         &mut self.batch.changes

@@ -1,0 +1,44 @@
+//! What the bundled game layer keeps in the store.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    node::NodeId,
+    pokemon::{Pokemon, PokemonId},
+    store::Table,
+    trade::Tickets,
+};
+
+/// By player. Each write raises the version.
+pub(crate) const SAVES: Table<Save> = Table::new("party.saves");
+/// The same records, read no further than who wrote them.
+pub(super) const STAMPS: Table<Stamp> = Table::new("party.saves");
+
+/// Each Pokemon that the game has created or destroyed, written with the save that first shows it.
+pub(crate) const LEDGER: Table<LedgerEntry> = Table::new("party.ledger");
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Save {
+    pub writer: Writer,
+    pub party: Vec<Pokemon>,
+    pub pc: Arc<Vec<Pokemon>>,
+    pub tickets: Tickets,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Stamp {
+    pub writer: Writer,
+}
+
+/// One loading of a save on one node. It lets a writer know its own commit after a lost reply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Writer(pub NodeId, pub u64);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LedgerEntry {
+    Created(PokemonId),
+    Released(PokemonId),
+}

@@ -1,0 +1,198 @@
+//! A player's party and PC.
+
+use std::{collections::BTreeSet, mem, sync::Arc};
+
+use bevy_ecs::prelude::*;
+
+use super::records::{LedgerEntry, Save, Writer};
+use crate::{
+    player::PlayerId,
+    pokemon::{Pokemon, PokemonId},
+    store::Record,
+    trade::{PutError, Tickets},
+};
+
+/// A player's Pokemon. It appears on their entity once their save has loaded.
+///
+/// Neither list has gaps: when a Pokemon leaves, those after it move up.
+#[derive(Component, Debug)]
+pub struct Trainer {
+    party: Vec<Pokemon>,
+    /// Shared with the save on its way, since most changes leave it alone.
+    pc: Arc<Vec<Pokemon>>,
+    pc_capacity: usize,
+    busy: BTreeSet<PokemonId>,
+    pub(super) origin: Origin,
+    pub(super) unsaved: bool,
+    /// What no snapshot has taken yet, each with its number.
+    ledger: Vec<(u64, LedgerEntry)>,
+    ledger_length: u64,
+}
+
+/// The save that a [`Trainer`] descends from.
+#[derive(Clone, Debug)]
+pub(super) struct Origin {
+    pub player: PlayerId,
+    pub writer: Writer,
+    pub version: u64,
+}
+
+impl Origin {
+    /// Whether a stored save is the one that was loaded, or one of this writer's since.
+    pub fn is_current(&self, version: u64, writer: Writer) -> bool {
+        version == self.version || writer == self.writer
+    }
+}
+
+impl Trainer {
+    /// The most Pokemon in a party.
+    pub const PARTY_SIZE: usize = 6;
+
+    /// The party, in order.
+    pub fn party(&self) -> &[Pokemon] {
+        &self.party
+    }
+
+    /// The PC, in order.
+    pub fn pc(&self) -> &[Pokemon] {
+        &self.pc
+    }
+
+    /// One Pokemon of the party or the PC.
+    pub fn find(&self, id: &PokemonId) -> Option<&Pokemon> {
+        self.party
+            .iter()
+            .chain(self.pc())
+            .find(|pokemon| pokemon.id == *id)
+    }
+
+    /// Whether one more Pokemon fits.
+    pub fn has_room(&self) -> bool {
+        self.party.len() < Self::PARTY_SIZE || self.pc.len() < self.pc_capacity
+    }
+
+    /// Adds a newly created Pokemon to the party, else the PC. The audit learns of it.
+    pub fn give(&mut self, pokemon: Pokemon) -> Result<(), PutError> {
+        let created = LedgerEntry::Created(pokemon.id.clone());
+        self.add(pokemon)?;
+        self.record(created);
+        Ok(())
+    }
+
+    /// Destroys a Pokemon. The audit learns of it.
+    pub fn release(&mut self, id: &PokemonId) -> Option<Pokemon> {
+        let pokemon = self.remove(id)?;
+        self.record(LedgerEntry::Released(id.clone()));
+        Some(pokemon)
+    }
+
+    /// Changes a Pokemon in any way but its id, and tells whether it was found.
+    pub fn edit(&mut self, id: &PokemonId, change: impl FnOnce(&mut Pokemon)) -> bool {
+        let Some((list, index)) = self.locate(id) else {
+            return false;
+        };
+        change(&mut list[index]);
+        list[index].id = id.clone();
+        true
+    }
+
+    /// Lets two Pokemon change places, in the party or the PC, and tells whether both were found.
+    pub fn swap(&mut self, a: &PokemonId, b: &PokemonId) -> bool {
+        self.unsaved = true;
+        let all = self.party.iter_mut().chain(Arc::make_mut(&mut self.pc));
+        let mut both = all.filter(|pokemon| pokemon.id == *a || pokemon.id == *b);
+        both.next()
+            .zip(both.next())
+            .map(|(a, b)| mem::swap(a, b))
+            .is_some()
+    }
+
+    /// Marks a Pokemon as in a battle or otherwise taken up, which bars it from trading. The mark
+    /// is not saved.
+    pub fn set_busy(&mut self, id: &PokemonId, busy: bool) {
+        if busy {
+            self.busy.insert(id.clone());
+        } else {
+            self.busy.remove(id);
+        }
+    }
+
+    /// Whether a Pokemon is marked busy.
+    pub fn is_busy(&self, id: &PokemonId) -> bool {
+        self.busy.contains(id)
+    }
+
+    pub(super) fn load(
+        player: PlayerId,
+        writer: Writer,
+        stored: Record<Save>,
+        pc_capacity: usize,
+    ) -> (Self, Tickets) {
+        let Record {
+            version,
+            value: save,
+            ..
+        } = stored;
+        let trainer = Self {
+            party: save.party,
+            pc: save.pc,
+            pc_capacity,
+            busy: BTreeSet::new(),
+            origin: Origin {
+                player,
+                writer,
+                version,
+            },
+            unsaved: false,
+            ledger: Vec::new(),
+            ledger_length: 0,
+        };
+        (trainer, save.tickets)
+    }
+
+    /// Everything that must be saved in one write.
+    pub(super) fn snapshot(&mut self, tickets: Tickets) -> (Save, Vec<(u64, LedgerEntry)>) {
+        self.unsaved = false;
+        let save = Save {
+            writer: self.origin.writer,
+            party: self.party.clone(),
+            pc: self.pc.clone(),
+            tickets,
+        };
+        (save, mem::take(&mut self.ledger))
+    }
+
+    pub(super) fn add(&mut self, pokemon: Pokemon) -> Result<(), PutError> {
+        if self.party.len() < Self::PARTY_SIZE {
+            self.party.push(pokemon);
+        } else if self.has_room() {
+            Arc::make_mut(&mut self.pc).push(pokemon);
+        } else {
+            return Err(PutError::NoRoom);
+        }
+        self.unsaved = true;
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, id: &PokemonId) -> Option<Pokemon> {
+        self.busy.remove(id);
+        let (list, index) = self.locate(id)?;
+        Some(list.remove(index))
+    }
+
+    /// A Pokemon's list and place, for changing it.
+    fn locate(&mut self, id: &PokemonId) -> Option<(&mut Vec<Pokemon>, usize)> {
+        let place_in = |list: &[Pokemon]| list.iter().position(|pokemon| pokemon.id == *id);
+        let found = match (place_in(&self.party), place_in(&self.pc)) {
+            (Some(index), _) => (&mut self.party, index),
+            (None, index) => index.map(|index| (Arc::make_mut(&mut self.pc), index))?,
+        };
+        self.unsaved = true;
+        Some(found)
+    }
+
+    fn record(&mut self, entry: LedgerEntry) {
+        self.ledger_length += 1;
+        self.ledger.push((self.ledger_length, entry));
+    }
+}

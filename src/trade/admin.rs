@@ -1,0 +1,71 @@
+//! What an admin can ask of the coordinator, from any node.
+
+use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::channel::{ChannelId, PoolId};
+use crate::{player::PlayerId, pokemon::PokemonId};
+
+/// Asks the coordinator for an admin's action. Write it as a message, or trigger it.
+///
+/// The sender checks the permission. The answer is an [`AdminReport`] with the same id, in a
+/// [`TradeRecorded`](super::TradeRecorded) on every node. With no coordinator it waits durably.
+#[derive(Message, Event, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AdminRequest {
+    /// An id is acted on once, however often it is sent.
+    pub id: Uuid,
+    /// Who asks, for the record.
+    pub by: String,
+    /// What for.
+    pub action: AdminAction,
+}
+
+impl AdminRequest {
+    /// A request with a new random id.
+    pub fn new(by: impl Into<String>, action: AdminAction) -> Self {
+        Self {
+            id: uuid::Builder::from_random_bytes(rand::random()).into_uuid(),
+            by: by.into(),
+            action,
+        }
+    }
+}
+
+/// An admin's action. Each works for offline players too.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum AdminAction {
+    /// Sends a waiting Pokemon back to its owner.
+    ReturnEntry(PokemonId),
+    /// Ends a player's cooldown in one channel, or in all.
+    ResetCooldown(PlayerId, Option<ChannelId>),
+    /// Creates a pool item from a [property string](crate::Properties).
+    AddToPool(PoolId, String),
+    /// Destroys a pool item.
+    RemoveFromPool(PokemonId),
+    /// Adds a pool's seeds to it again. What it holds stays.
+    ReseedPool(PoolId),
+    /// Closes a channel, as if it were disabled, across reloads and restarts.
+    Pause(ChannelId),
+    /// Ends a pause.
+    Resume(ChannelId),
+    /// Destroys the entries and results of a player whose save was deleted.
+    RemovePlayer(PlayerId),
+    /// Makes every node read its config again.
+    Reload,
+    /// Lets one player, or all, trade from the rolled-back save that they were last seen with.
+    AcceptRollback(Option<PlayerId>),
+}
+
+/// What came of an [`AdminRequest`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AdminReport {
+    /// What was asked, and by whom.
+    pub request: AdminRequest,
+    /// What was done, or why nothing was, in words.
+    pub result: Result<String, String>,
+}

@@ -1,0 +1,117 @@
+//! Running cooldowns.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+use foldhash::HashMap;
+
+use super::{despawn, note_discard, now};
+use crate::{
+    clock::Timestamp,
+    player::PlayerId,
+    store::Link,
+    trade::{
+        ChannelId, Trade,
+        records::{COOLDOWNS, CooldownRecord, cooldown_key},
+    },
+};
+
+/// Checks go by the time and not by the entity, so a crowd of expiries can be spread over ticks.
+const EXPIRIES_PER_TICK: usize = 1024;
+
+pub(super) fn expire(world: &mut World) {
+    let now = now(world);
+    let due = world.resource::<Cooldowns>().by_deadline.iter();
+    let due = due
+        .take_while(|((ends_at, _), _)| *ends_at <= now)
+        .take(EXPIRIES_PER_TICK);
+    let due: Vec<_> = due
+        .map(|((_, entity), key)| (*entity, cooldown_key(&key.0, &key.1)))
+        .collect();
+    for (entity, key) in due {
+        world
+            .resource_mut::<Link<Trade>>()
+            .changes()
+            .clear(&COOLDOWNS, key);
+        despawn(world, entity);
+    }
+}
+
+/// Starts a cooldown, in place of one that has run out and is not despawned yet.
+pub(super) fn start(world: &mut World, cooldown: CooldownRecord) {
+    end(world, &cooldown.player, &cooldown.channel);
+    world.spawn(Cooldown(cooldown));
+}
+
+/// Despawns a cooldown, and tells whether there was one.
+pub(super) fn end(world: &mut World, player: &PlayerId, channel: &ChannelId) -> bool {
+    let found = world.resource::<Cooldowns>().find(player, channel);
+    found.map(|(_, entity)| despawn(world, entity)).is_some()
+}
+
+/// A player's wait before their next offer in a channel. These entities exist on the coordinator's
+/// node; on any node, [`Trading`](crate::trade::Trading) tells the time left.
+#[derive(Component, Debug)]
+#[component(immutable, on_insert = Cooldowns::index, on_discard = Cooldowns::unindex)]
+pub struct Cooldown(pub(super) CooldownRecord);
+
+impl Cooldown {
+    /// Who waits.
+    pub fn player(&self) -> &PlayerId {
+        &self.0.player
+    }
+
+    /// Where.
+    pub fn channel(&self) -> &ChannelId {
+        &self.0.channel
+    }
+
+    /// Until when.
+    pub fn ends_at(&self) -> Timestamp {
+        self.0.ends_at
+    }
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Cooldowns {
+    by_key: HashMap<(PlayerId, ChannelId), (Timestamp, Entity)>,
+    by_deadline: BTreeMap<(Timestamp, Entity), (PlayerId, ChannelId)>,
+}
+
+impl Cooldowns {
+    pub fn left(&self, player: &PlayerId, channel: &ChannelId, now: Timestamp) -> Duration {
+        self.find(player, channel)
+            .map_or(Duration::ZERO, |(ends_at, _)| ends_at - now)
+    }
+
+    fn find(&self, player: &PlayerId, channel: &ChannelId) -> Option<(Timestamp, Entity)> {
+        self.by_key.get(&(player.clone(), channel.clone())).copied()
+    }
+
+    fn index(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+        let Some((key, ends_at)) = Self::read(&world, entity) else {
+            return;
+        };
+        let mut cooldowns = world.resource_mut::<Self>();
+        cooldowns.by_key.insert(key.clone(), (ends_at, entity));
+        cooldowns.by_deadline.insert((ends_at, entity), key);
+    }
+
+    fn unindex(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+        note_discard(&mut world, entity);
+        let Some((key, ends_at)) = Self::read(&world, entity) else {
+            return;
+        };
+        let mut cooldowns = world.resource_mut::<Self>();
+        cooldowns.by_key.remove(&key);
+        cooldowns.by_deadline.remove(&(ends_at, entity));
+    }
+
+    fn read(world: &World, entity: Entity) -> Option<((PlayerId, ChannelId), Timestamp)> {
+        let Cooldown(record) = world.get(entity)?;
+        Some((
+            (record.player.clone(), record.channel.clone()),
+            record.ends_at,
+        ))
+    }
+}

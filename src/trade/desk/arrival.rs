@@ -1,0 +1,234 @@
+//! Recovery, which is the normal way in: a loaded save is compared with the store's records.
+
+use std::{collections::BTreeMap, mem};
+
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+use tracing::warn;
+
+use super::{
+    Desk,
+    receipt::{Gate, release},
+    standing::{Deposits, Phase, Standing},
+    submit::OpenOffers,
+};
+use crate::{
+    clock::Clock,
+    notify::notify,
+    player::Player,
+    store::{Link, StoreStatus},
+    trade::{
+        Request, SaveMark, SaveRejected, Storage, Tickets, Trade, TradeReady, WaitingResult,
+        records::{Live, Pardon},
+        stream::{Answer, Question, Visit},
+        ticket::Ticket,
+    },
+};
+
+pub(super) fn register(app: &mut App) {
+    app.add_observer(arrive::<Player>)
+        .add_observer(arrive::<Tickets>)
+        .add_observer(depart::<Player>)
+        .add_observer(depart::<Tickets>);
+}
+
+fn arrive<C: Component>(
+    insert: On<Insert<C>>,
+    players: Query<(&Player, &Tickets)>,
+    mut desk: ResMut<Desk>,
+    mut commands: Commands,
+) {
+    let entity = insert.entity;
+    let Ok((Player(player), tickets)) = players.get(entity) else {
+        return;
+    };
+    desk.visits += 1;
+    desk.arrived.insert(entity);
+    commands.entity(entity).try_insert(Standing {
+        player: player.clone(),
+        visit: Visit {
+            entity,
+            number: desk.visits,
+        },
+        phase: Phase::Loading,
+        gate: Gate::new(
+            player.clone(),
+            tickets.loaded_revision(),
+            desk.returned.clone(),
+        ),
+        deposits: Deposits::default(),
+        cooldowns: BTreeMap::new(),
+    });
+}
+
+fn depart<C: Component>(remove: On<Remove<C>>, mut desk: ResMut<Desk>, mut commands: Commands) {
+    desk.arrived.remove(&remove.entity);
+    commands.entity(remove.entity).try_remove::<Standing>();
+}
+
+/// Asks about each new arrival. In an outage they wait here, where one who leaves costs nothing.
+pub(in crate::trade) fn welcome(world: &mut World) {
+    if !matches!(
+        world.resource(),
+        StoreStatus::Connecting | StoreStatus::Ready
+    ) {
+        return;
+    }
+    for entity in mem::take(&mut world.resource_mut::<Desk>().arrived) {
+        if let (Some(standing), Some(tickets)) = (world.get::<Standing>(entity), world.get(entity))
+        {
+            let question = Question {
+                visit: standing.visit,
+                save: SaveMark::new(standing.player.clone(), tickets),
+            };
+            world.resource_mut::<Link<Trade>>().ask(question);
+        }
+    }
+}
+
+/// Reads every player's records again, after events were missed.
+pub(in crate::trade) fn ask_again(world: &mut World) {
+    let players: Vec<_> = world
+        .query_filtered::<Entity, With<Standing>>()
+        .iter(world)
+        .collect();
+    for player in players {
+        ask_again_about(world, player);
+    }
+}
+
+pub(super) fn ask_again_about(world: &mut World, player: Entity) {
+    let mut desk = world.resource_mut::<Desk>();
+    desk.arrived.insert(player);
+    desk.visits += 1;
+    let number = desk.visits;
+    if let Some(mut standing) = world.get_mut::<Standing>(player) {
+        // An answer that is already on its way may be too old.
+        (standing.phase, standing.visit.number) = (Phase::Loading, number);
+    }
+}
+
+pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
+    let entity = answer.visit.entity;
+    let standing = world
+        .get::<Standing>(entity)
+        .filter(|standing| standing.visit == answer.visit)?;
+    let save = SaveMark::new(standing.player.clone(), world.get(entity)?);
+    let highest = answer.highest_revision;
+    if Storage::is_unsaved(world) {
+        restore_tickets(world, &answer);
+    } else if answer.pardon
+        == Some(Pardon {
+            revision: save.revision,
+            highest,
+        })
+    {
+        world.get_mut::<Tickets>(entity)?.raise_past(highest);
+    } else if save.revision < highest {
+        if answer.rollback.as_ref() != Some(&save) {
+            warn!(
+                "{} has a save of revision {}, but has traded from revision {highest}",
+                save.player, save.revision
+            );
+            world
+                .resource_mut::<Link<Trade>>()
+                .send(Request::RolledBack(save));
+        }
+        return reject(world, entity);
+    } else if answer.rollback.is_some() {
+        world
+            .resource_mut::<Link<Trade>>()
+            .send(Request::SaveRestored(save.player));
+    }
+    resume(world, answer)
+}
+
+pub(super) fn reject(world: &mut World, player: Entity) -> Option<()> {
+    world.get_mut::<Standing>(player)?.phase = Phase::RolledBack;
+    notify(world, SaveRejected { player });
+    Some(())
+}
+
+/// For a game without saves. Revisions start from the time, above those of any earlier visit.
+fn restore_tickets(world: &mut World, answer: &Answer) -> Option<()> {
+    let microseconds = world
+        .resource::<Clock>()
+        .now()
+        .as_millis()
+        .saturating_mul(1000);
+    let mut tickets = world.get_mut::<Tickets>(answer.visit.entity)?;
+    if tickets.revision() == 0 {
+        answer
+            .live
+            .iter()
+            .for_each(|live| tickets.insert(Ticket::from(live)));
+    }
+    tickets.raise_past(answer.highest_revision.max(microseconds));
+    Some(())
+}
+
+/// Submits what the save lists and the store lacks, and settles what the save has redeemed.
+fn resume(world: &mut World, answer: Answer) -> Option<()> {
+    let (player, now) = (answer.visit.entity, world.resource::<Clock>().now());
+    let mut tickets = world.get_mut::<Tickets>(player)?;
+    answer
+        .ended
+        .iter()
+        .for_each(|ticket| tickets.remove(*ticket));
+    let tickets = tickets.clone();
+
+    let mut standing = world.get_mut::<Standing>(player)?;
+    let stale = mem::take(&mut standing.deposits);
+    standing.phase = Phase::Current;
+    standing.cooldowns = answer
+        .cooldowns
+        .into_iter()
+        .map(|row| (row.channel, row.ends_at))
+        .collect();
+    let gate = standing.gate.clone();
+    let mut live: BTreeMap<_, _> = answer
+        .live
+        .into_iter()
+        .map(|live| (live.ticket(), live))
+        .collect();
+    for ticket in tickets.iter() {
+        match live.remove(&ticket.id) {
+            Some(Live::Ready(outcome)) => standing.deposits.add_result(outcome),
+            Some(Live::Queued(offer)) => standing.expect(ticket.clone(), Some(offer), now),
+            None => {
+                gate.lock().submit.insert(ticket.id);
+                standing.expect(ticket.clone(), None, now);
+            }
+        }
+    }
+    gate.lock()
+        .settle
+        .extend(live.values().map(|live| (live.ticket(), live.revision())));
+    let results: Vec<_> = standing
+        .deposits
+        .results
+        .values()
+        .map(|outcome| WaitingResult::of(outcome))
+        .collect();
+    let open: Vec<_> = standing
+        .deposits
+        .undecided
+        .values()
+        .map(|open| (open.ticket.clone(), open.accepted.is_some()))
+        .collect();
+
+    let mut offers = world.resource_mut::<OpenOffers>();
+    offers.forget(&stale);
+    open.iter()
+        .for_each(|(ticket, accepted)| offers.insert(ticket, *accepted));
+    let mut desk = world.resource_mut::<Desk>();
+    desk.due.insert(player);
+    desk.unsaved.insert(player);
+    if gate.lock().is_durable(&tickets) {
+        release(&gate, &tickets, &mut world.resource_mut());
+    }
+    for result in results {
+        notify(world, TradeReady { player, result });
+    }
+    Some(())
+}

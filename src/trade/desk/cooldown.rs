@@ -1,0 +1,43 @@
+//! How long a player's next cooldown is.
+
+use std::time::Duration;
+
+use bevy_ecs::prelude::*;
+use tracing::warn;
+
+use super::Desk;
+use crate::{
+    player::PlayerMeta,
+    trade::{Channel, channel::duration},
+};
+
+/// Each unusable value is logged once, up to this many, so that no player can flood the log.
+const MAX_WARNINGS: usize = 256;
+
+/// The first usable of: the player's meta for this channel, their meta for all, the channel's own.
+pub(super) fn length(world: &mut World, player: Entity, channel: &Channel) -> Duration {
+    let channel_key = channel
+        .cooldown_meta_channel_key_format
+        .replace("{channel}", channel.id.as_str());
+    for key in [&channel_key, &channel.cooldown_meta_global_key] {
+        let Some(value) = world
+            .get::<PlayerMeta>(player)
+            .and_then(|meta| meta.get(key))
+        else {
+            continue;
+        };
+        match value.trim().parse::<f64>() {
+            Ok(seconds) if seconds.is_finite() && seconds >= 0.0 => return duration(seconds),
+            _ => {
+                let value: String = value.chars().take(64).collect();
+                let told = &mut world.resource_mut::<Desk>().into_inner().bad_meta;
+                if told.len() < MAX_WARNINGS && told.insert((key.clone(), value.clone())) {
+                    warn!(
+                        "the meta value {value:?} under {key:?} is not a number of seconds, and is passed over"
+                    );
+                }
+            }
+        }
+    }
+    duration(channel.cooldown_seconds)
+}

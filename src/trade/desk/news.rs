@@ -1,0 +1,148 @@
+//! Turns committed events into notifications for the players who are here.
+//!
+//! An event can be older than what a player's standing was loaded with, so a ticket only ever
+//! moves forward.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+
+use super::{
+    Desk,
+    arrival::{ask_again_about, reject},
+    standing::{Phase, Standing},
+    submit::OpenOffers,
+};
+use crate::{
+    notify::notify,
+    player::Players,
+    trade::{
+        Cause, Offer, Outcome, Refusal, Storage, Tickets, TradeAction, TradeCancelled, TradeEvent,
+        TradeMatched, TradeQueued, TradeReady, TradeRefused, WaitingResult, records::Live,
+        ticket::Ticket,
+    },
+};
+
+pub(in crate::trade) fn hear(world: &mut World, event: &TradeEvent) -> Option<()> {
+    let player = world.resource::<Players>().get(event.player()?)?;
+    let (phase, tickets) = (
+        world.get::<Standing>(player)?.phase,
+        world.get::<Tickets>(player)?,
+    );
+    if let TradeEvent::WrittenOff(_) = event {
+        ask_again_about(world, player);
+        return Some(());
+    }
+    if phase != Phase::Current {
+        return None;
+    }
+    if event.proved_revision() > tickets.revision() && !Storage::is_unsaved(world) {
+        return reject(world, player);
+    }
+    match event {
+        TradeEvent::Queued(offer) => queued(world, player, offer),
+        TradeEvent::Ready(outcome) => ready(world, player, outcome),
+        TradeEvent::CancelRefused {
+            tickets, reason, ..
+        } => {
+            let cancelling = &mut world
+                .get_mut::<Standing>(player)?
+                .into_inner()
+                .deposits
+                .cancelling;
+            let answered = tickets
+                .iter()
+                .filter(|ticket| cancelling.remove(ticket))
+                .count();
+            (answered > 0).then(|| refuse(world, player, TradeAction::Cancel, reason))
+        }
+        TradeEvent::CooldownReset { channel, .. } => world
+            .get_mut::<Standing>(player)?
+            .cooldowns
+            .remove(channel)
+            .map(drop),
+        _ => None,
+    }
+}
+
+fn queued(world: &mut World, player: Entity, offer: &Arc<Offer>) -> Option<()> {
+    if Storage::is_unsaved(world) && world.get::<Tickets>(player)?.get(offer.ticket).is_none() {
+        // It was still on its way from the player's last visit when this one began.
+        let ticket = Ticket::from(&Live::Queued(offer.clone()));
+        world.get_mut::<Tickets>(player)?.insert(ticket.clone());
+        world
+            .get_mut::<Standing>(player)?
+            .expect(ticket, None, offer.queued_at);
+    }
+    let mut standing = world.get_mut::<Standing>(player)?;
+    let open = standing
+        .deposits
+        .undecided
+        .get_mut(&offer.ticket)
+        .filter(|open| open.accepted.is_none())?;
+    open.accepted = Some(offer.clone());
+    standing
+        .cooldowns
+        .insert(offer.channel.clone(), offer.cooldown_ends);
+    world.resource_mut::<OpenOffers>().accept(offer.ticket);
+    let offer = offer.clone();
+    notify(world, TradeQueued { player, offer });
+    Some(())
+}
+
+fn ready(world: &mut World, player: Entity, outcome: &Arc<Outcome>) -> Option<()> {
+    let mut standing = world.get_mut::<Standing>(player)?;
+    standing.deposits.decide(outcome)?;
+    match &outcome.cause {
+        Cause::Cancel => drop(standing.deposits.cancelling.remove(&outcome.ticket)),
+        Cause::Refusal(Refusal::Cooldown(left)) => {
+            standing
+                .cooldowns
+                .insert(outcome.channel.clone(), outcome.decided_at + *left);
+        }
+        // The cooldown that was assumed for it never began.
+        Cause::Refusal(_) => drop(standing.cooldowns.remove(&outcome.channel)),
+        _ => {}
+    }
+    world
+        .resource_mut::<OpenOffers>()
+        .remove(outcome.ticket, &outcome.sent.id);
+    world.resource_mut::<Desk>().due.insert(player);
+
+    match &outcome.cause {
+        Cause::PlayerTrade { .. } | Cause::PoolTrade { .. } => {
+            let matched = TradeMatched {
+                player,
+                ticket: outcome.ticket,
+                channel: outcome.channel.clone(),
+                sent: outcome.sent.clone(),
+                with_pool: matches!(outcome.cause, Cause::PoolTrade { .. }),
+            };
+            notify(world, matched);
+        }
+        Cause::Cancel => notify(
+            world,
+            TradeCancelled {
+                player,
+                outcome: outcome.clone(),
+            },
+        ),
+        Cause::Refusal(reason) => refuse(world, player, TradeAction::Submit, reason),
+        Cause::Return(_) => {}
+    }
+    let result = WaitingResult::of(outcome);
+    notify(world, TradeReady { player, result });
+    Some(())
+}
+
+fn refuse(world: &mut World, player: Entity, action: TradeAction, reason: &Refusal) {
+    let reason = reason.clone();
+    notify(
+        world,
+        TradeRefused {
+            player,
+            action,
+            reason,
+        },
+    );
+}

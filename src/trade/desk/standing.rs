@@ -1,0 +1,123 @@
+//! What a desk knows about one of its players.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
+
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+
+use super::{receipt::SharedGate, submit::OpenOffers};
+use crate::{
+    clock::Timestamp,
+    player::PlayerId,
+    trade::{ChannelId, Offer, Outcome, TicketId, stream::Visit, ticket::Ticket},
+};
+
+/// It can always be built again from the player's tickets and the store.
+#[derive(Component)]
+#[component(on_discard = Standing::depart)]
+pub(crate) struct Standing {
+    pub(super) player: PlayerId,
+    pub(super) visit: Visit,
+    pub(super) phase: Phase,
+    pub(super) gate: SharedGate,
+    pub(super) deposits: Deposits,
+    pub(super) cooldowns: BTreeMap<ChannelId, Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Phase {
+    /// The store has not said yet what it knows of the player.
+    Loading,
+    Current,
+    RolledBack,
+}
+
+impl Standing {
+    pub(super) fn cooldown_left(&self, channel: &ChannelId, now: Timestamp) -> Duration {
+        self.cooldowns
+            .get(channel)
+            .map_or(Duration::ZERO, |ends_at| *ends_at - now)
+    }
+
+    /// Follows a ticket that is not decided. Until it is accepted, its cooldown is assumed.
+    pub(super) fn expect(&mut self, ticket: Ticket, accepted: Option<Arc<Offer>>, now: Timestamp) {
+        if accepted.is_none() && ticket.cooldown_millis > 0 {
+            let ends_at = now + Duration::from_millis(ticket.cooldown_millis);
+            self.cooldowns
+                .entry(ticket.channel.clone())
+                .and_modify(|known| *known = ends_at.max(*known))
+                .or_insert(ends_at);
+        }
+        *self
+            .deposits
+            .per_channel
+            .entry(ticket.channel.clone())
+            .or_default() += 1;
+        self.deposits
+            .undecided
+            .insert(ticket.id, Undecided { ticket, accepted });
+    }
+
+    fn depart(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+        let deposits = world
+            .get_mut::<Self>(entity)
+            .map(|mut standing| std::mem::take(&mut standing.deposits));
+        world
+            .resource_mut::<OpenOffers>()
+            .forget(&deposits.unwrap_or_default());
+    }
+}
+
+/// How far each of a player's tickets has come. Ticket ids sort by age.
+#[derive(Default)]
+pub(super) struct Deposits {
+    pub undecided: BTreeMap<TicketId, Undecided>,
+    per_channel: BTreeMap<ChannelId, usize>,
+    /// Those whose cancel has not been answered.
+    pub cancelling: BTreeSet<TicketId>,
+    pub results: BTreeMap<TicketId, Arc<Outcome>>,
+    /// Results that need no claim and have not been tried.
+    pub due: BTreeSet<TicketId>,
+    /// Results that need no claim and did not fit.
+    pub blocked: BTreeSet<TicketId>,
+    /// Results that the operator has been told of.
+    pub undecodable: BTreeSet<TicketId>,
+}
+
+pub(super) struct Undecided {
+    pub ticket: Ticket,
+    pub accepted: Option<Arc<Offer>>,
+}
+
+impl Deposits {
+    pub fn undecided_in(&self, channel: &ChannelId) -> usize {
+        self.per_channel.get(channel).copied().unwrap_or(0)
+    }
+
+    /// Gives a ticket its result, and returns what it was before, if it was undecided.
+    pub fn decide(&mut self, outcome: &Arc<Outcome>) -> Option<Undecided> {
+        let before = self.undecided.remove(&outcome.ticket)?;
+        self.per_channel
+            .entry(before.ticket.channel.clone())
+            .and_modify(|count| *count -= 1);
+        self.add_result(outcome.clone());
+        Some(before)
+    }
+
+    pub fn add_result(&mut self, outcome: Arc<Outcome>) {
+        if !outcome.hidden {
+            self.due.insert(outcome.ticket);
+        }
+        self.results.insert(outcome.ticket, outcome);
+    }
+
+    pub fn remove_result(&mut self, ticket: TicketId) {
+        self.results.remove(&ticket);
+        self.due.remove(&ticket);
+        self.blocked.remove(&ticket);
+        self.undecodable.remove(&ticket);
+    }
+}

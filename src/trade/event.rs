@@ -1,0 +1,238 @@
+//! The event stream: every decision that a coordinator has committed.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    admin::AdminReport,
+    channel::{ChannelId, PoolId},
+    custom_rules::Offered,
+    refusal::Refusal,
+    rollback::{SaveMark, WriteOff},
+    ticket::TicketId,
+};
+use crate::{
+    clock::Timestamp,
+    player::PlayerId,
+    pokemon::{Pokemon, PokemonId},
+};
+
+/// One committed decision. It holds hidden results in full, so do not show it to players as it is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TradeEvent {
+    /// An offer was accepted, and its cooldown began.
+    Queued(Arc<Offer>),
+    /// A ticket got its result. A player trade is two of these in one commit.
+    Ready(Arc<Outcome>),
+    /// A result is safely in its owner's save.
+    #[non_exhaustive]
+    Claimed {
+        /// The ticket, which has now ended.
+        ticket: TicketId,
+        /// Its owner.
+        player: PlayerId,
+        /// The revision of the save that proves it.
+        revision: u64,
+    },
+    /// A cancel came too late, or was not allowed.
+    #[non_exhaustive]
+    CancelRefused {
+        /// Who asked.
+        player: PlayerId,
+        /// For which tickets.
+        tickets: Vec<TicketId>,
+        /// Why not.
+        reason: Refusal,
+    },
+    /// New Pokemon were made for a pool.
+    #[non_exhaustive]
+    PoolFilled {
+        /// The pool.
+        pool: PoolId,
+        /// The new items.
+        pokemon: Vec<Arc<Pokemon>>,
+        /// Whether they are its seeds, and not an admin's choice.
+        seeds: bool,
+    },
+    /// An admin destroyed a pool item.
+    #[non_exhaustive]
+    PoolItemRemoved {
+        /// The pool.
+        pool: PoolId,
+        /// The item.
+        pokemon: PokemonId,
+    },
+    /// An admin ended a cooldown.
+    #[non_exhaustive]
+    CooldownReset {
+        /// Whose.
+        player: PlayerId,
+        /// Where.
+        channel: ChannelId,
+    },
+    /// An admin paused or resumed a channel.
+    #[non_exhaustive]
+    Paused {
+        /// The channel.
+        channel: ChannelId,
+        /// False when it resumes.
+        paused: bool,
+    },
+    /// A player was loaded from a save that is older than one that has traded.
+    RolledBack(SaveMark),
+    /// That player was loaded from a current save again.
+    SaveRestored(PlayerId),
+    /// An admin accepted a rolled-back save, or removed a player.
+    WrittenOff(WriteOff),
+    /// An admin's action ended. The events that it caused come just before.
+    Administered(Arc<AdminReport>),
+}
+
+impl TradeEvent {
+    /// The player that it concerns, if it concerns one.
+    pub fn player(&self) -> Option<&PlayerId> {
+        match self {
+            Self::Queued(offer) => Some(&offer.player),
+            Self::Ready(outcome) => Some(&outcome.player),
+            Self::Claimed { player, .. }
+            | Self::CancelRefused { player, .. }
+            | Self::CooldownReset { player, .. }
+            | Self::RolledBack(SaveMark { player, .. })
+            | Self::SaveRestored(player)
+            | Self::WrittenOff(WriteOff { player, .. }) => Some(player),
+            Self::PoolFilled { .. }
+            | Self::PoolItemRemoved { .. }
+            | Self::Paused { .. }
+            | Self::Administered(_) => None,
+        }
+    }
+
+    /// The revision that it proves the player's save to have reached.
+    pub(super) fn proved_revision(&self) -> u64 {
+        match self {
+            Self::Queued(offer) => offer.revision,
+            Self::Ready(outcome) => outcome.revision,
+            Self::Claimed { revision, .. } => *revision,
+            _ => 0,
+        }
+    }
+}
+
+/// A Pokemon that a channel has accepted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Offer {
+    /// The ticket that its owner holds for it.
+    pub ticket: TicketId,
+    /// Its owner.
+    pub player: PlayerId,
+    /// Where it waits.
+    pub channel: ChannelId,
+    /// The Pokemon.
+    pub pokemon: Arc<Pokemon>,
+    /// When it was accepted.
+    pub queued_at: Timestamp,
+    /// When the cooldown that it started ends.
+    pub cooldown_ends: Timestamp,
+    /// Orders offers that were accepted in the same millisecond.
+    pub(crate) order: u64,
+    pub(crate) revision: u64,
+}
+
+impl Offer {
+    pub(super) fn offered(&self) -> Offered<'_> {
+        Offered {
+            player: &self.player,
+            channel: &self.channel,
+            pokemon: &self.pokemon,
+        }
+    }
+}
+
+/// How a deposit ended: the whole story of a delivery. It never changes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The deposit's ticket.
+    pub ticket: TicketId,
+    /// Who made it, and gets the result.
+    pub player: PlayerId,
+    /// Where it was made.
+    pub channel: ChannelId,
+    /// What the player offered.
+    pub sent: Arc<Pokemon>,
+    /// What the player gets. Unless there was a trade, that is what they sent.
+    pub received: Arc<Pokemon>,
+    /// Why, and from whom.
+    pub cause: Cause,
+    /// Whether the player must claim it, and may not learn what it is before.
+    pub hidden: bool,
+    /// When the offer reached the coordinator.
+    pub queued_at: Timestamp,
+    /// When it was decided.
+    pub decided_at: Timestamp,
+    pub(crate) revision: u64,
+}
+
+/// Why a player gets a Pokemon.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// It is another player's offer.
+    #[non_exhaustive]
+    PlayerTrade {
+        /// The other player.
+        partner: PlayerId,
+    },
+    /// It was drawn from a pool.
+    #[non_exhaustive]
+    PoolTrade {
+        /// The pool.
+        pool: PoolId,
+        /// Who put it there. Nobody did if it was a seed.
+        depositor: Option<PlayerId>,
+    },
+    /// The player took their offer back.
+    Cancel,
+    /// The coordinator refused an offer that the player's node had passed.
+    Refusal(Refusal),
+    /// A waiting offer was sent back.
+    Return(ReturnReason),
+}
+
+impl Cause {
+    /// Whether the Pokemon changed hands, which is when a trade evolution is due.
+    pub fn is_trade(&self) -> bool {
+        matches!(self, Self::PlayerTrade { .. } | Self::PoolTrade { .. })
+    }
+
+    /// A stable name for scripts, metrics and translations, such as `pool_trade`.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::PlayerTrade { .. } => "player_trade",
+            Self::PoolTrade { .. } => "pool_trade",
+            Self::Cancel => "cancel",
+            Self::Refusal(_) => "refusal",
+            Self::Return(_) => "return",
+        }
+    }
+}
+
+/// Why a waiting offer was sent back.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ReturnReason {
+    /// It outlasted the channel's `max_wait_seconds`.
+    WaitedTooLong,
+    /// A reload removed its channel.
+    ChannelRemoved,
+    /// It no longer passes the channel's rules.
+    RulesChanged(Refusal),
+    /// An admin sent it back.
+    Admin,
+}

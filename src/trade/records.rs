@@ -1,0 +1,247 @@
+//! What trading keeps in the store, and how each event changes it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    admin::AdminReport,
+    channel::{ChannelId, PoolId},
+    event::{Cause, Offer, Outcome, TradeEvent},
+    rollback::{SaveMark, WriteOff},
+    ticket::{Ticket, TicketId},
+};
+use crate::{
+    clock::Timestamp,
+    player::PlayerId,
+    pokemon::{Payload, Pokemon},
+    store::{Changes, Table},
+};
+
+/// Tickets that are queued or ready, by ticket id. The version is the state.
+pub(crate) const LIVE: Table<Live> = Table::owned("trade.live", |live| live.player().as_str());
+const QUEUED: u64 = 1;
+const READY: u64 = 2;
+
+/// Every decided ticket, without payloads. None is ever deleted: a late submit must find its id.
+pub(crate) const HISTORY: Table<Outcome> =
+    Table::owned("trade.history", |outcome| outcome.player.as_str());
+
+/// By Pokemon id.
+pub(crate) const POOLED: Table<Pooled> = Table::new("trade.pooled");
+pub(crate) const SEEDED: Table<PoolId> = Table::new("trade.seeded");
+pub(crate) const PAUSED: Table<ChannelId> = Table::new("trade.paused");
+pub(crate) const COOLDOWNS: Table<CooldownRecord> =
+    Table::owned("trade.cooldowns", |cooldown| cooldown.player.as_str());
+
+/// By player. The version is the highest revision that a save of theirs has proved.
+pub(crate) const REVISIONS: Table<()> = Table::new("trade.revisions");
+/// By player: the rolled-back save that they were last seen with.
+pub(crate) const ROLLBACKS: Table<SaveMark> = Table::new("trade.rollbacks");
+/// By player: the last rollback that an admin accepted.
+pub(crate) const PARDONS: Table<Pardon> = Table::new("trade.pardons");
+
+/// By request id.
+pub(crate) const ADMIN_REPORTS: Table<AdminReport> = Table::new("trade.admin");
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Live {
+    Queued(Arc<Offer>),
+    Ready(Arc<Outcome>),
+}
+
+impl Live {
+    pub fn ticket(&self) -> TicketId {
+        match self {
+            Self::Queued(offer) => offer.ticket,
+            Self::Ready(outcome) => outcome.ticket,
+        }
+    }
+
+    pub fn player(&self) -> &PlayerId {
+        match self {
+            Self::Queued(offer) => &offer.player,
+            Self::Ready(outcome) => &outcome.player,
+        }
+    }
+
+    pub fn revision(&self) -> u64 {
+        match self {
+            Self::Queued(offer) => offer.revision,
+            Self::Ready(outcome) => outcome.revision,
+        }
+    }
+
+    /// What the ticket is worth: its offer until it is ready, then its result.
+    pub fn value(&self) -> &Arc<Pokemon> {
+        match self {
+            Self::Queued(offer) => &offer.pokemon,
+            Self::Ready(outcome) => &outcome.received,
+        }
+    }
+}
+
+impl From<&Live> for Ticket {
+    fn from(live: &Live) -> Self {
+        let (channel, pokemon) = match live {
+            Live::Queued(offer) => (&offer.channel, &offer.pokemon),
+            Live::Ready(outcome) => (&outcome.channel, &outcome.sent),
+        };
+        Self {
+            id: live.ticket(),
+            revision: live.revision(),
+            channel: channel.clone(),
+            cooldown_millis: 0,
+            pokemon: pokemon.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Pooled {
+    pub pool: PoolId,
+    pub pokemon: Arc<Pokemon>,
+    pub depositor: Option<PlayerId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CooldownRecord {
+    pub player: PlayerId,
+    pub channel: ChannelId,
+    pub ends_at: Timestamp,
+}
+
+impl CooldownRecord {
+    pub fn started_by(offer: &Offer) -> Option<Self> {
+        (offer.cooldown_ends > offer.queued_at).then(|| Self {
+            player: offer.player.clone(),
+            channel: offer.channel.clone(),
+            ends_at: offer.cooldown_ends,
+        })
+    }
+}
+
+/// No id holds a tab.
+pub(super) fn cooldown_key(player: &PlayerId, channel: &ChannelId) -> String {
+    format!("{player}\t{channel}")
+}
+
+/// Lets a save of `revision` load although `highest` was proved. It lapses with the next trade.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Pardon {
+    pub revision: u64,
+    pub highest: u64,
+}
+
+/// Each move of a Pokemon is guarded on the state that it leaves.
+pub(crate) fn project(event: &TradeEvent, changes: &mut Changes) {
+    match event {
+        TradeEvent::Queued(offer) => queue(offer, changes),
+        TradeEvent::Ready(outcome) => resolve(outcome, changes),
+        TradeEvent::Claimed {
+            ticket,
+            player,
+            revision,
+        } => {
+            changes.delete(&LIVE, ticket, READY);
+            changes.raise(&REVISIONS, player, *revision, &());
+        }
+        TradeEvent::CancelRefused { .. } => {}
+        TradeEvent::PoolFilled {
+            pool,
+            pokemon,
+            seeds,
+        } => {
+            for pokemon in pokemon {
+                add_to_pool(pool, pokemon, None, changes);
+            }
+            if *seeds {
+                changes.put(&SEEDED, pool, pool);
+            }
+        }
+        TradeEvent::PoolItemRemoved { pokemon, .. } => changes.delete(&POOLED, pokemon, 0),
+        TradeEvent::CooldownReset { player, channel } => {
+            changes.clear(&COOLDOWNS, cooldown_key(player, channel));
+        }
+        TradeEvent::Paused { channel, paused } if *paused => changes.put(&PAUSED, channel, channel),
+        TradeEvent::Paused { channel, .. } => changes.clear(&PAUSED, channel),
+        TradeEvent::RolledBack(save) => changes.put(&ROLLBACKS, &save.player, save),
+        TradeEvent::SaveRestored(player) => changes.clear(&ROLLBACKS, player),
+        TradeEvent::WrittenOff(write_off) => void(write_off, changes),
+        TradeEvent::Administered(report) => {
+            changes.insert(&ADMIN_REPORTS, report.request.id, 0, &**report);
+        }
+    }
+}
+
+fn queue(offer: &Arc<Offer>, changes: &mut Changes) {
+    changes.insert(&LIVE, offer.ticket, QUEUED, &Live::Queued(offer.clone()));
+    changes.raise(&REVISIONS, &offer.player, offer.revision, &());
+    if let Some(cooldown) = CooldownRecord::started_by(offer) {
+        changes.put(
+            &COOLDOWNS,
+            cooldown_key(&offer.player, &offer.channel),
+            &cooldown,
+        );
+    }
+}
+
+fn resolve(outcome: &Arc<Outcome>, changes: &mut Changes) {
+    let ready = Live::Ready(outcome.clone());
+    if let Cause::Refusal(_) = outcome.cause {
+        changes.insert(&LIVE, outcome.ticket, READY, &ready);
+        changes.raise(&REVISIONS, &outcome.player, outcome.revision, &());
+    } else {
+        changes.update(&LIVE, outcome.ticket, QUEUED, &ready);
+    }
+    if let Cause::PoolTrade { pool, .. } = &outcome.cause {
+        changes.delete(&POOLED, &outcome.received.id, 0);
+        add_to_pool(pool, &outcome.sent, Some(&outcome.player), changes);
+    }
+    let summary = Outcome {
+        sent: without_payload(&outcome.sent),
+        received: without_payload(&outcome.received),
+        ..Outcome::clone(outcome)
+    };
+    changes.insert(&HISTORY, outcome.ticket, 0, &summary);
+}
+
+fn add_to_pool(
+    pool: &PoolId,
+    pokemon: &Arc<Pokemon>,
+    depositor: Option<&PlayerId>,
+    changes: &mut Changes,
+) {
+    let item = Pooled {
+        pool: pool.clone(),
+        pokemon: pokemon.clone(),
+        depositor: depositor.cloned(),
+    };
+    changes.insert(&POOLED, &pokemon.id, 0, &item);
+}
+
+fn void(write_off: &WriteOff, changes: &mut Changes) {
+    for ticket in &write_off.voided {
+        changes.delete(&LIVE, ticket, READY);
+    }
+    changes.clear(&ROLLBACKS, &write_off.player);
+    match write_off.accepted {
+        Some(revision) => {
+            let highest = write_off.highest;
+            changes.put(&PARDONS, &write_off.player, &Pardon { revision, highest });
+        }
+        // A new player of the same name starts from revision 0, which is no rollback.
+        None => changes.clear(&REVISIONS, &write_off.player),
+    }
+}
+
+fn without_payload(pokemon: &Arc<Pokemon>) -> Arc<Pokemon> {
+    if pokemon.payload.bytes.is_empty() {
+        return pokemon.clone();
+    }
+    Arc::new(Pokemon {
+        payload: Payload::default(),
+        ..Pokemon::clone(pokemon)
+    })
+}

@@ -1,0 +1,91 @@
+//! Drops repeated and outdated requests, by what only the store remembers.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    admin::{AdminAction, AdminRequest},
+    event::TradeEvent,
+    records::{ADMIN_REPORTS, HISTORY, LIVE, Live, REVISIONS},
+    rollback::Dossier,
+    stream::{Report, Request},
+};
+use crate::store::{StoreError, Transaction};
+
+/// Requests that are each new, as the coordinator gets them.
+#[derive(Default)]
+pub(crate) struct Intake {
+    /// Their submits are unknown ids, and their settles are due.
+    pub reports: Vec<Report>,
+    /// What desks found out about saves. It only needs recording.
+    pub findings: Vec<TradeEvent>,
+    /// Each with the records of the players whom it would write off.
+    pub admin: Vec<(AdminRequest, Vec<Dossier>)>,
+}
+
+pub(super) fn screen(tx: &mut Transaction, requests: Vec<Request>) -> Result<Intake, StoreError> {
+    let mut intake = Intake::default();
+    for request in requests {
+        match request {
+            Request::Report(report) => intake.reports.push(report),
+            Request::RolledBack(save) => intake.findings.push(TradeEvent::RolledBack(save)),
+            Request::SaveRestored(player) => intake.findings.push(TradeEvent::SaveRestored(player)),
+            Request::Admin(request) => {
+                let repeated = intake.admin.iter().any(|(other, _)| other.id == request.id);
+                if !repeated && tx.get(&ADMIN_REPORTS, [request.id])?.is_empty() {
+                    let dossiers = dossiers(tx, &request.action)?;
+                    intake.admin.push((request, dossiers));
+                }
+            }
+        }
+    }
+    screen_reports(tx, &mut intake.reports)?;
+    Ok(intake)
+}
+
+fn screen_reports(tx: &mut Transaction, reports: &mut [Report]) -> Result<(), StoreError> {
+    let submits = || {
+        reports
+            .iter()
+            .flat_map(|report| &report.submit)
+            .map(|ticket| &ticket.id)
+    };
+    let settles = reports.iter().flat_map(|report| &report.settle);
+    let highest = tx.get(&REVISIONS, reports.iter().map(|report| &report.player))?;
+    let highest: HashMap<_, _> = highest
+        .into_iter()
+        .map(|row| (row.key, row.version))
+        .collect();
+    let decided = tx.get(&HISTORY, submits())?.into_iter();
+    let mut known: HashSet<_> = decided.map(|row| row.value.ticket).collect();
+    let mut ready = HashMap::default();
+    for row in tx.get(&LIVE, submits().chain(settles))? {
+        known.insert(row.value.ticket());
+        if let Live::Ready(outcome) = row.value {
+            ready.insert(outcome.ticket, outcome);
+        }
+    }
+
+    for report in reports {
+        let current = highest
+            .get(report.player.as_str())
+            .is_none_or(|&highest| report.revision >= highest);
+        report
+            .submit
+            .retain(|ticket| current && known.insert(ticket.id));
+        report.settle.retain(|ticket| {
+            let due = ready.get(ticket).is_some_and(|outcome| {
+                outcome.player == report.player && outcome.revision < report.revision
+            });
+            current && due && ready.remove(ticket).is_some()
+        });
+    }
+    Ok(())
+}
+
+fn dossiers(tx: &mut Transaction, action: &AdminAction) -> Result<Vec<Dossier>, StoreError> {
+    match action {
+        AdminAction::RemovePlayer(player) => Ok(vec![Dossier::read(tx, player)?]),
+        AdminAction::AcceptRollback(player) => Dossier::read_rolled_back(tx, player.as_ref()),
+        _ => Ok(Vec::new()),
+    }
+}

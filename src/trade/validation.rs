@@ -1,0 +1,111 @@
+//! The submit checks, in order. The player's node and the coordinator both run them.
+
+use std::{sync::Arc, time::Duration};
+
+use bevy_ecs::prelude::*;
+
+use super::{
+    band::Band,
+    channel::ChannelId,
+    custom_rules::{ChannelModules, GameRules, Offered, Ruling},
+    refusal::Refusal,
+    rulebook::{ChannelRules, Rules},
+};
+use crate::{
+    player::PlayerId,
+    pokemon::{Pokemon, PokemonId, Traits},
+};
+
+/// What one side knows about a submit.
+pub(super) trait Facts {
+    fn player(&self) -> &PlayerId;
+    fn is_paused(&self, channel: &ChannelId) -> bool;
+    fn has_permission(&self, permission: &str) -> bool;
+    fn queued_by_player(&self, channel: &ChannelId) -> usize;
+    fn depth(&self, channel: &ChannelId) -> usize;
+    fn cooldown_left(&self, channel: &ChannelId) -> Duration;
+    /// The offer, if the player may part with it.
+    fn pokemon(&self, keep_one_in_party: bool) -> Result<Arc<Pokemon>, Refusal>;
+    fn is_in_trade(&self, pokemon: &PokemonId) -> bool;
+}
+
+pub(super) struct Accepted<'a> {
+    pub channel: &'a ChannelRules,
+    pub pokemon: Arc<Pokemon>,
+    /// `None` while the channel's module is undecided.
+    pub band: Option<Band>,
+}
+
+pub(super) fn validate<'a>(
+    world: &World,
+    rules: &'a Rules,
+    channel: Option<&ChannelId>,
+    facts: &impl Facts,
+) -> Result<Accepted<'a>, Refusal> {
+    let channel = rules.channel(channel).ok_or(Refusal::UnknownChannel)?;
+    let (config, id) = (&channel.config, &channel.config.id);
+    require(
+        config.enabled && !facts.is_paused(id),
+        Refusal::ChannelDisabled,
+    )?;
+    let permitted = config
+        .permission
+        .iter()
+        .all(|name| facts.has_permission(name));
+    require(permitted, Refusal::NoPermission)?;
+    let limit = rules.config.max_queued_per_player_per_channel;
+    require(facts.queued_by_player(id) < limit, Refusal::TooManyQueued)?;
+    require(facts.depth(id) < config.queue_capacity, Refusal::QueueFull)?;
+    let left = facts.cooldown_left(id);
+    require(left.is_zero(), Refusal::Cooldown(left))?;
+    let pokemon = facts.pokemon(rules.config.keep_one_in_party)?;
+    require(pokemon.is_within_limits(), Refusal::TooLarge)?;
+    require(pokemon.tradeable, Refusal::Untradeable)?;
+    require(!facts.is_in_trade(&pokemon.id), Refusal::Duplicate)?;
+    let offered = Offered {
+        player: facts.player(),
+        channel: id,
+        pokemon: &pokemon,
+    };
+    let band = judge(world, rules, channel, offered)?;
+    Ok(Accepted {
+        channel,
+        pokemon,
+        band,
+    })
+}
+
+/// The last check, which an entry must keep passing while it waits. It also gives the band.
+pub(super) fn judge(
+    world: &World,
+    rules: &Rules,
+    channel: &ChannelRules,
+    offered: Offered,
+) -> Result<Option<Band>, Refusal> {
+    let traits = rules.species.traits(offered.pokemon);
+    channel.check(&traits)?;
+    for rule in &world.resource::<GameRules>().offer {
+        rule(world, offered).map_err(Refusal::Rule)?;
+    }
+    band_of(world, channel, offered.pokemon, &traits)
+}
+
+/// The band that a channel gives a Pokemon, by its module if it has one.
+pub(super) fn band_of(
+    world: &World,
+    channel: &ChannelRules,
+    pokemon: &Pokemon,
+    traits: &Traits,
+) -> Result<Option<Band>, Refusal> {
+    let module = world.resource::<ChannelModules>().0.get(&channel.config.id);
+    match module.map_or(Ruling::Accept, |module| module.judge(pokemon, traits)) {
+        Ruling::Accept => Ok(Some(channel.config.banding.band(traits))),
+        Ruling::Band(number) => Ok(Some(Band::Custom(number))),
+        Ruling::Refuse(reason) => Err(Refusal::Rule(reason)),
+        Ruling::Undecided => Ok(None),
+    }
+}
+
+fn require(condition: bool, otherwise: Refusal) -> Result<(), Refusal> {
+    if condition { Ok(()) } else { Err(otherwise) }
+}
