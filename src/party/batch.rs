@@ -115,7 +115,11 @@ impl Batch {
             (*version, *writer) = (*version + 1, origin.writer);
             let Writer(node, load) = origin.writer;
             for (number, entry) in ledger {
-                changes.put(&LEDGER, format_args!("{node}.{load}.{number}"), entry);
+                changes.put(
+                    &LEDGER,
+                    format_args!("{node}.{load}.{number}"),
+                    &(origin.player.clone(), entry.clone()),
+                );
             }
         }
         tx.apply(changes)?;

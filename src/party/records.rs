@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     node::NodeId,
+    player::PlayerId,
     pokemon::{Pokemon, PokemonId},
     store::Table,
     trade::Tickets,
@@ -17,7 +18,7 @@ pub(crate) const SAVES: Table<Save> = Table::new("party.saves");
 pub(super) const STAMPS: Table<Stamp> = Table::new("party.saves");
 
 /// Each Pokemon that the game has created or destroyed, written with the save that first shows it.
-pub(crate) const LEDGER: Table<LedgerEntry> = Table::new("party.ledger");
+pub(crate) const LEDGER: Table<(PlayerId, LedgerEntry)> = Table::new("party.ledger");
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Save {

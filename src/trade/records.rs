@@ -73,6 +73,14 @@ impl Live {
         }
     }
 
+    /// The version that its record has.
+    pub fn version(&self) -> u64 {
+        match self {
+            Self::Queued(_) => QUEUED,
+            Self::Ready(_) => READY,
+        }
+    }
+
     /// What the ticket is worth: its offer until it is ready, then its result.
     pub fn value(&self) -> &Arc<Pokemon> {
         match self {

@@ -1,8 +1,10 @@
 //! The `wonder` command-line tool.
 
+mod audit;
 mod backup;
 mod beacon;
 mod keys;
+mod prune;
 
 use std::process::ExitCode;
 
@@ -13,9 +15,11 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "wonder", version)]
 enum Command {
+    Audit(audit::Args),
     Backup(backup::Args),
     Beacon(beacon::Args),
     Keys(keys::Args),
+    Prune(prune::Args),
 }
 
 /// The exit status of a command that could not do its work. Status 1 is a finding, such as a
@@ -24,9 +28,11 @@ const FAILED: u8 = 2;
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Audit(args) => audit::run(args),
         Command::Backup(args) => backup::run(args),
         Command::Beacon(args) => beacon::run(args),
         Command::Keys(args) => keys::run(args),
+        Command::Prune(args) => prune::run(args),
     };
     outcome.unwrap_or_else(|error| {
         for line in format!("error: {error:#}").lines() {

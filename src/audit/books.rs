@@ -1,0 +1,291 @@
+//! What the events imply, worked out apart from the code that keeps the live tables.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Display,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::finding::{Finding, Place};
+use crate::{
+    player::PlayerId,
+    pokemon::{Pokemon, PokemonId},
+    store::{Logged, StoreError, Table, Transaction},
+    trade::{Cause, Outcome, TicketId, TradeEvent, records::Live},
+};
+
+/// The checkpoint: the books as they stood after the last pruned event.
+pub(super) const MARK: Table<Mark> = Table::new("audit.mark");
+pub(super) const TRACES: Table<Trace> = Table::new("audit.pokemon");
+pub(super) const ENTRIES: Table<Entry> = Table::new("audit.tickets");
+
+#[derive(Default)]
+pub(super) struct Books {
+    pub mark: Mark,
+    pub traces: BTreeMap<PokemonId, Trace>,
+    pub entries: BTreeMap<TicketId, Entry>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Mark {
+    /// The last event entered.
+    pub through: u64,
+    pub decided: Tally,
+    /// Players whose saves were deleted, with all that was in them.
+    pub removed: BTreeSet<PlayerId>,
+}
+
+/// Stands for a set of tickets, in constant space.
+#[derive(Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Tally {
+    pub count: u64,
+    sum: u64,
+}
+
+impl Tally {
+    pub fn add(&mut self, ticket: impl Display) {
+        self.count += 1;
+        self.sum = self.sum.wrapping_add(digest(ticket.to_string().as_bytes()));
+    }
+}
+
+/// The story so far of one Pokemon.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Trace {
+    pub id: PokemonId,
+    /// One, unless an admin has put a loss or a copy on record.
+    pub copies: u32,
+    pub last_seen: Place,
+    /// Present while it is queued or pooled.
+    pub escrow: Option<(Place, Seal)>,
+}
+
+/// A live ticket.
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub ticket: TicketId,
+    pub player: PlayerId,
+    pub revision: u64,
+    pub ready: bool,
+    pub pokemon: PokemonId,
+    pub seal: Seal,
+}
+
+impl Entry {
+    pub fn new(live: &Live) -> Self {
+        Self {
+            ticket: live.ticket(),
+            player: live.player().clone(),
+            revision: live.revision(),
+            ready: matches!(live, Live::Ready(_)),
+            pokemon: live.value().id.clone(),
+            seal: Seal::of(live.value()),
+        }
+    }
+
+    pub fn place(&self) -> Place {
+        Place::Ticket(self.player.clone(), self.ticket)
+    }
+}
+
+/// Stands for all that a Pokemon is. Checkpoints hold it, so it must never be worked out otherwise.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Seal(u64);
+
+impl Seal {
+    pub fn of(p: &Pokemon) -> Self {
+        let traits = (&p.species, p.level, p.shiny, &p.nickname, p.tradeable);
+        let payload = (p.payload.version, digest(&p.payload.bytes));
+        let all = serde_json::to_vec(&(traits, &p.labels, &p.aspects, payload));
+        Self(digest(&all.expect("these are plain values")))
+    }
+}
+
+fn digest(bytes: &[u8]) -> u64 {
+    let mut start = [0; 8];
+    start.copy_from_slice(&blake3::hash(bytes).as_bytes()[..8]);
+    u64::from_le_bytes(start)
+}
+
+impl Books {
+    pub fn from_checkpoint(tx: &mut Transaction) -> Result<Self, StoreError> {
+        let mut books = Self {
+            mark: tx.all(&MARK)?.pop().unwrap_or_default(),
+            ..Self::default()
+        };
+        tx.scan(&TRACES, |r| {
+            drop(books.traces.insert(r.value.id.clone(), r.value))
+        })?;
+        tx.scan(&ENTRIES, |r| {
+            drop(books.entries.insert(r.value.ticket, r.value))
+        })?;
+        Ok(books)
+    }
+
+    /// The Pokemon and tickets whose books [`enter`](Self::enter) reads or writes for `event`.
+    pub fn concerned(event: &TradeEvent) -> (Vec<&PokemonId>, Vec<TicketId>) {
+        match event {
+            TradeEvent::Queued(offer) => (vec![&offer.pokemon.id], vec![offer.ticket]),
+            TradeEvent::Ready(to) => (vec![&to.sent.id, &to.received.id], vec![to.ticket]),
+            TradeEvent::Claimed { ticket, .. } => (vec![], vec![*ticket]),
+            TradeEvent::PoolFilled { pokemon, .. } => {
+                (pokemon.iter().map(|pokemon| &pokemon.id).collect(), vec![])
+            }
+            TradeEvent::PoolItemRemoved { pokemon, .. } => (vec![pokemon], vec![]),
+            TradeEvent::WrittenOff(off) => (
+                off.copied.iter().chain(&off.lost).collect(),
+                off.voided.clone(),
+            ),
+            _ => (vec![], vec![]),
+        }
+    }
+
+    pub fn enter(&mut self, logged: &Logged<TradeEvent>) {
+        self.expect_through(logged.number - 1);
+        self.mark.through = logged.number;
+        match &logged.event {
+            TradeEvent::Queued(offer) => {
+                let entry = Entry::new(&Live::Queued(offer.clone()));
+                self.take_in(&offer.pokemon, entry.place());
+                if self.entries.insert(offer.ticket, entry).is_some() {
+                    self.contradict(format_args!("queues ticket {} again", offer.ticket));
+                }
+            }
+            TradeEvent::Ready(outcome) => {
+                let entry = Entry::new(&Live::Ready(outcome.clone()));
+                self.resolve(outcome, entry);
+            }
+            TradeEvent::Claimed { ticket, .. } => self.end(*ticket),
+            TradeEvent::PoolFilled { pool, pokemon, .. } => {
+                for pokemon in pokemon {
+                    self.take_in(pokemon, Place::Pool(pool.clone()));
+                }
+            }
+            TradeEvent::PoolItemRemoved { pool, pokemon } => {
+                let trace = self.trace(pokemon, Place::Pool(pool.clone()));
+                trace.copies = trace.copies.saturating_sub(1);
+                if !matches!(trace.escrow.take(), Some((Place::Pool(_), _))) {
+                    self.contradict(format_args!("removes {pokemon}, which is in no pool"));
+                }
+            }
+            TradeEvent::WrittenOff(off) => {
+                off.voided.iter().for_each(|&ticket| self.end(ticket));
+                for (pokemon, change) in [(&off.copied, 1), (&off.lost, -1)] {
+                    for id in pokemon {
+                        let trace = self.trace(id, Place::Save(off.player.clone()));
+                        trace.copies = trace.copies.saturating_add_signed(change);
+                    }
+                }
+                if off.accepted.is_none() {
+                    self.mark.removed.insert(off.player.clone());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Checks that the stream ended at its head, with every offer still in its ticket or paid out.
+    pub fn close(&mut self, head: u64) {
+        self.expect_through(head);
+        for Trace { id, escrow, .. } in self.traces.values() {
+            if let Some((Place::Ticket(_, ticket), _)) = escrow
+                && self.entries.get(ticket).is_none_or(|entry| entry.ready)
+            {
+                let why = format_args!("ticket {ticket} was decided, but nobody got its {id}");
+                self.findings.push(Finding::mismatch(why));
+            }
+        }
+        for Entry {
+            ticket, pokemon, ..
+        } in self.entries.values().filter(|entry| !entry.ready)
+        {
+            if self
+                .traces
+                .get(pokemon)
+                .is_none_or(|trace| trace.escrow.is_none())
+            {
+                let why = format_args!("ticket {ticket} is queued, but its {pokemon} was paid out");
+                self.findings.push(Finding::mismatch(why));
+            }
+        }
+    }
+
+    fn resolve(&mut self, outcome: &Outcome, entry: Entry) {
+        let (ticket, place, seal) = (entry.ticket, entry.place(), entry.seal);
+        let (sent, received) = (&outcome.sent, &outcome.received.id);
+        self.mark.decided.add(ticket);
+        let before = self.entries.insert(ticket, entry);
+        if let Cause::Refusal(_) = outcome.cause {
+            if before.is_some() || *sent != outcome.received {
+                self.contradict(format_args!("is no plain refusal of ticket {ticket}"));
+            }
+            self.trace(received, place).last_seen = place.clone();
+            return;
+        }
+        if before.is_none_or(|before| before.ready || before.pokemon != sent.id) {
+            self.contradict(format_args!(
+                "decides ticket {ticket}, which was not so queued"
+            ));
+        }
+        let trace = self.trace(received, place.clone());
+        trace.last_seen = place;
+        match trace.escrow.take() {
+            Some((_, offered)) if offered == seal => {}
+            Some(_) => self.contradict(format_args!("pays out an altered {received}")),
+            None => self.contradict(format_args!("pays out {received}, which was not on offer")),
+        }
+        if let Cause::PoolTrade { pool, .. } = &outcome.cause {
+            let place = Place::Pool(pool.clone());
+            let trace = self.trace(&sent.id, place.clone());
+            trace.last_seen = place.clone();
+            match &mut trace.escrow {
+                Some((held_in, _)) => *held_in = place,
+                None => self.contradict(format_args!("pools {}, which was paid out", sent.id)),
+            }
+        }
+    }
+
+    fn take_in(&mut self, pokemon: &Pokemon, place: Place) {
+        let trace = self.trace(&pokemon.id, place.clone());
+        trace.copies = trace.copies.max(1);
+        trace.last_seen = place.clone();
+        if trace.escrow.replace((place, Seal::of(pokemon))).is_some() {
+            self.contradict(format_args!("takes in {} while it is on offer", pokemon.id));
+        }
+    }
+
+    fn end(&mut self, ticket: TicketId) {
+        if self
+            .entries
+            .remove(&ticket)
+            .is_none_or(|entry| !entry.ready)
+        {
+            self.contradict(format_args!("ends ticket {ticket}, which was not ready"));
+        }
+    }
+
+    pub fn trace(&mut self, id: &PokemonId, first_seen: Place) -> &mut Trace {
+        self.traces.entry(id.clone()).or_insert_with(|| Trace {
+            id: id.clone(),
+            copies: 1,
+            last_seen: first_seen,
+            escrow: None,
+        })
+    }
+
+    fn expect_through(&mut self, expected: u64) {
+        let through = self.mark.through;
+        if through != expected {
+            let why =
+                format_args!("the events break off at {through}, but should reach {expected}");
+            self.findings.push(Finding::mismatch(why));
+        }
+    }
+
+    fn contradict(&mut self, how: impl Display) {
+        let why = format_args!("event {} {how}", self.mark.through);
+        self.findings.push(Finding::mismatch(why));
+    }
+}

@@ -1,0 +1,269 @@
+//! Counts every Pokemon where it is held, by identity.
+
+use std::{collections::BTreeMap, mem};
+
+use smallvec::SmallVec;
+
+use super::{
+    Report, SavedHoldings,
+    books::{Books, Entry, Seal, Tally},
+    finding::{Finding, Place},
+};
+use crate::{
+    party::records::{LEDGER, LedgerEntry, SAVES},
+    player::PlayerId,
+    pokemon::PokemonId,
+    store::{Record, StoreError, Transaction},
+    trade::{
+        TicketId,
+        records::{HISTORY, LIVE, POOLED},
+    },
+};
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+#[derive(Default)]
+pub(super) struct Census {
+    books: Books,
+    held: BTreeMap<PokemonId, SmallVec<[Place; 1]>>,
+    /// Live tickets that no save has listed yet.
+    unlisted: BTreeMap<TicketId, Entry>,
+    /// Tickets in saves that are not live, with their offers.
+    not_live: Vec<(TicketId, PokemonId, Place)>,
+    revisions: BTreeMap<PlayerId, u64>,
+    game_records: BTreeMap<PokemonId, GameRecord>,
+    /// Whether the players' side is known too.
+    has_saves: bool,
+    report: Report,
+}
+
+/// How often the game says that it has created and destroyed a Pokemon of one id.
+#[derive(Default)]
+struct GameRecord {
+    created: u32,
+    released: u32,
+}
+
+impl Census {
+    /// Reads the live tables, and notes where they differ from the books.
+    pub fn of_live_tables(tx: &mut Transaction, books: Books) -> Result<Self> {
+        let mut census = Self {
+            books,
+            ..Self::default()
+        };
+        census.read_tickets(tx)?;
+        census.read_pools(tx)?;
+
+        let mut recorded = Tally::default();
+        tx.scan(&HISTORY, |record| recorded.add(record.key))?;
+        if recorded != census.books.mark.decided {
+            let (recorded, decided) = (recorded.count, census.books.mark.decided.count);
+            census.mismatch(format!(
+                "the {recorded} tickets in the history are not the {decided} that were decided"
+            ));
+        }
+        Ok(census)
+    }
+
+    fn read_tickets(&mut self, tx: &mut Transaction) -> Result<()> {
+        tx.scan(
+            &LIVE,
+            |Record {
+                 key,
+                 version,
+                 value,
+             }| {
+                let entry = Entry::new(&value);
+                let is_filed_right = key == entry.ticket.to_string() && version == value.version();
+                if self.books.entries.remove(&entry.ticket).as_ref() != Some(&entry)
+                    || !is_filed_right
+                {
+                    let (pokemon, place) = (&entry.pokemon, entry.place());
+                    self.mismatch(format!("{pokemon} in {place} is not as the events left it"));
+                }
+                self.report.live_tickets += 1;
+                self.unlisted.insert(entry.ticket, entry);
+            },
+        )?;
+        for entry in mem::take(&mut self.books.entries).into_values() {
+            self.absent(&entry.pokemon, &entry.place());
+        }
+        Ok(())
+    }
+
+    fn read_pools(&mut self, tx: &mut Transaction) -> Result<()> {
+        tx.scan(&POOLED, |Record { key, value, .. }| {
+            let (id, place) = (&value.pokemon.id, Place::Pool(value.pool));
+            let trace = self.books.traces.get_mut(id);
+            let expected = trace.and_then(|trace| trace.escrow.take());
+            if expected != Some((place.clone(), Seal::of(&value.pokemon))) || key != id.as_str() {
+                self.mismatch(format!("{id} in {place} is not as the events left it"));
+            }
+            self.hold(id.clone(), place);
+        })?;
+        let left = self.books.traces.values_mut();
+        let left = Vec::from_iter(left.filter_map(|t| Some((t.escrow.take()?.0, t.id.clone()))));
+        for (place, id) in left
+            .iter()
+            .filter(|(place, _)| matches!(place, Place::Pool(_)))
+        {
+            self.absent(id, place);
+        }
+        Ok(())
+    }
+
+    pub fn count_bundled_saves(&mut self, tx: &mut Transaction) -> Result<()> {
+        tx.scan(
+            &LEDGER,
+            |Record {
+                 value: (player, entry),
+                 ..
+             }| match entry {
+                LedgerEntry::Created(id) => self.game_record(id, &player).created += 1,
+                LedgerEntry::Released(id) => self.game_record(id, &player).released += 1,
+            },
+        )?;
+        tx.scan(
+            &SAVES,
+            |Record {
+                 key, value: save, ..
+             }| match PlayerId::new(&key) {
+                Ok(player) => {
+                    let pokemon = save
+                        .party
+                        .iter()
+                        .chain(&*save.pc)
+                        .map(|pokemon| pokemon.id.clone());
+                    self.count_save(SavedHoldings::new(player, pokemon, save.tickets));
+                }
+                Err(error) => self.mismatch(format!("a save is filed under {key:?}, but {error}")),
+            },
+        )?;
+        self.has_saves = self.report.saves > 0 || !self.game_records.is_empty();
+        Ok(())
+    }
+
+    pub fn count_saves(&mut self, saves: impl Iterator<Item = SavedHoldings>) {
+        self.has_saves = true;
+        saves.for_each(|save| self.count_save(save));
+    }
+
+    fn count_save(&mut self, save: SavedHoldings) {
+        let SavedHoldings {
+            player,
+            pokemon,
+            tickets,
+            released,
+        } = save;
+        self.report.saves += 1;
+        let place = Place::Save(player.clone());
+        pokemon
+            .into_iter()
+            .for_each(|id| self.hold(id, place.clone()));
+        released
+            .into_iter()
+            .for_each(|id| self.game_record(id, &player).released += 1);
+        for ticket in tickets.iter() {
+            let place = Place::Ticket(player.clone(), ticket.id);
+            match self.unlisted.remove(&ticket.id) {
+                Some(entry) => self.hold(entry.pokemon, place),
+                None => self
+                    .not_live
+                    .push((ticket.id, ticket.pokemon.id.clone(), place)),
+            }
+        }
+        self.revisions.insert(player, tickets.revision());
+    }
+
+    pub fn finish(mut self, tx: &mut Transaction) -> Result<Report> {
+        self.count_unsubmitted(tx)?;
+        self.count_unlisted();
+
+        let Books {
+            traces,
+            mark,
+            mut findings,
+            ..
+        } = self.books;
+        for (id, places) in &self.held {
+            if places.len() > traces.get(id).map_or(1, |trace| trace.copies.max(1)) as usize {
+                let (pokemon, places) = (id.clone(), places.to_vec());
+                findings.push(Finding::Copied { pokemon, places });
+            }
+        }
+        for (pokemon, trace) in traces.into_iter().filter(|_| self.has_saves) {
+            let went_with_its_owner = matches!(&trace.last_seen,
+                Place::Save(player) | Place::Ticket(player, _) if mark.removed.contains(player));
+            let is_due = match self.game_records.get(&pokemon) {
+                Some(game) => trace.copies + game.created.saturating_sub(1) > game.released,
+                None => trace.copies > 0,
+            };
+            if is_due && !self.held.contains_key(&pokemon) && !went_with_its_owner {
+                let last_seen = trace.last_seen;
+                findings.push(Finding::Lost { pokemon, last_seen });
+            }
+        }
+        let pokemon = self.held.len() as u64;
+        Ok(Report {
+            findings,
+            pokemon,
+            ..self.report
+        })
+    }
+
+    /// A ticket that the plugin has never decided is worth its offer. A spent one is worth nothing.
+    fn count_unsubmitted(&mut self, tx: &mut Transaction) -> Result<()> {
+        let decided = tx.get(&HISTORY, self.not_live.iter().map(|(ticket, ..)| ticket))?;
+        for (ticket, offer, place) in mem::take(&mut self.not_live) {
+            if decided
+                .binary_search_by_key(&ticket, |r| r.value.ticket)
+                .is_err()
+            {
+                self.hold(offer, place);
+            }
+        }
+        Ok(())
+    }
+
+    fn count_unlisted(&mut self) {
+        for entry in mem::take(&mut self.unlisted).into_values() {
+            let place = entry.place();
+            let is_redeemed = if self.has_saves {
+                self.revisions.get(&entry.player) > Some(&entry.revision)
+            } else {
+                // With no save to ask, a later move shows that the result was collected.
+                let trace = self.books.traces.get(&entry.pokemon);
+                trace.is_some_and(|trace| trace.last_seen != place)
+            };
+            if entry.ready && is_redeemed {
+                continue;
+            }
+            if self.has_saves {
+                let (pokemon, place) = (entry.pokemon.clone(), place.clone());
+                self.books
+                    .findings
+                    .push(Finding::Stranded { pokemon, place });
+            }
+            self.hold(entry.pokemon, place);
+        }
+    }
+
+    fn game_record(&mut self, pokemon: PokemonId, player: &PlayerId) -> &mut GameRecord {
+        self.books.trace(&pokemon, Place::Save(player.clone()));
+        self.game_records.entry(pokemon).or_default()
+    }
+
+    fn hold(&mut self, pokemon: PokemonId, place: Place) {
+        self.held.entry(pokemon).or_default().push(place);
+    }
+
+    fn absent(&mut self, pokemon: &PokemonId, place: &Place) {
+        self.mismatch(format!(
+            "the events leave {pokemon} in {place}, but it is not there"
+        ));
+    }
+
+    fn mismatch(&mut self, detail: String) {
+        self.books.findings.push(Finding::Mismatch { detail });
+    }
+}

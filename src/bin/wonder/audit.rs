@@ -1,0 +1,79 @@
+//! `wonder audit`.
+
+use std::{
+    fs::File,
+    io::{BufRead, BufReader},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::Context;
+use bevy_wonder::{
+    Database, Printable,
+    audit::{self, Report, SavedHoldings},
+};
+
+/// Name any Pokemon that is held twice or not at all (exit status 1)
+#[derive(clap::Args)]
+pub struct Args {
+    /// The database
+    #[arg(long, value_name = "URL", env = "WONDER_DB", hide_env_values = true)]
+    db: String,
+    /// What the game's own saves hold, one player a line:
+    /// {"player": ID, "pokemon": [ID, ...], "tickets": TICKETS}
+    #[arg(long, value_name = "FILE.jsonl")]
+    holdings: Option<PathBuf>,
+    /// Print the report as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let database: Database = args.db.parse()?;
+    let report = match &args.holdings {
+        Some(path) => check_with_file(&database, path)?,
+        None => audit::check(&database)?,
+    };
+    if args.json {
+        println!("{}", serde_json::to_string(&report)?);
+    } else {
+        print(&report);
+    }
+    Ok(ExitCode::from(u8::from(!report.findings.is_empty())))
+}
+
+fn check_with_file(database: &Database, path: &Path) -> anyhow::Result<Report> {
+    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+    let mut failure = Ok(());
+    let saves = (BufReader::new(file).lines().zip(1..)).map_while(|(line, number)| {
+        let save = line
+            .context("it must be UTF-8 text")
+            .and_then(|line| read_line(&line));
+        let save = save.with_context(|| format!("{}, line {number}", path.display()));
+        save.map_err(|error| failure = Err(error)).ok()
+    });
+    let report = audit::check_with(database, saves.flatten())?;
+    failure.map(|()| report)
+}
+
+fn read_line(line: &str) -> anyhow::Result<Option<SavedHoldings>> {
+    match line.trim_start_matches('\u{feff}').trim() {
+        "" => Ok(None),
+        json => Ok(Some(serde_json::from_str(json)?)),
+    }
+}
+
+fn print(report: &Report) {
+    for finding in &report.findings {
+        println!("{}", Printable(&finding.to_string()));
+    }
+    println!(
+        "{} events replayed ({} pruned), {} Pokemon, {} live tickets, {} saves",
+        report.events, report.pruned_events, report.pokemon, report.live_tickets, report.saves,
+    );
+    match (report.findings.len(), report.saves) {
+        (0, 0) => println!("clean on the plugin's side; pass --holdings to check the players' too"),
+        (0, _) => println!("clean: every Pokemon is held exactly once"),
+        (findings, _) => println!("NOT CLEAN: {findings} found"),
+    }
+}

@@ -1,0 +1,27 @@
+//! `wonder prune`.
+
+use std::{process::ExitCode, time::Duration};
+
+use bevy_wonder::{Clock, Database, Timestamp, audit};
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Delete old events, and with them the payloads of claimed Pokemon, also while servers run
+#[derive(clap::Args)]
+pub struct Args {
+    /// The database
+    #[arg(long, value_name = "URL", env = "WONDER_DB", hide_env_values = true)]
+    db: String,
+    /// Keep the events of this many days
+    #[arg(long, value_name = "DAYS")]
+    keep_days: u32,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let database: Database = args.db.parse()?;
+    let epoch = Timestamp::default();
+    let cutoff = epoch + (Clock::default().now() - (epoch + DAY * args.keep_days));
+    let pruned = audit::prune(&database, cutoff)?;
+    println!("pruned {pruned} events from before {cutoff}");
+    Ok(ExitCode::SUCCESS)
+}

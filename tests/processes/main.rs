@@ -1,0 +1,11 @@
+//! Real servers in real processes, killed, frozen and cut off. Each test ends with a clean audit.
+//!
+//! `WONDER_TEST_KILLS=200` makes the full run. The PostgreSQL tests need `.ci/postgres`.
+
+#![cfg(target_os = "linux")]
+
+mod fleet;
+#[cfg(feature = "postgres")]
+mod postgres;
+mod server;
+mod sqlite;
