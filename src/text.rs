@@ -41,9 +41,7 @@ macro_rules! text_id {
     };
     ($(#[$attribute:meta])* $name:ident, $canonical:expr) => {
         $(#[$attribute])*
-        #[derive(
-            Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
-        )]
+        #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
         #[serde(try_from = "smol_str::SmolStr")]
         pub struct $name(smol_str::SmolStr);
 
@@ -58,6 +56,13 @@ macro_rules! text_id {
             /// The id as text.
             pub fn as_str(&self) -> &str {
                 &self.0
+            }
+        }
+
+        // A derived one would write RON that cannot be read back: `("main")`.
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(&self.0)
             }
         }
 
