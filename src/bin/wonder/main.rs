@@ -3,6 +3,7 @@
 mod audit;
 mod backup;
 mod beacon;
+mod import;
 mod keys;
 mod prune;
 
@@ -18,6 +19,7 @@ enum Command {
     Audit(audit::Args),
     Backup(backup::Args),
     Beacon(beacon::Args),
+    Import(import::Args),
     Keys(keys::Args),
     Prune(prune::Args),
 }
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
         Command::Audit(args) => audit::run(args),
         Command::Backup(args) => backup::run(args),
         Command::Beacon(args) => beacon::run(args),
+        Command::Import(args) => import::run(args),
         Command::Keys(args) => keys::run(args),
         Command::Prune(args) => prune::run(args),
     };
