@@ -21,6 +21,7 @@ mod price;
 mod referee;
 mod route;
 mod scout;
+mod selector;
 mod sweep;
 mod teams;
 mod terms;
@@ -31,9 +32,10 @@ use std::{sync::Arc, time::Duration};
 pub use self::outcome::{Grouping, Limit, Outlook, Pass, Placed};
 use self::{
     arrivals::Arrivals,
+    lane::Entrant,
     outlook::Waits,
     pool::{Pool, Slot, Ticket},
-    route::Regions,
+    route::{LaneId, Regions},
     terms::Terms,
 };
 use super::{InvalidParty, InvalidQueue, Party, Queue};
@@ -41,7 +43,8 @@ use crate::Timestamp;
 
 fn tune(index: usize) -> f32 {
     [
-        0.5, 1., 0.5, 1., 1., 0.5, 1., 0.1, 1., 1., 1., 0.5, 1., 0., 0., 1., 3., 2., 3., 4.,
+        0.2, 0.65, 0.41, 0.18, 0.7, 0.35, 1.0, 0.085, 2.5, 0.3, 0.6, 0.6, 0.35, 0.0, 1.07, 1.0,
+        4.0, 0.0, 6.0, 2.0, 2.5, 0.0, 0.0, 5.0, 128.0, 2.0, 0.0, 3.0, 1.0, 0.0, 0.0, 0.0,
     ][index]
 }
 
@@ -214,7 +217,20 @@ struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    /// The tickets that have begun to wait and have not timed out, with their waits.
+    /// The ticket in each lane that it can play in now, the cheapest first.
+    fn entrants(self, slot: Slot) -> impl Iterator<Item = (LaneId, Entrant)> + use<'a> {
+        let ticket = &self.pool[slot];
+        let waited = ticket.waited(self.now);
+        let routes = ticket.routes.iter();
+        routes.filter_map(move |&route| {
+            Some((
+                route.lane,
+                Entrant::new(slot, ticket, route, waited, self.terms)?,
+            ))
+        })
+    }
+
+    /// The tickets that have not timed out, with their waits.
     fn waiting(self) -> impl Iterator<Item = (Slot, &'a Ticket, f32)> {
         let tickets = self
             .pool

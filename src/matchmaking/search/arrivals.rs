@@ -15,7 +15,7 @@ const REMEMBERED: usize = 2048;
 /// The arrivals that the rate is taken from: few, so that it soon follows a rush or a lull.
 const RATE_SAMPLE: usize = 128;
 /// The routes that are kept of each arrival.
-pub(super) const ROUTES: usize = 4;
+const ROUTES: usize = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct Arrivals {
@@ -25,8 +25,10 @@ pub(super) struct Arrivals {
     /// In order of rating.
     pub sample: Vec<Arrival>,
     count: u64,
-    /// When the sample was last renewed, and the rate then.
-    renewed: (Timestamp, f32),
+    /// Tickets a second.
+    pub rate: f32,
+    renewed: Timestamp,
+    renewals: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -40,8 +42,8 @@ pub(super) struct Arrival {
     pub routes: [Route; ROUTES],
     /// The wait at which it can play at home.
     pub opens: f32,
-    /// Its price at that wait.
-    pub price: Option<f32>,
+    /// What a lack of close partners costs it then, at one ticket a second. Zero until known.
+    pub scarcity: f32,
 }
 
 impl Arrivals {
@@ -65,7 +67,7 @@ impl Arrivals {
             traits: ticket.traits,
             routes,
             opens: at_home,
-            price: None,
+            scarcity: 0.0,
         };
         push_bounded(&mut self.fresh, arrival, REMEMBERED);
         let at = self
@@ -75,40 +77,41 @@ impl Arrivals {
         push_bounded(&mut self.times, at, REMEMBERED);
     }
 
-    /// Takes the latest arrivals into the sample, if they are many or the rate has changed, and
-    /// tells whether it did.
+    /// Follows the rate, and takes the latest arrivals into the sample once they are many. Tells
+    /// whether it did.
     pub fn renew(&mut self, now: Timestamp) -> bool {
-        let (rate, (then, old_rate)) = (self.rate(now), self.renewed);
-        let drifted = rate.max(old_rate) > 1.5 * rate.min(old_rate);
-        let rested = self.sample.len() < REMEMBERED || (now - then).as_secs() > 0;
-        if !(drifted || rested && self.fresh.len() > self.sample.len() / 6) {
+        self.rate = self.rate_at(now);
+        let rested = self.sample.len() < REMEMBERED || (now - self.renewed).as_secs() > 0;
+        if !rested || self.fresh.len() <= self.sample.len() / 8 {
             return false;
         }
         self.sample
             .retain(|arrival| self.count - arrival.serial < REMEMBERED as u64);
         self.sample.extend(self.fresh.drain(..));
         self.sample.sort_by(|a, b| a.rating.total_cmp(&b.rating));
-        self.renewed = (now, rate);
+        self.renewed = now;
+        self.renewals += 1;
         true
     }
 
-    /// The tickets a second that each arrival of the sample stands for.
-    pub fn share(&self) -> f32 {
-        self.renewed.1 / self.sample.len().max(1) as f32
+    /// Whether the arrival's scarcity is still to be worked out, or it is its turn again.
+    pub fn is_stale(&self, arrival: &Arrival) -> bool {
+        arrival.scarcity == 0.0 || (arrival.serial + self.renewals).is_multiple_of(4)
     }
 
-    /// Tickets a second.
-    fn rate(&self, now: Timestamp) -> f32 {
+    fn rate_at(&self, now: Timestamp) -> f32 {
         let age = |&at: &Timestamp| (now - at).as_secs_f32();
         let in_last_second = self.times.len() - self.times.partition_point(|at| age(at) > 1.0);
-        let count = in_last_second.max(RATE_SAMPLE).min(self.times.len());
+        let count = in_last_second.max(tune(24) as usize).min(self.times.len());
         let span = self.times.get(self.times.len() - count).map_or(0.0, age);
         let shortest = if count == REMEMBERED {
             PASS_INTERVAL.as_secs_f32()
         } else {
             1.0
         };
-        count as f32 / span.max(shortest)
+        // A silence in which many should have come is a lull, not chance.
+        let silence = self.times.back().map_or(0.0, age);
+        (count as f32 / span.max(shortest)).min(tune(23) / (silence - 0.5).max(0.0))
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
     lane::ordered_bits,
     panel::Panel,
     pool::{Slot, hash},
-    scout::{Errand, Scout, Wanted},
+    scout::{Alternatives, Errand, Scout},
 };
 use crate::matchmaking::ScoreError;
 
@@ -21,8 +21,8 @@ const MAX_DEFEATS: u8 = 8;
 /// The groupings that a scorer first sees of an anchor. Each refusal doubles them.
 const FIRST_CHOICE: usize = 4;
 const MAX_REFUSALS: u8 = 5;
-/// The players that a pass may draft after refusals, besides a few matches for each anchor.
-const SPARE_PLAYERS: usize = 1 << 16;
+/// The players that a scorer may be shown in one pass, over all its candidates.
+pub(super) const MAX_SCORED_PLAYERS: usize = 1 << 18;
 
 /// An anchor's turn.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,11 @@ struct Bid {
     anchor: Slot,
     defeats: u8,
     refusals: u8,
+}
+
+/// The most anchors of a scored auction. They leave half of the scorer's work for second tries.
+pub(super) fn most_scored_anchors(players: usize) -> usize {
+    MAX_SCORED_PLAYERS / 2 / (FIRST_CHOICE * players)
 }
 
 /// Adds to `plan` the groupings around `anchors` that are worth making, the best first.
@@ -54,9 +59,9 @@ pub(super) fn auction(
     }
     let players = view.terms.players;
     let reach = SHARED_REACH / bids.len();
-    let mut spare_drafts = SPARE_PLAYERS / players + FIRST_CHOICE * bids.len();
+    let mut allowance = MAX_SCORED_PLAYERS / players;
     let mut scout = Scout::new(view, &plan.taken);
-    let (mut drafts, mut round, mut ranking) = (Drafts::default(), Vec::new(), Vec::new());
+    let (mut drafts, mut round) = (Drafts::default(), Vec::new());
     while !bids.is_empty() {
         drafts.clear();
         while drafts.list.len() * players < PLAYERS_A_ROUND
@@ -65,85 +70,95 @@ pub(super) fn auction(
             if plan.taken[bid.anchor as usize] {
                 continue;
             }
-            let errand = bid.errand(view, reach, panel.is_some());
-            let start = drafts.list.len();
-            scout.draft(errand, &plan.taken, &mut drafts);
+            let (start, errand) = (drafts.list.len(), bid.errand(view, reach));
+            let others = panel.is_some().then(|| bid.alternatives(view));
+            let affordable = others.is_none_or(|others| others.count < allowance);
             // A scorer is not troubled with an anchor that would rather wait.
-            if drafts.list[start..].iter().any(is_ripe) {
-                round.push((bid, start..drafts.list.len()));
-            } else {
-                drafts.list.truncate(start);
+            if !(affordable && scout.draft_best(errand, &plan.taken, &mut drafts)) {
                 plan.refused
                     .extend((bid.refusals > 0).then_some(bid.anchor));
+                continue;
             }
+            if let Some(others) = others {
+                scout.draft_others(errand, others, &plan.taken, &mut drafts);
+                allowance -= drafts.list.len() - start;
+            }
+            round.push((bid, start..drafts.list.len()));
         }
         if let Some(panel) = &mut panel {
             panel.score(view, &mut drafts)?;
         }
-        let accepted = |draft: &Draft| panel.as_ref().is_none_or(|panel| panel.accepts(draft));
-        let in_play = |range: &Range<usize>| {
-            drafts.list[range.clone()]
-                .iter()
-                .any(|draft| accepted(draft) && is_ripe(draft))
-        };
-        ranking.clear();
-        for (_, range) in round.iter().filter(|pair| in_play(&pair.1)) {
-            ranking.extend(
-                range
-                    .clone()
-                    .filter(|&index| accepted(&drafts.list[index]))
-                    .map(|index| {
-                        let draft = &drafts.list[index];
-                        let penalty = panel.as_ref().map_or(0.0, |panel| panel.penalty(draft));
-                        (!ordered_bits(draft.gain - players as f32 * penalty), index)
-                    }),
-            );
-        }
-        ranking.sort_unstable();
-        for &(_, index) in &ranking {
-            plan.take(&drafts.list[index], &drafts);
-        }
-        for (mut bid, range) in round
-            .drain(..)
-            .filter(|pair| !plan.taken[pair.0.anchor as usize])
-        {
-            if in_play(&range) {
-                bid.defeats += 1;
-                bids.extend((bid.defeats <= MAX_DEFEATS).then_some(bid));
-            } else if bid.refusals < MAX_REFUSALS && spare_drafts >= 2 * range.len() {
-                spare_drafts -= 2 * range.len();
-                bid.refusals += 1;
-                bids.push_back(bid);
-            } else {
+        let ranges = round.iter().map(|pair| pair.1.clone());
+        let in_play = award(ranges, &drafts, panel.as_deref(), plan);
+        for ((mut bid, _), in_play) in round.drain(..).zip(in_play) {
+            bid.defeats += u8::from(in_play);
+            bid.refusals += u8::from(!in_play);
+            if bid.refusals > MAX_REFUSALS {
                 plan.refused.push(bid.anchor);
+            } else if bid.defeats <= MAX_DEFEATS {
+                bids.push_back(bid);
             }
         }
     }
     Ok(())
 }
 
-fn is_ripe(draft: &Draft) -> bool {
-    draft.gain >= 0.0
+/// Makes matches of the drafts in order of merit, and tells for each anchor's range of them whether
+/// one was accepted and worth making.
+fn award(
+    ranges: impl Iterator<Item = Range<usize>>,
+    drafts: &Drafts,
+    panel: Option<&Panel>,
+    plan: &mut Plan,
+) -> Vec<bool> {
+    let merit = |draft: &Draft| panel.map_or(Some(draft.gain), |panel| panel.merit(draft));
+    let mut ranking = Vec::new();
+    let enter = |range: Range<usize>| {
+        let accepted = range.filter_map(|index| Some((index, merit(&drafts.list[index])?)));
+        let is_ripe = |index: usize| drafts.list[index].gain > 0.0;
+        let ripe = accepted.clone().filter(|pair| is_ripe(pair.0));
+        let Some(bar) = ripe.map(|pair| pair.1).reduce(f32::max) else {
+            return false;
+        };
+        // A grouping that costs too much can still win on its quality.
+        let entries = accepted.filter(|&(index, merit)| is_ripe(index) || merit > bar);
+        ranking.extend(entries.map(|(index, merit)| (!ordered_bits(merit), index)));
+        true
+    };
+    let in_play = ranges.map(enter).collect();
+    ranking.sort_unstable();
+    for (_, index) in ranking {
+        plan.take(&drafts.list[index], drafts);
+    }
+    in_play
 }
 
 impl Bid {
-    fn errand(self, view: View, shared_reach: usize, scored: bool) -> Errand {
+    fn errand(self, view: View, shared_reach: usize) -> Errand {
         let ticket = &view.pool[self.anchor];
         // Every second look goes twice as far, every fourth four times, and so on. That finds a
         // rare partner in a long queue at a small mean cost.
         let turn = ticket.looks.wrapping_add(hash(ticket.key) as u8);
-        let count = FIRST_CHOICE << self.refusals;
         Errand {
             anchor: self.anchor,
             reach: shared_reach.max(4 << turn.trailing_zeros()),
-            wanted: if scored {
-                Wanted::Choice {
-                    skip: count - FIRST_CHOICE,
-                    count,
-                }
-            } else {
-                Wanted::Best
-            },
+            seed: hash((ticket.key, ticket.looks)),
+        }
+    }
+
+    fn alternatives(self, view: View) -> Alternatives {
+        let size = FIRST_CHOICE << self.refusals;
+        let thinning = if self.refusals == MAX_REFUSALS {
+            1 << (view.pool[self.anchor].refusals % 8)
+        } else {
+            1
+        };
+        // Each earlier try began with the best grouping, and this one does too.
+        let seen = size - FIRST_CHOICE - usize::from(self.refusals);
+        Alternatives {
+            skip: if thinning == 1 { seen } else { 0 },
+            count: size - 1,
+            thinning,
         }
     }
 }

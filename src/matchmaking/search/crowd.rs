@@ -62,15 +62,17 @@ impl Crowds {
 
 /// The longer the queue, the closer its neighbours and the less there is to gain by trying hard.
 fn effort(view: View) -> Effort {
-    let (deferred_players, paths) = match (view.terms.team_size, view.pool.len()) {
-        (1, ..=30_000) => (2, 1),
-        (1, _) => (0, 1),
-        (_, ..=30_000) => (tune(18) as usize, tune(19) as usize),
-        (_, _) => (2, 1),
+    let thorough = view.pool.len() * view.terms.players.max(10) <= 300_000;
+    let (deferred_players, paths) = match (view.terms.team_size, thorough) {
+        (1, true) => (2, 1),
+        (1, false) => (0, 1),
+        (_, true) => (tune(18) as usize, tune(19) as usize),
+        (_, false) => (tune(27) as usize, 1),
     };
     Effort {
         deferred_players,
         paths,
+        hasty: !thorough,
     }
 }
 

@@ -31,8 +31,17 @@ pub(super) struct Drafts {
 }
 
 impl Drafts {
-    /// Adds the group that `referee` has just passed.
-    pub fn add(&mut self, lane: LaneId, group: &[Entrant], figures: Figures, referee: &Referee) {
+    /// Adds the group if it passes the hard rules, and tells whether it did.
+    pub fn try_add(
+        &mut self,
+        lane: LaneId,
+        group: &[Entrant],
+        shuffle: u64,
+        referee: &mut Referee,
+    ) -> bool {
+        let Ok(figures) = referee.assess(group, shuffle) else {
+            return false;
+        };
         let start = self.places.len();
         let places = group.iter().zip(referee.teams());
         self.places.extend(places.map(|(entrant, &team)| Place {
@@ -51,6 +60,7 @@ impl Drafts {
             quality: None,
             places,
         });
+        true
     }
 
     pub fn copy(&mut self, draft: &Draft, from: &Self) {

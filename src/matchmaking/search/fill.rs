@@ -55,7 +55,7 @@ impl Filler {
         let terms = referee.terms;
         let value = partial.worth - terms.players as f32 * terms.spread * partial.extent.spread();
         if partial.seats == 0 {
-            if value > self.best_value {
+            if self.best.is_empty() || value > self.best_value {
                 self.best_value = value;
                 self.best.clone_from(&self.group);
             }
@@ -64,7 +64,8 @@ impl Filler {
         // A second ticket of one size rarely does better than the first, unless that made demands.
         let mut sizes_tried = 0_u128;
         for (index, other) in others.iter().enumerate() {
-            if self.tries == 0 || value + partial.seats as f32 * other.worth <= self.best_value {
+            let bound = value + partial.seats as f32 * other.worth;
+            if self.tries == 0 || (bound <= self.best_value && !self.best.is_empty()) {
                 return;
             }
             let (size, extent) = (other.players(), partial.extent.with(other));

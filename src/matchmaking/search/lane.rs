@@ -73,12 +73,14 @@ pub(super) struct Lane {
     taken_runs: Vec<[Cell<u32>; 2]>,
     pub highest_worth: f32,
     pub longest_wait: f32,
+    pub largest_party: usize,
 }
 
 impl Lane {
     pub fn new(mut entrants: Vec<Entrant>) -> Self {
         entrants.sort_unstable_by_key(Entrant::order);
         Self {
+            largest_party: entrants.iter().map(Entrant::players).max().unwrap_or(0),
             taken_runs: vec![Default::default(); entrants.len()],
             highest_worth: entrants
                 .iter()

@@ -95,21 +95,16 @@ impl Waits {
 
 /// The limit that stops the ticket in the region where it gets furthest.
 fn limit(view: View, slot: Slot) -> Limit {
-    let (ticket, terms) = (&view.pool[slot], view.terms);
     let players: usize = view
         .waiting()
         .map(|(_, ticket, _)| usize::from(ticket.size))
         .sum();
-    if players < terms.players {
+    if players < view.terms.players {
         return Limit::Players;
     }
-    let anchors = ticket.routes.iter().filter_map(|&route| {
-        Some((
-            route.lane,
-            Entrant::new(slot, ticket, route, ticket.waited(view.now), terms)?,
-        ))
-    });
-    let limits = anchors.map(|(lane, anchor)| limit_in_lane(view, lane, anchor));
+    let limits = view
+        .entrants(slot)
+        .map(|(lane, anchor)| limit_in_lane(view, lane, anchor));
     limits
         .max_by_key(|limit| FUNNEL.iter().position(|stage| stage == limit))
         .unwrap_or(Limit::MaxRtt)

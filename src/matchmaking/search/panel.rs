@@ -4,22 +4,24 @@ use super::{
     View,
     draft::{Draft, Drafts},
 };
-use crate::matchmaking::{Candidates, ScoreError, Scorer, Scoring, Seat, Verdict};
+use crate::matchmaking::{Candidates, Queue, ScoreError, Scorer, Seat, Verdict};
 
 /// A scorer for the length of one pass.
 pub(super) struct Panel<'a> {
     scorer: &'a mut dyn Scorer,
     threshold: f32,
+    /// What a quality of 0 costs a whole match.
     weight: f32,
     begun: bool,
 }
 
 impl<'a> Panel<'a> {
-    pub fn new(scorer: &'a mut dyn Scorer, scoring: &Scoring) -> Self {
+    pub fn new(scorer: &'a mut dyn Scorer, queue: &Queue) -> Self {
+        let scoring = &queue.rules;
         Self {
             scorer,
             threshold: scoring.threshold as f32,
-            weight: scoring.weight as f32,
+            weight: scoring.weight as f32 * queue.players() as f32,
             begun: false,
         }
     }
@@ -65,14 +67,9 @@ impl<'a> Panel<'a> {
         Ok(())
     }
 
-    pub fn accepts(&self, draft: &Draft) -> bool {
-        draft
-            .quality
-            .is_some_and(|quality| quality >= self.threshold)
-    }
-
-    /// What the draft's quality costs each player.
-    pub fn penalty(&self, draft: &Draft) -> f32 {
-        self.weight * (1.0 - draft.quality.unwrap_or_default())
+    /// The draft's gain less what its quality costs, unless the scorer refused it.
+    pub fn merit(&self, draft: &Draft) -> Option<f32> {
+        let quality = draft.quality.filter(|&quality| quality >= self.threshold)?;
+        Some(draft.gain - self.weight * (1.0 - quality))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Grouping, Pass, Placed, Search,
-    auction::auction,
+    auction::{auction, most_scored_anchors},
     crowd::Crowds,
     draft::Plan,
     outlook,
@@ -32,7 +32,7 @@ impl Search {
             .waiting()
             .filter(|&(_, ticket, waited)| waited >= ticket.next_look);
         let mut anchors: Vec<Slot> = due.map(|(slot, ..)| slot).collect();
-        let scored = scorer.map(|scorer| self.scored_plan(&anchors, now, scorer));
+        let scored = scorer.map(|scorer| self.scored_plan(&mut anchors, now, scorer));
         let (plan, failure) = scored
             .transpose()
             .map_or_else(|failure| (None, Some(failure)), |plan| (plan, None));
@@ -54,7 +54,7 @@ impl Search {
     /// A sweep weighs too many groupings to ask a scorer about each, so this is an auction alone.
     fn scored_plan(
         &mut self,
-        anchors: &[Slot],
+        anchors: &mut Vec<Slot>,
         now: Timestamp,
         scorer: &mut dyn Scorer,
     ) -> Result<Plan, ScoreError> {
@@ -62,11 +62,12 @@ impl Search {
         if anchors.len() > MAX_APPRAISALS {
             self.adopt_prices(&Crowds::priced(self.view(now)), &plan);
         }
+        self.keep_longest_due(anchors, most_scored_anchors(self.terms.players));
         self.appraise(anchors, now);
         auction(
             self.view(now),
             anchors,
-            Some(&mut Panel::new(scorer, &self.queue.rules)),
+            Some(&mut Panel::new(scorer, &self.queue)),
             &mut plan,
         )?;
         Ok(plan)
@@ -80,7 +81,7 @@ impl Search {
             self.adopt_prices(&crowds, &plan);
             drop(crowds);
             anchors.retain(|&slot| !plan.taken[slot as usize]);
-            self.keep_longest_due(anchors);
+            self.keep_longest_due(anchors, MAX_ANCHORS);
             self.appraise(anchors, now);
             return self.complete(plan, anchors, now);
         }
@@ -111,13 +112,13 @@ impl Search {
         plan
     }
 
-    fn keep_longest_due(&self, anchors: &mut Vec<Slot>) {
-        if anchors.len() > MAX_ANCHORS {
+    fn keep_longest_due(&self, anchors: &mut Vec<Slot>, most: usize) {
+        if anchors.len() > most {
             let mut due: Vec<_> = anchors
                 .iter()
                 .map(|&slot| (self.pool[slot].due(), slot))
                 .collect();
-            let (first, ..) = due.select_nth_unstable(MAX_ANCHORS);
+            let (first, ..) = due.select_nth_unstable(most);
             *anchors = first.iter().map(|pair| pair.1).collect();
         }
     }
@@ -145,7 +146,7 @@ impl Search {
             let stale =
                 ticket.looks.is_multiple_of(LOOKS_AN_APPRAISAL) || waited > 0.9 * terms.timeout;
             if (stale || ticket.estimate.is_none()) && appraisals.next().is_some() {
-                ticket.estimate = Some(appraiser.price(ticket, waited));
+                ticket.estimate = Some(appraiser.estimate(ticket, waited));
             }
             let price = ticket.estimate.map_or(ticket.price, |estimate| {
                 settle(estimate, ticket.size, waited, terms)
@@ -168,12 +169,19 @@ impl Search {
             let waited = ticket.waited(now);
             ticket.looks = ticket.looks.wrapping_add(1);
             ticket.next_look = if waited < last_call {
-                last_call.min(waited + tune(8))
+                last_call.min(
+                    waited
+                        + if self.terms.players == 2 {
+                            1.0
+                        } else {
+                            tune(8)
+                        },
+                )
             } else {
                 waited + LAST_CALL_SECONDS / 4.0
             };
         }
-        for &slot in &plan.refused {
+        for &slot in plan.refused.iter() {
             self.pool[slot].refusals = self.pool[slot].refusals.saturating_add(1);
         }
     }

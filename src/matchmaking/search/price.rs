@@ -6,7 +6,7 @@
 
 use super::{
     PASS_INTERVAL,
-    arrivals::{Arrival, Arrivals, ROUTES},
+    arrivals::{Arrival, Arrivals},
     lane::Entrant,
     pool::{Ticket, Traits},
     route::{Route, RttRange},
@@ -23,9 +23,11 @@ const BLOCK: usize = 32;
 /// Prices tickets at one moment.
 pub(super) struct Appraiser<'a> {
     sample: &'a [Arrival],
-    /// The highest price in each block of the sample.
-    dearest: Vec<f32>,
+
+    /// The tickets a second that each arrival stands for.
     share: f32,
+    /// Scarcity falls with the square root of the rate.
+    scale: f32,
     terms: &'a Terms,
     /// By lane, for the ticket being priced.
     accesses: Vec<Access>,
@@ -36,7 +38,6 @@ pub(super) struct Appraiser<'a> {
 struct Subject<'a> {
     key: u64,
     rating: f32,
-    size: u8,
     traits: Traits,
     routes: &'a [Route],
     waited: f32,
@@ -58,87 +59,107 @@ impl Access {
     };
 }
 
-/// A match with an arrival, which saves something if the subject's price is above `cost`.
+/// A match with an arrival, which saves something if the subject's level is above `cost`.
 #[derive(Clone, Copy)]
 struct Offer {
     cost: f32,
     players: f32,
+    /// The part of the cost that is the subject's own way to the region.
+    access: f32,
+    /// The arrival's [`Level::scarcity`].
+    scarcity: f32,
 }
 
-/// Brings the sample up to date, and moves its prices one step toward those that agree.
+/// The cost at which a ticket would settle if its partners were just like it.
+struct Level {
+    cost: f32,
+    /// The part that comes from a lack of close partners, which the whole match pays.
+    scarcity: f32,
+    /// The mean scarcity of its likely partners.
+    partners_scarcity: f32,
+}
+
+/// Brings the sample up to date.
 pub(super) fn reprice(arrivals: &mut Arrivals, now: Timestamp, lanes: usize, terms: &Terms) {
     if !arrivals.renew(now) {
         return;
     }
     let mut appraiser = Appraiser::new(arrivals, lanes, terms);
-    let step = |arrival: &Arrival| {
+    let scarcity = |arrival: &Arrival| {
         let &Arrival {
             key,
             rating,
-            size,
             traits,
             ref routes,
             opens: waited,
             ..
         } = arrival;
-        let target = appraiser.solve(&Subject {
-            key,
-            rating,
-            size,
-            traits,
-            routes,
-            waited,
-        });
-        // A full step would overshoot, as all the others move too.
-        let price = arrival
-            .price
-            .map_or(target, |old| old + own_share(size, terms) * (target - old));
-        price.clamp(0.0, terms.unmatched * tune(11))
+        if !arrivals.is_stale(arrival) {
+            return arrival.scarcity;
+        }
+        appraiser
+            .level(&Subject {
+                key,
+                rating,
+                traits,
+                routes,
+                waited,
+            })
+            .scarcity
+            / appraiser.scale
     };
-    let prices: Vec<_> = arrivals.sample.iter().map(step).collect();
-    for (arrival, price) in arrivals.sample.iter_mut().zip(prices) {
-        arrival.price = Some(price);
+    let scarcities: Vec<_> = arrivals.sample.iter().map(scarcity).collect();
+    for (arrival, scarcity) in arrivals.sample.iter_mut().zip(scarcities) {
+        arrival.scarcity = scarcity;
     }
 }
 
 impl<'a> Appraiser<'a> {
     pub fn new(arrivals: &'a Arrivals, lanes: usize, terms: &'a Terms) -> Self {
-        let dearest = |block: &[Arrival]| {
-            block
-                .iter()
-                .filter_map(|arrival| arrival.price)
-                .fold(0.0, f32::max)
-        };
         Self {
             sample: &arrivals.sample,
-            dearest: arrivals.sample.chunks(BLOCK).map(dearest).collect(),
-            share: arrivals.share(),
+            share: arrivals.rate / arrivals.sample.len().max(1) as f32,
+            scale: arrivals.rate.max(1e-6).sqrt().recip(),
             terms,
             accesses: vec![Access::NONE; lanes],
             offers: Vec::new(),
         }
     }
 
-    pub fn price(&mut self, ticket: &Ticket, waited: f32) -> f32 {
+    pub fn estimate(&mut self, ticket: &Ticket, waited: f32) -> f32 {
         let &Ticket {
             key,
             rating,
-            size,
             traits,
             ref routes,
             ..
         } = ticket;
-        self.solve(&Subject {
+        let level = self.level(&Subject {
             key,
             rating,
-            size,
             traits,
             routes,
             waited,
-        })
+        });
+        // A ticket that is harder to place than its partners has to make up their loss too.
+        let excess = level.scarcity - level.partners_scarcity;
+        let size = f32::from(ticket.size);
+        let partners = (self.terms.players as f32 - size) / size;
+        let demand = if traits.same_input_only || traits.same_platform_only {
+            tune(20)
+        } else {
+            1.0
+        };
+        level.cost
+            + excess
+                * if excess > 0.0 {
+                    partners * tune(0) * demand
+                } else {
+                    tune(11)
+                }
     }
 
-    fn solve(&mut self, subject: &Subject) -> f32 {
+    fn level(&mut self, subject: &Subject) -> Level {
         let terms = self.terms;
         for route in subject.routes {
             let opens = terms
@@ -152,97 +173,107 @@ impl<'a> Appraiser<'a> {
                 rtts: route.rtts,
             };
         }
-        let own = own_share(subject.size, terms);
-        let (slope, theirs) = (tune(1) * terms.spread / own, (1.0 - own) / own);
+        let slope = tune(1) * terms.spread;
         let middle = self
             .sample
-            .partition_point(|arrival| arrival.rating < subject.rating)
-            / BLOCK;
-        let mut price = terms.unmatched;
+            .partition_point(|arrival| arrival.rating < subject.rating);
+        let (mut below, mut above) = (
+            self.sample[..middle].rchunks(BLOCK),
+            self.sample[middle..].chunks(BLOCK),
+        );
+        let mut cost = terms.unmatched;
         self.offers.clear();
-        // Near blocks come first, as their offers lower the price enough to rule out far ones.
-        for distance in 0..=self.dearest.len() {
-            let below = middle.checked_sub(distance + 1);
-            for index in below.into_iter().chain([middle + distance]) {
-                let Some(block) = self.sample.chunks(BLOCK).nth(index) else {
-                    continue;
-                };
-                let gap = (block[0].rating - subject.rating)
-                    .max(subject.rating - block[block.len() - 1].rating);
-                if slope * gap - theirs * self.dearest[index] < price {
-                    self.collect_offers(subject, block, price, slope, theirs);
-                }
+        // Near blocks come first, as their offers lower the cost enough to rule out far ones.
+        for round in 1_usize.. {
+            let near = |arrival: &Arrival| slope * (arrival.rating - subject.rating).abs() < cost;
+            let blocks = [
+                below.next().filter(|block| near(&block[block.len() - 1])),
+                above.next().filter(|block| near(&block[0])),
+            ];
+            if blocks.iter().all(Option::is_none) {
+                break;
             }
-            if (distance + 1).is_power_of_two() {
-                price = self.lower(price, own, subject.waited);
+            for block in blocks.into_iter().flatten() {
+                self.collect_offers(subject, block, cost, slope);
+            }
+            if round.is_power_of_two() {
+                cost = self.lower(cost, subject.waited);
             }
         }
         for route in subject.routes {
             self.accesses[usize::from(route.lane)] = Access::NONE;
         }
-        (0..3).fold(price, |price, _| self.lower(price, own, subject.waited))
+        let cost = (0..3).fold(cost, |cost, _| self.lower(cost, subject.waited));
+        let (mut savings, mut access, mut scarcity) = (f32::MIN_POSITIVE, 0.0, 0.0);
+        for offer in &self.offers {
+            let saving = offer.players * (cost - offer.cost).max(0.0);
+            savings += saving;
+            access += saving * offer.access;
+            scarcity += saving * offer.scarcity;
+        }
+        Level {
+            cost,
+            scarcity: cost - access / savings,
+            partners_scarcity: self.scale * scarcity / savings,
+        }
     }
 
-    /// Notes the offers below `price`. A point of rating costs `slope`, and the arrival's price
-    /// and toll count `theirs` times.
-    fn collect_offers(
-        &mut self,
-        subject: &Subject,
-        block: &[Arrival],
-        price: f32,
-        slope: f32,
-        theirs: f32,
-    ) {
+    /// Notes the offers below `limit`, where a point of rating costs `slope`.
+    fn collect_offers(&mut self, subject: &Subject, block: &[Arrival], limit: f32, slope: f32) {
         let terms = self.terms;
-        let (kb, kc) = (tune(9) * theirs, tune(12) * terms.wait);
+        let (kb, kc) = (tune(9), tune(12) * terms.wait);
         for arrival in block {
             let gap = (arrival.rating - subject.rating).abs();
-            let base = slope * gap - theirs * arrival.price.unwrap_or_default();
-            let tolls: [f32; ROUTES] = arrival
-                .routes
-                .map(|route| self.accesses[usize::from(route.lane)].cost + kb * route.toll);
-            let least = tolls
+            let costs = arrival.routes.map(|route| {
+                slope * gap + self.accesses[usize::from(route.lane)].cost + kb * route.toll
+            });
+            let least = costs
                 .into_iter()
                 .fold(f32::INFINITY, |a, b| if b < a { b } else { a });
-            if base + least >= price
+            if least >= limit
                 || arrival.key == subject.key
                 || arrival.traits.excludes(subject.traits)
             {
                 continue;
             }
             let in_window = terms.skill_window.reaches(gap);
-            let mut cost = f32::INFINITY;
-            for (route, toll) in arrival.routes.iter().zip(tolls) {
+            let mut best = Offer {
+                cost: limit,
+                players: arrival.size.into(),
+                access: 0.0,
+                scarcity: arrival.scarcity,
+            };
+            for (route, cost) in arrival.routes.iter().zip(costs) {
+                if cost >= best.cost {
+                    continue;
+                }
                 let access = self.accesses[usize::from(route.lane)];
                 let opens = terms
                     .rtt_disparity
                     .reaches(access.rtts.join(route.rtts).disparity())
                     .max(in_window);
-                if opens <= terms.timeout {
-                    cost = cost.min(base + toll + kc * (opens - access.opens).max(0.0));
+                let delay = kc * (opens - access.opens).max(0.0);
+                if opens <= terms.timeout && cost + delay < best.cost {
+                    (best.cost, best.access) = (cost + delay, access.cost);
                 }
             }
-            cost += (1.0 + theirs) * arrival.traits.mismatch(subject.traits, terms);
-            self.offers.push(Offer {
-                cost,
-                players: arrival.size.into(),
-            });
+            best.cost += arrival.traits.mismatch(subject.traits, terms);
+            self.offers.push(best);
         }
     }
 
-    /// One step of Newton's method, down toward the price at which savings pay for the waiting.
-    fn lower(&mut self, price: f32, own_share: f32, waited: f32) -> f32 {
-        self.offers.retain(|offer| offer.cost < price);
+    /// One step of Newton's method, down toward the cost at which savings pay for the waiting.
+    fn lower(&mut self, cost: f32, waited: f32) -> f32 {
+        self.offers.retain(|offer| offer.cost < cost);
         let add = |(players, costs), offer: &Offer| {
             (players + offer.players, costs + offer.players * offer.cost)
         };
         let (players, costs) = self.offers.iter().fold((0.0, 0.0), add);
-        let rate = self.share * own_share;
-        let slope = rate * players - urgency(waited, self.terms);
+        let slope = self.share * players - urgency(waited, self.terms);
         if slope <= 0.0 {
-            return price;
+            return cost;
         }
-        price.min((patience(self.terms) + rate * costs) / slope)
+        cost.min((patience(self.terms) + self.share * costs) / slope)
     }
 }
 
@@ -269,15 +300,9 @@ pub(super) fn price_crowd(crowd: &mut [Entrant], terms: &Terms) {
     }
 }
 
-/// How much a ticket's own price counts toward a match's savings, next to its partners' prices.
-fn own_share(size: u8, terms: &Terms) -> f32 {
-    let _ = terms;
-    (tune(0) * f32::from(size).powf(tune(13))).min(1.0)
-}
-
 /// The savings a second that make waiting worth while.
 fn patience(terms: &Terms) -> f32 {
-    tune(2) * terms.wait * (terms.players - 1) as f32
+    tune(2) * terms.wait * (terms.players as f32 + tune(28) - 1.0)
 }
 
 /// The share of its price that a ticket must save each second besides, as its time runs out.
@@ -288,7 +313,7 @@ fn urgency(waited: f32, terms: &Terms) -> f32 {
 /// Turns an estimate into a price.
 pub(super) fn settle(estimate: f32, size: u8, waited: f32, terms: &Terms) -> f32 {
     // A long wait is evidence that the estimate is too hopeful.
-    let doubted = tune(6) * estimate.max(0.0) * (1.0 + tune(14) * (f32::from(size) - 1.0))
+    let doubted = tune(6) * estimate.max(0.0) * (1.0 + (tune(14) - 1.0) * (f32::from(size) - 1.0))
         + tune(7) * terms.wait * waited;
     // A time-out costs `unmatched` in place of the wait, not on top of it.
     let giving_up = terms.unmatched - (tune(15) * terms.wait * waited).min(terms.unmatched / 2.0);
@@ -298,5 +323,8 @@ pub(super) fn settle(estimate: f32, size: u8, waited: f32, terms: &Terms) -> f32
     } else {
         doubted.min(giving_up)
     };
-    price.max(terms.wait * PASS_INTERVAL.as_secs_f32())
+    // Even where nothing has a weight, a match must beat waiting.
+    price
+        .max(terms.wait * PASS_INTERVAL.as_secs_f32())
+        .max(1e-3)
 }

@@ -40,12 +40,8 @@ impl<'a> Referee<'a> {
             .packer
             .pack(group, spread, shuffle, terms)
             .ok_or(Limit::PartySizes)?;
-        let tolls: f32 = group
-            .iter()
-            .map(|entrant| entrant.toll * f32::from(entrant.size))
-            .sum();
         let cost = terms.skill * (spread + imbalance.team_gap) / 2.0
-            + tolls / terms.players as f32
+            + self.mean_toll(group)
             + terms.uneven_parties * imbalance.uneven_parties
             + self.cost_of_traits(group);
         if cost > terms.max_cost.after(extent.longest_wait) {
@@ -58,15 +54,33 @@ impl<'a> Referee<'a> {
         })
     }
 
+    /// The least that a group could cost, unless it plainly breaks a rule. It packs no teams.
+    pub fn glance(&self, group: &[Entrant]) -> Option<f32> {
+        let (terms, extent) = (self.terms, Extent::of(group));
+        extent.check(extent.longest_wait, terms).ok()?;
+        // Bit `n` tells whether some of the parties add up to `n` players.
+        let sums = group.iter().fold(1_u64, |sums, entrant| {
+            sums | sums.unbounded_shl(entrant.size.into())
+        });
+        let fills_a_team = terms.team_size >= 64 || sums >> terms.team_size & 1 == 1;
+        fills_a_team.then(|| terms.spread * extent.spread() + self.mean_toll(group))
+    }
+
     /// The team of each ticket of the last group that passed.
     pub fn teams(&self) -> &[u8] {
         &self.packer.team_of
     }
 
-    /// What a match saves its players, next to waiting on. It is worth making from zero up.
+    /// What a match saves its players, next to waiting on. It is worth making above zero.
     pub fn gain(&self, group: &[Entrant], figures: Figures) -> f32 {
         let saving = |entrant: &Entrant| f32::from(entrant.size) * (entrant.price - figures.cost);
         group.iter().map(saving).sum()
+    }
+
+    /// The [gain](Self::gain) of a group that passes.
+    pub fn gain_of(&mut self, group: &[Entrant]) -> Option<f32> {
+        let figures = self.assess(group, 0).ok()?;
+        Some(self.gain(group, figures))
     }
 
     /// Whether the two tickets' demands let them share a match.
@@ -80,7 +94,16 @@ impl<'a> Referee<'a> {
     }
 
     fn accepts(&self, entrant: &Entrant, other: &Entrant) -> bool {
-        accepts(&self.pool[entrant.slot].party, &self.pool[other.slot].party)
+        let (ticket, other) = (&self.pool[entrant.slot], &self.pool[other.slot]);
+        // Traits are hashes, so they can only refuse. They do it without reading the parties.
+        !ticket.traits.excludes(other.traits) && accepts(&ticket.party, &other.party)
+    }
+
+    fn mean_toll(&self, group: &[Entrant]) -> f32 {
+        let tolls = group
+            .iter()
+            .map(|entrant| entrant.toll * f32::from(entrant.size));
+        tolls.sum::<f32>() / self.terms.players as f32
     }
 
     fn cost_of_traits(&self, group: &[Entrant]) -> f32 {

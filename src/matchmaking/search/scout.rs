@@ -1,46 +1,56 @@
-//! Drafts the best groupings around one ticket, the anchor, in each region that it can use.
+//! Drafts the best groupings around one ticket, the anchor, over the regions that it can use.
+
+use smallvec::SmallVec;
 
 use super::{
     View,
     draft::Drafts,
-    fill::{Choice, Filler},
     lane::{Entrant, Lane, ordered_bits},
     pool::{Slot, hash},
     referee::{Extent, Referee},
-    route::{LaneId, RttRange},
-    tune,
-    windows::{Window, Windows},
+    route::LaneId,
+    selector::Selector,
 };
 
 /// What a scout is asked for.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Errand {
     pub anchor: Slot,
-    /// How many neighbours it may pass in each lane.
+    /// How many neighbours it may pass in each lane, besides those it needs.
     pub reach: usize,
-    pub wanted: Wanted,
+    pub seed: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Wanted {
-    /// The best grouping, if it is worth making.
-    Best,
-    /// A choice for a scorer, worth making or not: `count` more, after `skip` have been refused.
-    Choice { skip: usize, count: usize },
+/// The other groupings that a scorer is to see.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Alternatives {
+    /// How many it has refused already.
+    pub skip: usize,
+    pub count: usize,
+    /// One neighbour in this many is considered, to get past a long run of refused ones.
+    pub thinning: u64,
 }
 
 pub(super) struct Scout<'a> {
     view: View<'a>,
     lanes: Vec<Lane>,
     referee: Referee<'a>,
-    windows: Windows,
-    filler: Filler,
-    /// Nearest first until the windows are found, then highest worth first.
+    selector: Selector,
+    /// Nearest first.
     neighbours: Vec<Entrant>,
-    shortlist: Vec<Entrant>,
-    /// A lane, a group in it and its gain, for each pair or for the best group.
+    best: Vec<Entrant>,
+    /// Each with its gain.
     pairs: Vec<(f32, LaneId, [Entrant; 2])>,
-    group: Vec<Entrant>,
+}
+
+/// Which neighbours are of use.
+#[derive(Clone, Copy)]
+struct Need {
+    /// The least gain of a match with them.
+    floor: f32,
+    /// The players wanted of each party size, so that a glut of one size cannot hide the others.
+    quota: usize,
+    thinning: u64,
 }
 
 impl<'a> Scout<'a> {
@@ -57,78 +67,156 @@ impl<'a> Scout<'a> {
             view,
             lanes: lanes.into_iter().map(Lane::new).collect(),
             referee: Referee::new(view.pool, view.terms),
-            windows: Windows::default(),
-            filler: Filler::default(),
+            selector: Selector::default(),
             neighbours: Vec::new(),
-            shortlist: Vec::new(),
+            best: Vec::new(),
             pairs: Vec::new(),
-            group: Vec::new(),
         }
     }
 
-    pub fn draft(&mut self, errand: Errand, taken: &[bool], drafts: &mut Drafts) {
-        let terms = self.view.terms;
-        let ticket = &self.view.pool[errand.anchor];
-        let (waited, seed) = (
-            ticket.waited(self.view.now),
-            hash((ticket.key, ticket.looks)),
-        );
-        let mut floor = if errand.wanted == Wanted::Best {
-            0.0
-        } else {
-            f32::NEG_INFINITY
+    /// Drafts the grouping that gains most, and tells whether any is worth making.
+    pub fn draft_best(&mut self, errand: Errand, taken: &[bool], drafts: &mut Drafts) -> bool {
+        let players = self.view.terms.players;
+        let mut need = Need {
+            floor: 0.0,
+            quota: 8 + super::tune(25) as usize * players,
+            thinning: 1,
         };
-        let first_draft = drafts.list.len();
-        self.pairs.clear();
-        for &route in &ticket.routes {
-            let Some(anchor) = Entrant::new(errand.anchor, ticket, route, waited, terms) else {
+        let mut best_lane = None;
+        for (lane, anchor) in self.view.entrants(errand.anchor) {
+            if !self.meet_neighbours(&anchor, lane, errand, need, taken) {
                 continue;
+            }
+            if players == 2 {
+                for other in &self.neighbours {
+                    let pair = [anchor, *other];
+                    if let Some(gain) = self
+                        .referee
+                        .gain_of(&pair)
+                        .filter(|&gain| gain > need.floor)
+                    {
+                        (need.floor, best_lane) = (gain, Some(lane));
+                        self.best.clear();
+                        self.best.extend(pair);
+                    }
+                }
+            } else if let Some(gain) = self.selector.select(
+                anchor,
+                &self.neighbours,
+                need.floor,
+                errand.seed,
+                &mut self.referee,
+            ) {
+                (need.floor, best_lane) = (gain, Some(lane));
+                self.best.clone_from(&self.selector.group);
+            }
+        }
+        best_lane.is_some_and(|lane| drafts.try_add(lane, &self.best, 0, &mut self.referee))
+    }
+
+    /// Follows [`Self::draft_best`] with other groupings, whether worth making or not.
+    pub fn draft_others(
+        &mut self,
+        errand: Errand,
+        wanted: Alternatives,
+        taken: &[bool],
+        drafts: &mut Drafts,
+    ) {
+        let (
+            terms,
+            Alternatives {
+                skip,
+                count,
+                thinning,
+            },
+        ) = (self.view.terms, wanted);
+        let need = Need {
+            floor: f32::NEG_INFINITY,
+            quota: skip + count + 3 * terms.players,
+            thinning,
+        };
+        if terms.players == 2 {
+            return self.draft_other_pairs(
+                errand,
+                wanted,
+                Need {
+                    quota: skip + count + 1,
+                    ..need
+                },
+                taken,
+                drafts,
+            );
+        }
+        let mut variants = skip..skip + count;
+        if terms.team_size > 1 {
+            let lane = drafts.list[drafts.list.len() - 1].lane;
+            for variant in variants.by_ref().take(count.div_ceil(4)) {
+                drafts.try_add(
+                    lane,
+                    &self.best,
+                    hash((errand.seed, variant)),
+                    &mut self.referee,
+                );
+            }
+        }
+        // Each region gets half of what the cheaper ones have left.
+        let mut entrants = self.view.entrants(errand.anchor).peekable();
+        while !variants.is_empty()
+            && let Some((lane, anchor)) = entrants.next()
+        {
+            if !self.meet_neighbours(&anchor, lane, errand, need, taken) {
+                continue;
+            }
+            let share = if entrants.peek().is_some() {
+                variants.len().div_ceil(2)
+            } else {
+                count
             };
-            if !self.meet_neighbours(&anchor, route.lane, errand, floor, taken) {
-                continue;
-            }
-            if terms.players == 2 {
-                self.list_pairs(anchor, route.lane, floor);
-                continue;
-            }
-            self.windows.find(&anchor, &self.neighbours, floor, terms);
-            if self.windows.list.is_empty() {
-                continue;
-            }
-            self.neighbours
-                .sort_by_key(|neighbour| !ordered_bits(neighbour.worth));
-            if let Some(gain) = self.best_group(anchor, seed, floor) {
-                self.add(route.lane, 0, drafts);
-                if errand.wanted == Wanted::Best {
-                    floor = gain;
+            for variant in variants.by_ref().take(share) {
+                let random = hash((errand.seed, variant));
+                if self
+                    .selector
+                    .vary(anchor, &self.neighbours, variant, random, &mut self.referee)
+                {
+                    let shuffle = if variant % 4 == 0 { random } else { 0 };
+                    drafts.try_add(lane, &self.selector.group, shuffle, &mut self.referee);
                 }
-            }
-            if let Wanted::Choice { skip, count } = errand.wanted {
-                if drafts.list.len() - first_draft < 2 * count {
-                    self.vary(anchor, route.lane, seed, skip..skip + count, drafts);
-                }
-            }
-        }
-        let (skip, count) = match errand.wanted {
-            Wanted::Best => (0, 1),
-            Wanted::Choice { skip, count } => (skip, count),
-        };
-        self.pairs.sort_by_key(|pair| !ordered_bits(pair.0));
-        for (_, lane, pair) in self.pairs.iter().skip(skip).take(count) {
-            if let Ok(figures) = self.referee.assess(pair, 0) {
-                drafts.add(*lane, pair, figures, &self.referee);
             }
         }
     }
 
-    /// Collects the nearest tickets that could share a match with the anchor which gains `floor`.
-    /// Tells whether they are enough for one.
+    fn draft_other_pairs(
+        &mut self,
+        errand: Errand,
+        wanted: Alternatives,
+        need: Need,
+        taken: &[bool],
+        drafts: &mut Drafts,
+    ) {
+        self.pairs.clear();
+        for (lane, anchor) in self.view.entrants(errand.anchor) {
+            self.meet_neighbours(&anchor, lane, errand, need, taken);
+            for other in &self.neighbours {
+                let pair = [anchor, *other];
+                self.pairs
+                    .extend(self.referee.gain_of(&pair).map(|gain| (gain, lane, pair)));
+            }
+        }
+        self.pairs.sort_by_key(|pair| !ordered_bits(pair.0));
+        // The first is the best, which has been drafted.
+        for (_, lane, pair) in self.pairs.iter().skip(1 + wanted.skip).take(wanted.count) {
+            drafts.try_add(*lane, pair, 0, &mut self.referee);
+        }
+    }
+
+    /// Collects the nearest tickets that could share a match with the anchor, and tells whether
+    /// they are enough for one.
     fn meet_neighbours(
         &mut self,
         anchor: &Entrant,
         lane: LaneId,
         errand: Errand,
-        floor: f32,
+        need: Need,
         taken: &[bool],
     ) -> bool {
         let (terms, pool, lane) = (
@@ -137,17 +225,15 @@ impl<'a> Scout<'a> {
             &self.lanes[usize::from(lane)],
         );
         let seats = terms.players - anchor.players();
-        let most_gain = anchor.total_worth() + seats as f32 * lane.highest_worth - floor;
+        let most_gain = anchor.total_worth() + seats as f32 * lane.highest_worth - need.floor;
         let window = terms.skill_window.after(lane.longest_wait);
-        // A quota for each party size keeps a glut of one size from hiding the others.
-        let quota = match errand.wanted {
-            Wanted::Best => 8 + 3 * terms.players,
-            Wanted::Choice { skip, count } => skip + count + 3 * (terms.players - 2),
-        };
-        let mut players_by_size = smallvec::SmallVec::<[usize; 8]>::from_elem(0, terms.team_size);
+        let mut players_by_size = SmallVec::<[usize; 8]>::from_elem(0, lane.largest_party);
         let alone = Extent::of(&[*anchor]);
         self.neighbours.clear();
-        for other in lane.around(anchor, taken).take(errand.reach + quota) {
+        for other in lane
+            .around(anchor, taken)
+            .take(errand.reach + need.quota * need.thinning as usize)
+        {
             let extent = alone.with(other);
             if extent.spread() > window
                 || terms.players as f32 * terms.spread * extent.spread() > most_gain
@@ -161,7 +247,9 @@ impl<'a> Scout<'a> {
             } else {
                 lane.longest_wait
             };
-            if *of_size >= quota
+            if *of_size >= need.quota
+                || need.thinning > 1
+                    && !hash((errand.seed, other.slot)).is_multiple_of(need.thinning)
                 || extent.check(wait, terms).is_err()
                 || !self.referee.compatible(anchor, other)
             {
@@ -175,151 +263,10 @@ impl<'a> Scout<'a> {
                     .mismatch(pool[other.slot].traits, terms);
             }
             self.neighbours.push(other);
-            if players_by_size.iter().all(|&players| players >= quota) {
+            if players_by_size.iter().all(|&players| players >= need.quota) {
                 break;
             }
         }
         players_by_size.iter().sum::<usize>() >= seats
-    }
-
-    fn list_pairs(&mut self, anchor: Entrant, lane: LaneId, floor: f32) {
-        for other in &self.neighbours {
-            let pair = [anchor, *other];
-            if let Ok(figures) = self.referee.assess(&pair, 0) {
-                let gain = self.referee.gain(&pair, figures);
-                if gain >= floor {
-                    self.pairs.push((gain, lane, pair));
-                }
-            }
-        }
-    }
-
-    /// Leaves in `self.group` the best group that gains `floor` or more, and returns its gain.
-    fn best_group(&mut self, anchor: Entrant, seed: u64, floor: f32) -> Option<f32> {
-        let mut best = None;
-        let tried = self.windows.list.len().min(tune(16) as usize);
-        let whole = Window {
-            lowest: f32::MIN,
-            highest: f32::MAX,
-            bound: self.windows.list[0].bound,
-        };
-        for attempt in 0..tried + tune(17) as usize {
-            let window = if attempt < tried {
-                self.windows.list[attempt]
-            } else {
-                whole
-            };
-            if best.is_some_and(|gain| window.bound <= gain) {
-                break;
-            }
-            // The best windows may all break a rule, so the last attempts range freely.
-            let band = (attempt > tried).then(|| self.band(&anchor, hash((seed, attempt))));
-            let disparity = self.view.terms.rtt_disparity.after(anchor.waited);
-            self.shortlist.clear();
-            self.shortlist
-                .extend(self.neighbours.iter().filter(|other| {
-                    (window.lowest..=window.highest).contains(&other.rating)
-                        && band.is_none_or(|band| band.join(other.rtts).disparity() <= disparity)
-                }));
-            if let Some(gain) = self
-                .fill(anchor)
-                .filter(|&gain| best.is_none_or(|best| gain > best))
-            {
-                best = Some(gain);
-                self.group.clone_from(&self.filler.best);
-            }
-        }
-        Some(self.polish(best?)).filter(|&gain| gain >= floor)
-    }
-
-    /// A random range of round trips, as wide as the anchor's limit, that holds the anchor's.
-    fn band(&self, anchor: &Entrant, random: u64) -> RttRange {
-        let width = self.view.terms.rtt_disparity.after(anchor.waited);
-        let slack = (width - anchor.rtts.disparity()).max(0.0);
-        let top = anchor.rtts.highest() + slack * (random % 5) as f32 / 4.0;
-        RttRange::at(top - 0.1).join(RttRange::at(top - width + 0.1))
-    }
-
-    /// Fills a group from the shortlist into `self.filler.best`, and returns its gain.
-    fn fill(&mut self, anchor: Entrant) -> Option<f32> {
-        let longest_wait = Extent::of(&self.shortlist).longest_wait;
-        // The widest limits hold only if the ticket that has waited longest is chosen.
-        for wait in [longest_wait, 0.0] {
-            let choice = Choice {
-                anchor,
-                others: &self.shortlist,
-                wait,
-            };
-            if !self.filler.fill(&choice, &self.referee) {
-                return None;
-            }
-            if let Ok(figures) = self.referee.assess(&self.filler.best, 0) {
-                return Some(self.referee.gain(&self.filler.best, figures));
-            }
-        }
-        None
-    }
-
-    /// Swaps members of `self.group` for neighbours of their size while that raises its gain.
-    fn polish(&mut self, mut gain: f32) -> f32 {
-        let terms = self.view.terms;
-        if terms.players > 24 {
-            return gain;
-        }
-        for member in 1..self.group.len() {
-            let mut kept = self.group.swap_remove(member);
-            let rest = Extent::of(&self.group);
-            let worth: f32 = self.group.iter().map(Entrant::total_worth).sum();
-            self.group.push(kept);
-            let last = self.group.len() - 1;
-            self.group.swap(member, last);
-            for other in self.neighbours.iter() {
-                let bound = worth + other.total_worth()
-                    - terms.players as f32 * terms.spread * rest.with(other).spread();
-                if other.size != kept.size
-                    || bound <= gain.max(0.0)
-                    || self.group.iter().any(|member| member.slot == other.slot)
-                {
-                    continue;
-                }
-                self.group[member] = *other;
-                match self
-                    .referee
-                    .assess(&self.group, 0)
-                    .map(|figures| self.referee.gain(&self.group, figures))
-                {
-                    Ok(better) if better > gain => (gain, kept) = (better, *other),
-                    _ => self.group[member] = kept,
-                }
-            }
-        }
-        gain
-    }
-
-    /// Drafts other groups and other splits into teams, at random.
-    fn vary(
-        &mut self,
-        anchor: Entrant,
-        lane: LaneId,
-        seed: u64,
-        variants: std::ops::Range<usize>,
-        drafts: &mut Drafts,
-    ) {
-        for variant in variants {
-            let random = hash((seed, variant));
-            self.shortlist.clone_from(&self.neighbours);
-            self.shortlist
-                .sort_by_key(|other| hash((random, other.slot)));
-            if self.fill(anchor).is_some() {
-                self.group.clone_from(&self.filler.best);
-                self.add(lane, random * (variant as u64 & 1), drafts);
-            }
-        }
-    }
-
-    fn add(&mut self, lane: LaneId, shuffle: u64, drafts: &mut Drafts) {
-        if let Ok(figures) = self.referee.assess(&self.group, shuffle) {
-            drafts.add(lane, &self.group, figures, &self.referee);
-        }
     }
 }

@@ -22,6 +22,9 @@ pub(super) struct Effort {
     pub deferred_players: usize,
     /// The paths kept for each place and number of deferred players.
     pub paths: usize,
+    /// A hasty sweep leaves out one of the last few tickets at most, and packs the teams only of
+    /// the matches that it chooses.
+    pub hasty: bool,
 }
 
 /// The end of one way to divide the crowd up to some place.
@@ -140,6 +143,13 @@ impl Sweep<'_, '_> {
             }
             // Leaving out the last ticket would repeat a match that has been tried.
             let end = self.open.len() - 1;
+            if self.effort.hasty {
+                let fits = |&index: &usize| self.crowd[self.open[index]].players() == excess;
+                if let Some(index) = (0..end).rev().take(OPTIONAL_LAST).find(fits) {
+                    self.try_match(from, [index as u16, NOBODY]);
+                }
+                continue;
+            }
             let head = OPTIONAL_FIRST.min(end);
             let optional = (0..head).chain(end.saturating_sub(OPTIONAL_LAST).max(head)..end);
             for (count, first) in optional.clone().enumerate() {
@@ -199,10 +209,16 @@ impl Sweep<'_, '_> {
                 Some(rest) => rest,
                 None => {
                     self.gather(left_out);
-                    let Ok(figures) = self.referee.assess(&self.group, 0) else {
-                        return;
+                    let cost = if !self.effort.hasty {
+                        self.referee
+                            .assess(&self.group, 0)
+                            .ok()
+                            .map(|figures| figures.cost)
+                    } else {
+                        self.referee.glance(&self.group)
                     };
-                    *rest_of_cost.insert(figures.cost - least_cost)
+                    let Some(cost) = cost else { return };
+                    *rest_of_cost.insert(cost - least_cost)
                 }
             };
             step.loss += f64::from(terms.players as f32 * rest);
@@ -250,9 +266,8 @@ impl Sweep<'_, '_> {
                 ));
                 self.open.extend(previous / self.width..index / self.width);
                 self.gather(step.left_out);
-                if let Ok(figures) = self.referee.assess(&self.group, 0) {
-                    drafts.clear();
-                    drafts.add(lane, &self.group, figures, self.referee);
+                drafts.clear();
+                if drafts.try_add(lane, &self.group, 0, self.referee) {
                     plan.take(&drafts.list[0], &drafts);
                 }
             }

@@ -26,7 +26,13 @@ pub(super) struct Windows {
 
 impl Windows {
     /// Lists the windows that could gain `floor` or more. `neighbours` come nearest first.
-    pub fn find(&mut self, anchor: &Entrant, neighbours: &[Entrant], floor: f32, terms: &Terms) {
+    pub fn find(
+        &mut self,
+        anchor: &Entrant,
+        neighbours: &[Entrant],
+        mut floor: f32,
+        terms: &Terms,
+    ) {
         self.list.clear();
         self.below.clear();
         self.above.clear();
@@ -39,6 +45,12 @@ impl Windows {
             side.push(*neighbour);
         }
         let seats = terms.players - anchor.players();
+        let cost_of_spread = terms.players as f32 * terms.spread;
+        self.best.reset(seats);
+        neighbours
+            .iter()
+            .for_each(|neighbour| _ = self.best.offer(neighbour));
+        let ceiling = anchor.total_worth() + self.best.sum;
         let stride = self.below.len() / MAX_STARTS + 1;
         self.best_below.reset(seats);
         for (start, lowest) in std::iter::once(anchor).chain(&self.below).enumerate() {
@@ -48,21 +60,31 @@ impl Windows {
             }
             self.best.copy(&self.best_below);
             for (end, highest) in std::iter::once(anchor).chain(&self.above).enumerate() {
-                if (end == 0 || self.best.offer(highest)) && self.best.worths.len() == seats {
-                    let spread = highest.rating - lowest.rating;
-                    let bound = anchor.total_worth() + self.best.sum
-                        - terms.players as f32 * terms.spread * spread;
-                    if bound >= floor {
-                        self.list.push(Window {
+                let cost = cost_of_spread * (highest.rating - lowest.rating);
+                if ceiling - cost < floor {
+                    break;
+                }
+                if (end > 0 && !self.best.offer(highest)) || self.best.worths.len() < seats {
+                    continue;
+                }
+                let bound = anchor.total_worth() + self.best.sum - cost;
+                if bound >= floor {
+                    let place = self.list.partition_point(|window| window.bound >= bound);
+                    self.list.insert(
+                        place,
+                        Window {
                             lowest: lowest.rating,
                             highest: highest.rating,
                             bound,
-                        });
+                        },
+                    );
+                    if self.list.len() >= super::tune(16) as usize {
+                        self.list.truncate(super::tune(16) as usize);
+                        floor = self.list[self.list.len() - 1].bound;
                     }
                 }
             }
         }
-        self.list.sort_by(|a, b| b.bound.total_cmp(&a.bound));
     }
 }
 
@@ -88,14 +110,25 @@ impl Best {
 
     /// Tells whether any of the entrant's players is among the best.
     fn offer(&mut self, entrant: &Entrant) -> bool {
-        let place = self.worths.partition_point(|&worth| worth >= entrant.worth);
-        for _ in 0..entrant.players().min(self.seats - place) {
-            if self.worths.len() == self.seats {
-                self.sum -= self.worths.pop().unwrap_or_default();
+        let worth = entrant.worth;
+        let mut improved = false;
+        for _ in 0..entrant.size {
+            if self.worths.len() < self.seats {
+                self.worths.push(worth);
+            } else if worth > self.worths[self.seats - 1] {
+                self.sum -= self.worths[self.seats - 1];
+            } else {
+                break;
             }
-            self.worths.insert(place, entrant.worth);
-            self.sum += entrant.worth;
+            let mut place = self.worths.len() - 1;
+            while place > 0 && self.worths[place - 1] < worth {
+                self.worths[place] = self.worths[place - 1];
+                place -= 1;
+            }
+            self.worths[place] = worth;
+            self.sum += worth;
+            improved = true;
         }
-        place < self.seats
+        improved
     }
 }
