@@ -1,13 +1,82 @@
 //! Competitive matchmaking by latency, skill and party.
+//!
+//! Add the [`MatchmakingPlugin`], send a [`SubmitTicket`] for each party, and act on
+//! [`TicketChanged`] and [`MatchFound`]. When a match is over, a [`ReportResult`] moves the ratings.
+//! Nothing is announced before it is committed, so what the game has been told survives a crash.
+//!
+//! ```
+//! use std::time::Duration;
+//! use bevy_wonder::{PlayerId, RegionId, matchmaking::*, testing::TestBed};
+//!
+//! let mut app = TestBed::default().start(|app| {
+//!     app.add_plugins(MatchmakingPlugin::new(Queues::built_in()));
+//! });
+//! let (found, rated) = (app.record::<MatchFound>(), app.record::<MatchRated>());
+//!
+//! for name in ["ash", "misty"] {
+//!     let mut player = Member::with_stored_rating(PlayerId::new(name)?);
+//!     player.rtts = [(RegionId::new("eu-west-1")?, 24.0)].into_iter().collect();
+//!     let ticket = TicketId::new(format!("{name}-1"))?;
+//!     app.send(SubmitTicket::new(ticket, QueueId::new("duel")?, Party::new([player])));
+//! }
+//! app.advance(Duration::from_secs(30));
+//! let game = found.take().remove(0).game;
+//! assert_eq!(game.region.as_str(), "eu-west-1");
+//!
+//! app.send(ReportResult::new(game.queue.clone(), game.id, [1, 2]));
+//! assert!(rated.take()[0].changes[0].after.mu > 1500.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The [`Search`] is plain code, and can be used without an App.
 
+mod budget;
+mod coordinator;
+#[cfg(feature = "handoff")]
+mod handover;
+mod host;
+mod job;
+mod lead;
+mod line;
+mod matches;
+mod meters;
+mod notifications;
 mod party;
+mod passes;
+mod plugin;
 mod queue;
+mod queues;
+mod rating;
+mod refusal;
+mod requests;
 mod scorer;
+mod scorers;
 mod search;
+mod stream;
+mod ticket;
 
+#[cfg(feature = "handoff")]
+pub use handover::{Assigned, HandoffPlugin};
+pub use host::LiveTickets;
+pub use line::QueueStatus;
+pub use matches::{CallOff, Match, MatchedTicket, Team};
+pub use notifications::{
+    MatchCalledOff, MatchFound, MatchRated, OutlookFound, RatingChange, RatingFound, ReportRefused,
+    TicketChanged, TicketFound, TicketOutlook,
+};
 pub use party::{
     Attributes, InputDevice, InvalidParty, Member, Party, Platform, RoundTrip, RoundTrips,
 };
+pub use plugin::{MatchmakingPlugin, MatchmakingSystems};
 pub use queue::{InvalidQueue, OnFailure, Queue, QueueId, Scoring, Weights, Widening};
+pub use queues::Queues;
+pub use rating::{Rating, RatingScale};
+pub use refusal::{ReportRefusal, TicketRefusal};
+pub use requests::{
+    AnswerReadyCheck, AskOutlook, CancelTicket, FindRating, FindTicket, ReportNoShow, ReportResult,
+    SubmitTicket,
+};
 pub use scorer::{Candidate, Candidates, ScoreError, Scorer, Seat, Verdict};
+pub use scorers::Scorers;
 pub use search::{Grouping, Limit, Outlook, Pass, Placed, Search};
+pub use ticket::{Ending, Ticket, TicketId, TicketStatus};

@@ -84,6 +84,8 @@ pub(crate) enum NodeSystems {
     Close,
     /// In `Last`: the store works in lockstep, or flushes on exit.
     Store,
+    /// In `FixedUpdate`: all of matchmaking, for trading to be ordered against.
+    Matchmaking,
 }
 
 /// What a node does for its cluster. Every role can host players.
@@ -145,8 +147,13 @@ impl Node {
 
     /// The term to take leases for at this tick length, or `None` on a node that never does.
     pub(crate) fn term(&self, tick: Duration) -> Option<Duration> {
-        // A lease is renewed from the tick, so it must span several.
-        (self.role != Role::Worker).then(|| self.lease.max(tick.saturating_mul(8).min(MAX_LEASE)))
+        (self.role != Role::Worker).then(|| self.patience(tick))
+    }
+
+    /// How long this node may be silent, at this tick length, before it is taken for dead.
+    pub(crate) fn patience(&self, tick: Duration) -> Duration {
+        // It speaks from the tick, so this must span several.
+        self.lease.max(tick.saturating_mul(8).min(MAX_LEASE))
     }
 
     pub(crate) fn access(&self) -> Access {

@@ -138,7 +138,7 @@ impl Plugin for TradePlugin {
         );
         app.init_resource::<custom_rules::GameRules>()
             .init_resource::<ChannelModules>()
-            .configure_sets(FixedUpdate, order.chain())
+            .configure_sets(FixedUpdate, order.chain().before(NodeSystems::Matchmaking))
             .add_systems(
                 FixedUpdate,
                 (

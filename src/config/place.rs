@@ -1,6 +1,6 @@
 //! Finds where in a RON text a value was written.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use ron::value::RawValue;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
@@ -8,15 +8,15 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use super::parse::options;
 
 /// One step from a value to a part of it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Step {
-    Field(&'static str),
+    Field(Cow<'static, str>),
     Index(usize),
 }
 
 impl From<&'static str> for Step {
     fn from(field: &'static str) -> Self {
-        Self::Field(field)
+        Self::Field(field.into())
     }
 }
 
@@ -36,7 +36,7 @@ pub(crate) use place;
 pub(super) fn position(text: &str, place: &[Step]) -> (usize, usize) {
     let mut value = text;
     for step in place {
-        match part(value, *step) {
+        match part(value, step) {
             Some(part) => value = part.trim().get_ron(),
             None => break,
         }
@@ -47,11 +47,11 @@ pub(super) fn position(text: &str, place: &[Step]) -> (usize, usize) {
     (before.matches('\n').count() + 1, line.chars().count() + 1)
 }
 
-fn part(value: &str, step: Step) -> Option<&RawValue> {
+fn part<'a>(value: &'a str, step: &Step) -> Option<&'a RawValue> {
     match step {
         Step::Index(index) => {
             let items: Vec<&RawValue> = options().from_str(value).ok()?;
-            items.get(index).copied()
+            items.get(*index).copied()
         }
         Step::Field(name) => {
             let Fields(fields) = options().from_str(value).ok()?;

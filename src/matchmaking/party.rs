@@ -61,6 +61,9 @@ pub struct Member {
     /// The games behind the rating.
     #[serde(default)]
     pub games: u32,
+    /// Whether the queue replaces `mu`, `sigma` and `games` with what it has stored.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stored_rating: bool,
     /// What they play on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub platform: Option<Platform>,
@@ -83,10 +86,19 @@ impl Member {
             mu,
             sigma,
             games: 0,
+            stored_rating: false,
             platform: None,
             input: None,
             rtts: RoundTrips::default(),
             attributes: Attributes::default(),
+        }
+    }
+
+    /// A player who takes the rating that the queue has stored, or else its starting one.
+    pub fn with_stored_rating(id: PlayerId) -> Self {
+        Self {
+            stored_rating: true,
+            ..Self::new(id, 0.0, 0.0)
         }
     }
 }

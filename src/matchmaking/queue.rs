@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::RatingScale;
 use crate::{RegionId, text::text_id};
 
 text_id! {
@@ -47,6 +48,31 @@ pub struct Queue {
     /// How a [`Scorer`](super::Scorer)'s answers are used.
     #[serde(default)]
     pub rules: Scoring,
+    /// Where ratings start, and how they move.
+    #[serde(default)]
+    pub rating: RatingScale,
+    /// The most live tickets. A million unless set.
+    #[serde(default = "number::<1_000_000, _>")]
+    pub max_tickets: u32,
+    /// How long a ticket is kept while one of its players is away. 30 unless set.
+    #[serde(default = "number::<30, _>")]
+    pub grace_seconds: f64,
+    /// If set, every player must accept a match within this time.
+    #[serde(default)]
+    pub ready_check_seconds: Option<f64>,
+    /// How long a player who spoils a match is kept out of every queue. 60 unless set.
+    #[serde(default = "number::<60, _>")]
+    pub cooldown_seconds: f64,
+    /// How long closed tickets and matches are remembered. A day unless set.
+    #[serde(default = "number::<86_400, _>")]
+    pub history_seconds: f64,
+    /// Whether each player's round trips must come as a signed ping vector.
+    #[serde(default)]
+    pub signed_pings: bool,
+}
+
+fn number<const N: u32, T: From<u32>>() -> T {
+    N.into()
 }
 
 impl Queue {
@@ -70,6 +96,13 @@ impl Queue {
             weights: Weights::default(),
             timeout_seconds: 120.0,
             rules: Scoring::default(),
+            rating: RatingScale::default(),
+            max_tickets: 1_000_000,
+            grace_seconds: 30.0,
+            ready_check_seconds: None,
+            cooldown_seconds: 60.0,
+            history_seconds: 86_400.0,
+            signed_pings: false,
         }
     }
 
@@ -102,7 +135,9 @@ impl Queue {
         if let Some(max_cost) = &self.max_cost {
             max_cost.validate("max_cost")?;
         }
+        self.rating.validate()?;
         let weights = &self.weights;
+        let ready_check_seconds = self.ready_check_seconds.unwrap_or(1.0);
         [
             ("max_party_spread", self.max_party_spread.unwrap_or(0.0)),
             ("timeout_seconds", self.timeout_seconds),
@@ -116,11 +151,22 @@ impl Queue {
             ("weights.mixed_input", weights.mixed_input),
             ("weights.uneven_parties", weights.uneven_parties),
             ("rules.weight", self.rules.weight),
+            ("grace_seconds", self.grace_seconds),
+            ("ready_check_seconds", ready_check_seconds),
+            ("cooldown_seconds", self.cooldown_seconds),
+            ("history_seconds", self.history_seconds),
         ]
         .into_iter()
         .try_for_each(|(key, number)| check_number(key, number))?;
-        if self.timeout_seconds < 1.0 {
-            return Err(InvalidQueue::new("timeout_seconds", "must be 1 or more"));
+        for (key, number, least) in [
+            ("timeout_seconds", self.timeout_seconds, 1.0),
+            ("ready_check_seconds", ready_check_seconds, 1.0),
+            ("history_seconds", self.history_seconds, 600.0),
+            ("max_tickets", self.max_tickets.into(), self.teams as f64),
+        ] {
+            if number < least {
+                return Err(InvalidQueue::new(key, format!("must be {least} or more")));
+            }
         }
         if !(0.0..=1.0).contains(&self.rules.threshold) {
             return Err(InvalidQueue::new("rules.threshold", "must be from 0 to 1"));
@@ -274,7 +320,7 @@ pub struct InvalidQueue {
 }
 
 impl InvalidQueue {
-    fn new(key: &str, message: impl Into<String>) -> Self {
+    pub(super) fn new(key: &str, message: impl Into<String>) -> Self {
         Self {
             key: key.to_owned(),
             message: message.into(),

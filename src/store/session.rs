@@ -19,7 +19,7 @@ use crate::node::NodeId;
 /// Runs transactions, and connects again after a failure. It blocks, so a node keeps it off the
 /// tick.
 pub(crate) struct Session {
-    database: Database,
+    pub(super) database: Database,
     access: Access,
     pub(super) backend: Option<Box<dyn Backend>>,
     pub(super) health: Arc<Mutex<Health>>,

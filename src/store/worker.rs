@@ -31,6 +31,8 @@ pub(crate) struct Store {
     jobs: mpsc::Sender<Option<Job>>,
     health: Arc<Mutex<Health>>,
     runner: Runner,
+    #[cfg(feature = "handoff")]
+    database: super::Database,
 }
 
 enum Runner {
@@ -44,6 +46,8 @@ impl Store {
     pub(super) fn start(session: Session, lockstep: bool) -> Self {
         let (jobs, queue) = mpsc::channel();
         let health = session.health.clone();
+        #[cfg(feature = "handoff")]
+        let database = session.database.clone();
         let mut worker = Worker { session, queue };
         let runner = if lockstep {
             Runner::Lockstep(Box::new(Mutex::new(Some(worker))))
@@ -62,7 +66,15 @@ impl Store {
             jobs,
             health,
             runner,
+            #[cfg(feature = "handoff")]
+            database,
         }
+    }
+
+    /// A connection of its own, for a caller that blocks and must not hold up the worker.
+    #[cfg(feature = "handoff")]
+    pub fn side_session(&self) -> Session {
+        Session::new(self.database.clone(), super::Access::Write)
     }
 
     /// Runs `job` off the tick, after every job queued before it.

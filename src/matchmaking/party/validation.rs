@@ -94,6 +94,7 @@ impl Member {
 
 fn check_count(what: &'static str, count: usize, limit: usize) -> Result<(), InvalidParty> {
     if count > limit {
+        let what = what.into();
         return Err(InvalidParty::TooMany { what, limit });
     }
     Ok(())
@@ -104,7 +105,8 @@ fn extent(numbers: impl Iterator<Item = f64> + Clone) -> f64 {
 }
 
 /// Why a queue could never match a [`Party`].
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum InvalidParty {
     /// It has no players.
@@ -146,7 +148,7 @@ pub enum InvalidParty {
     #[error("there can be at most {limit} {what}")]
     TooMany {
         /// What the list holds.
-        what: &'static str,
+        what: std::borrow::Cow<'static, str>,
         /// The most it may hold.
         limit: usize,
     },

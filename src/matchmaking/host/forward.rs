@@ -1,0 +1,216 @@
+//! Takes the game's requests, and passes each to the queue that it is for.
+
+use std::{mem, sync::Arc};
+
+use bevy_ecs::prelude::*;
+use uuid::Uuid;
+
+use super::{LiveTickets, Progress, follow, submit::submit};
+use crate::{
+    NodeId, PlayerId, Players, StoreStatus,
+    config::ConfigStatus,
+    matchmaking::{
+        Ending, Queue, QueueId, Queues, RatingFound, ReportRefusal, ReportRefused, Ticket,
+        TicketFound, TicketId, TicketStatus,
+        budget::Budget,
+        line::{Lines, Tick},
+        requests::*,
+        stream::{Question, Report, Request},
+    },
+    notify::{Inbox, notify},
+};
+
+/// Nothing is put off to a later tick: the game decides how much it asks for in one.
+pub fn take_requests(world: &mut World) {
+    let starting = match world.contains_resource::<Queues>() {
+        true => {
+            *world.resource::<StoreStatus>() == StoreStatus::Connecting
+                && !world.resource::<Lines>().all.is_empty()
+        }
+        false => world.resource::<ConfigStatus>().is_loading(),
+    };
+    if !starting {
+        Budget::spend_in(world, |world, _| {
+            take_tickets(world);
+            take_questions(world);
+            take_reports(world);
+        });
+    }
+}
+
+fn take_tickets(world: &mut World) {
+    // Requests of two types have no order. A cancel comes first if its ticket is already here, so
+    // that it makes room for a submit, and otherwise last, since it may be meant for one.
+    let mut cancels = Inbox::<CancelTicket>::take(world);
+    let mut submits = mem::take(&mut world.resource_mut::<LiveTickets>().deferred);
+    submits.append(&mut Inbox::take(world));
+    cancels.retain(|request| !cancel(world, &request.0));
+    for request in submits {
+        submit(world, request);
+    }
+    for CancelTicket(id) in cancels {
+        if !cancel(world, &id) && !cancel_deferred(world, &id) {
+            let offered = None;
+            broadcast(world, || Request::Cancel {
+                ticket: id.clone(),
+                offered,
+            });
+        }
+    }
+    #[cfg(feature = "signed_pings")]
+    super::pings::work(world);
+
+    for answer in Inbox::<AnswerReadyCheck>::take(world) {
+        let request = || Request::Answer {
+            match_id: answer.match_id,
+            player: answer.player.clone(),
+            accept: answer.accept,
+        };
+        match ticket_of(world, &answer.player) {
+            Some(ticket) => world
+                .resource_mut::<Lines>()
+                .send(ticket.queue(), request()),
+            None => broadcast(world, request),
+        }
+    }
+}
+
+/// Cancels a ticket of this node, and tells whether there was one.
+fn cancel(world: &mut World, id: &TicketId) -> bool {
+    let mut tickets = world.resource_mut::<LiveTickets>();
+    let Some(followed) = tickets.by_id.get_mut(id) else {
+        return false;
+    };
+    let ticket = followed.ticket.clone();
+    match mem::replace(&mut followed.progress, Progress::Cancelling) {
+        Progress::Checking => follow::close(world, ticket, TicketStatus::Ended(Ending::Cancelled)),
+        Progress::Sent => {
+            let request = Request::Cancel {
+                ticket: id.clone(),
+                offered: ticket.status().match_id(),
+            };
+            world.resource_mut::<Lines>().send(ticket.queue(), request);
+        }
+        Progress::Cancelling => {}
+    }
+    true
+}
+
+fn cancel_deferred(world: &mut World, id: &TicketId) -> bool {
+    let deferred = &mut world.resource_mut::<LiveTickets>().into_inner().deferred;
+    let Some(request) = deferred.extract_if(.., |it| it.ticket.id == *id).last() else {
+        return false;
+    };
+    let ticket = Ticket(Arc::new(request.ticket));
+    follow::close(world, ticket, TicketStatus::Ended(Ending::Cancelled));
+    true
+}
+
+/// For a ticket that this node does not know, as just after a restart. Other queues ignore it.
+fn broadcast(world: &mut World, request: impl Fn() -> Request) {
+    let mut lines = world.resource_mut::<Lines>();
+    for line in lines.all.iter_mut().filter(|it| !it.link.is_backed_up()) {
+        line.link.send(request());
+    }
+}
+
+fn ticket_of(world: &World, player: &PlayerId) -> Option<Ticket> {
+    Some(
+        world
+            .resource::<LiveTickets>()
+            .holding(player)?
+            .ticket
+            .clone(),
+    )
+}
+
+fn take_questions(world: &mut World) {
+    for player in mem::take(&mut world.resource_mut::<LiveTickets>().moved) {
+        match ticket_of(world, &player) {
+            Some(ticket) if ticket.0.revision == 0 => {}
+            Some(ticket) => follow::report_presence(world, &ticket, true, |_| false),
+            None if world.resource::<Players>().get(&player).is_none() => {}
+            None => find(world, player, false),
+        }
+    }
+    for FindTicket(player) in Inbox::take(world) {
+        find(world, player, true);
+    }
+    for AskOutlook(id) in Inbox::take(world) {
+        if let Some(ticket) = world.resource::<LiveTickets>().ticket(&id) {
+            let mut lines = world.resource_mut::<Lines>();
+            lines.send(ticket.queue(), Request::Outlook(id));
+        }
+    }
+    for FindRating { queue, player } in Inbox::take(world) {
+        let rating = None;
+        match world.resource_mut::<Lines>().open(&queue) {
+            Some(line) => line.link.ask(Question::Rating(player)),
+            None => notify(
+                world,
+                RatingFound {
+                    queue,
+                    player,
+                    rating,
+                },
+            ),
+        }
+    }
+}
+
+/// Any line can look a player up.
+fn find(world: &mut World, player: PlayerId, asked: bool) {
+    let (ticket, game) = (None, None);
+    match world.resource_mut::<Lines>().all.first_mut() {
+        Some(line) => line.link.ask(Question::Latest { player, asked }),
+        None if asked => notify(
+            world,
+            TicketFound {
+                player,
+                ticket,
+                game,
+            },
+        ),
+        None => {}
+    }
+}
+
+/// A report is never refused for an outage: it waits, here or in the link.
+fn take_reports(world: &mut World) {
+    let Some(node) = world.resource::<Tick>().node else {
+        return;
+    };
+    for it in Inbox::<ReportNoShow>::take(world) {
+        report(
+            world,
+            node,
+            &it.queue,
+            it.match_id,
+            Report::NoShow(it.players),
+        );
+    }
+    for it in Inbox::<ReportResult>::take(world) {
+        report(world, node, &it.queue, it.match_id, Report::Ranks(it.ranks));
+    }
+}
+
+fn report(world: &mut World, by: NodeId, queue: &QueueId, match_id: Uuid, report: Report) {
+    let reason = match (world.resource_mut::<Lines>().open(queue), &report) {
+        (None, _) => ReportRefusal::UnknownQueue,
+        (_, Report::Ranks(ranks)) if ranks.len() > Queue::MAX_PLAYERS => ReportRefusal::Ranks,
+        (_, Report::NoShow(ids)) if ids.len() > Queue::MAX_PLAYERS => ReportRefusal::Players,
+        (Some(line), _) => {
+            line.link.send(Request::Report {
+                by,
+                match_id,
+                report,
+            });
+            world
+                .resource_mut::<LiveTickets>()
+                .reported
+                .insert(match_id);
+            return;
+        }
+    };
+    notify(world, ReportRefused { match_id, reason });
+}

@@ -1,0 +1,52 @@
+//! Which scorer each queue uses.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use smol_str::SmolStr;
+
+use super::{QueueId, Scorer};
+
+/// The [`Scorer`] of each queue. A change takes effect with the next pass, and no ticket is dropped.
+///
+/// Set a scorer on every node that can coordinate its queue.
+#[derive(Resource, Default)]
+pub struct Scorers(HashMap<QueueId, Arc<Installed>>);
+
+/// A pass keeps its own handle, so a swap never waits for one.
+pub(super) struct Installed {
+    pub label: SmolStr,
+    pub scorer: Mutex<Box<dyn Scorer>>,
+}
+
+impl Scorers {
+    /// Has `scorer` judge the queue's groupings. Each match that it scores records `label`.
+    pub fn set(
+        &mut self,
+        queue: QueueId,
+        label: impl Into<SmolStr>,
+        scorer: impl Scorer + 'static,
+    ) {
+        let installed = Installed {
+            label: label.into(),
+            scorer: Mutex::new(Box::new(scorer)),
+        };
+        self.0.insert(queue, Arc::new(installed));
+    }
+
+    /// Leaves the queue to the built-in cost.
+    pub fn remove(&mut self, queue: &QueueId) {
+        self.0.remove(queue);
+    }
+
+    /// The label of the queue's scorer.
+    pub fn label(&self, queue: &QueueId) -> Option<&str> {
+        self.0.get(queue).map(|installed| installed.label.as_str())
+    }
+
+    pub(super) fn get(&self, queue: &QueueId) -> Option<&Arc<Installed>> {
+        self.0.get(queue)
+    }
+}

@@ -1,0 +1,214 @@
+//! A party's request for a match, and where it stands.
+
+use std::sync::Arc;
+
+use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+use uuid::Uuid;
+
+use super::{InvalidParty, Party, QueueId, TicketRefusal};
+use crate::{NodeId, PlayerId, RegionId, Timestamp, text::text_id};
+
+text_id! {
+    /// The name that the game gives a ticket, such as a UUID. Each search for a match needs a new
+    /// one, since a submit that repeats an id gets the earlier ticket.
+    TicketId
+}
+
+/// A party's request for a match, as it was last committed. It is cheap to clone.
+///
+/// A live ticket is an entity on each node that has one of its players. The component is inserted
+/// again with every change, and the entity is despawned when the ticket closes.
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[component(immutable)]
+#[serde(transparent)]
+pub struct Ticket(pub(super) Arc<TicketData>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct TicketData {
+    pub id: TicketId,
+    pub queue: QueueId,
+    pub party: Arc<Party>,
+    pub since: Timestamp,
+    /// Counts the coordinator's changes, so it is 0 until the ticket is admitted.
+    pub revision: u32,
+    pub status: TicketStatus,
+    /// One for each player of the party, in its order.
+    pub standings: SmallVec<[Standing; 1]>,
+}
+
+/// What changes about one player while their ticket lives.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Standing {
+    /// The node that they are on, or `None` while they are away.
+    pub host: Option<NodeId>,
+    /// Whether a `Player` entity stands for them there, so that its absence means something.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_entity: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub accepted: bool,
+    /// The regions that they reach best through a relay.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub relays: Box<[(RegionId, SmolStr)]>,
+}
+
+impl Ticket {
+    /// The id that it was submitted with.
+    pub fn id(&self) -> &TicketId {
+        &self.0.id
+    }
+
+    /// The queue that it was submitted to.
+    pub fn queue(&self) -> &QueueId {
+        &self.0.queue
+    }
+
+    /// Its players and demands. Stored ratings are filled in once it is admitted.
+    pub fn party(&self) -> &Party {
+        &self.0.party
+    }
+
+    /// The ids of its players.
+    pub fn players(&self) -> impl ExactSizeIterator<Item = &PlayerId> {
+        self.party().players.iter().map(|player| &player.id)
+    }
+
+    /// When its wait began.
+    pub fn since(&self) -> Timestamp {
+        self.0.since
+    }
+
+    /// Where it stands.
+    pub fn status(&self) -> &TicketStatus {
+        &self.0.status
+    }
+
+    /// Whether this player has accepted the ready check that is under way.
+    pub fn has_accepted(&self, player: &PlayerId) -> bool {
+        let position = self.position(player);
+        position.is_some_and(|position| self.0.standings[position].accepted)
+    }
+
+    pub(super) fn position(&self, player: &PlayerId) -> Option<usize> {
+        self.players().position(|id| id == player)
+    }
+
+    pub(super) fn standings(&self) -> impl Iterator<Item = (&PlayerId, &Standing)> {
+        self.players().zip(&self.0.standings)
+    }
+
+    /// Whether two tickets with one id ask for the same thing.
+    pub(super) fn repeats(&self, other: &Self) -> bool {
+        self.queue() == other.queue() && self.players().eq(other.players())
+    }
+
+    /// The next revision.
+    pub(super) fn revised(mut self, change: impl FnOnce(&mut TicketData)) -> Self {
+        let data = Arc::make_mut(&mut self.0);
+        data.revision += 1;
+        change(data);
+        self
+    }
+
+    pub(super) fn with_status(self, status: TicketStatus) -> Self {
+        self.revised(|data| data.status = status)
+    }
+}
+
+/// Where a [`Ticket`] stands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TicketStatus {
+    /// It is on its way to the queue's coordinator.
+    Submitted,
+    /// It can be matched.
+    Waiting,
+    /// A player is away. Its wait goes on, but it is not matched.
+    Paused {
+        /// When it ends, unless they are back.
+        until: Timestamp,
+    },
+    /// Each player must send an [`AnswerReadyCheck`](super::AnswerReadyCheck).
+    ReadyCheck {
+        /// The match that is offered.
+        match_id: Uuid,
+        /// When silence counts as declining.
+        until: Timestamp,
+    },
+    /// Its match is being given a game server.
+    Allocating {
+        /// The match.
+        match_id: Uuid,
+        /// When the attempt is given up, and the ticket waits again.
+        until: Timestamp,
+    },
+    /// Closed: it has its match. Only a [`ReportNoShow`](super::ReportNoShow) opens it again.
+    Matched {
+        /// The match.
+        match_id: Uuid,
+    },
+    /// Closed without a match.
+    Ended(Ending),
+    /// It never entered the queue.
+    Refused(TicketRefusal),
+}
+
+impl TicketStatus {
+    /// Whether it keeps its players from having another ticket.
+    pub fn is_live(&self) -> bool {
+        !matches!(
+            self,
+            Self::Matched { .. } | Self::Ended(_) | Self::Refused(_)
+        )
+    }
+
+    /// The match that it is in, or is about to be in.
+    pub fn match_id(&self) -> Option<Uuid> {
+        match *self {
+            Self::ReadyCheck { match_id, .. }
+            | Self::Allocating { match_id, .. }
+            | Self::Matched { match_id } => Some(match_id),
+            _ => None,
+        }
+    }
+}
+
+/// Why a ticket closed without a match.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// The game cancelled it.
+    Cancelled,
+    /// It reached the queue's `timeout_seconds`.
+    TimedOut,
+    /// A player was away for the queue's `grace_seconds`.
+    Disconnected,
+    /// One of its players declined the ready check, or did not answer.
+    Declined,
+    /// One of its players never joined the game server.
+    NoShow,
+    /// The queue was taken out of the settings.
+    QueueRemoved,
+    /// The queue's new settings could never match it.
+    QueueChanged(InvalidParty),
+}
+
+impl Ending {
+    /// A short, stable name, such as `timed_out`, for metrics and translations.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Cancelled => "cancelled",
+            Self::TimedOut => "timed_out",
+            Self::Disconnected => "disconnected",
+            Self::Declined => "declined",
+            Self::NoShow => "no_show",
+            Self::QueueRemoved => "queue_removed",
+            Self::QueueChanged(_) => "queue_changed",
+        }
+    }
+}
