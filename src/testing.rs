@@ -18,6 +18,7 @@
 
 mod app;
 mod recorder;
+mod simulation;
 
 use bevy_app::prelude::*;
 use bevy_time::TimeUpdateStrategy;
@@ -25,6 +26,7 @@ use bevy_time::TimeUpdateStrategy;
 pub use self::{
     app::{TestApp, settle},
     recorder::Recorder,
+    simulation::{Background, GameLayer, Problem, Simulation, Summary, Violation},
 };
 use crate::{
     clock::{Clock, Timestamp},

@@ -1,4 +1,14 @@
 //! Trading, on a minimal App with a virtual clock.
 
+mod cluster;
+mod cooldowns;
+mod delivery;
+mod faults;
+mod guest;
 mod matching;
+mod own_game;
+mod pools;
+mod reloading;
+mod saves;
+mod submitting;
 mod table;

@@ -1,0 +1,107 @@
+//! The invariant: durable saves, the value of each durable ticket and the pools hold every Pokemon
+//! exactly once. It goes by identity, since a count would hide one loss behind one copy.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Problem;
+use crate::{
+    pokemon::PokemonId,
+    store::{Access, Database, Logged, Session, StoreError},
+    trade::{
+        STREAM, TicketId, Tickets, TradeEvent,
+        records::{LIVE, Live, POOLED},
+    },
+};
+
+pub(super) struct Census {
+    session: Session,
+    pub expected: BTreeSet<PokemonId>,
+    /// As of the last check.
+    pub live: BTreeMap<TicketId, Live>,
+    decided: BTreeSet<TicketId>,
+    pub cursor: u64,
+    pub trades: usize,
+    pub history: blake3::Hasher,
+}
+
+impl Census {
+    pub fn new(database: Database) -> Self {
+        Self {
+            session: Session::new(database, Access::Read),
+            expected: BTreeSet::new(),
+            live: BTreeMap::new(),
+            decided: BTreeSet::new(),
+            cursor: 0,
+            trades: 0,
+            history: blake3::Hasher::new(),
+        }
+    }
+
+    pub fn check(&mut self, saves: Vec<(Vec<PokemonId>, Tickets)>) -> Result<(), Problem> {
+        let read = self.session.read(|tx| {
+            Ok((
+                tx.events(STREAM, self.cursor, 1 << 20)?,
+                tx.all(&LIVE)?,
+                tx.all(&POOLED)?,
+            ))
+        });
+        let (events, live, pooled) = read?;
+        events
+            .into_iter()
+            .try_for_each(|logged| self.follow(logged))?;
+        self.live = live.into_iter().map(|live| (live.ticket(), live)).collect();
+
+        let mut held: Vec<_> = pooled.iter().map(|item| &item.pokemon.id).collect();
+        // An entry counts even if no save lists its ticket, which shows a skipped gate at once.
+        let queued = self
+            .live
+            .values()
+            .filter(|live| matches!(live, Live::Queued(_)));
+        held.extend(queued.map(|live| &live.value().id));
+        for (pokemon, tickets) in &saves {
+            held.extend(pokemon);
+            held.extend(
+                tickets
+                    .iter()
+                    .filter_map(|ticket| match self.live.get(&ticket.id) {
+                        Some(Live::Ready(outcome)) => Some(&outcome.received.id),
+                        None if !self.decided.contains(&ticket.id) => Some(&ticket.pokemon.id),
+                        _ => None,
+                    }),
+            );
+        }
+        let mut missing: BTreeSet<_> = self.expected.iter().collect();
+        if let Some(copied) = held.into_iter().find(|id| !missing.remove(id)) {
+            return Err(Problem::Copied(copied.clone()));
+        }
+        missing
+            .first()
+            .map_or(Ok(()), |lost| Err(Problem::Lost((*lost).clone())))
+    }
+
+    fn follow(&mut self, Logged { number, at, event }: Logged<TradeEvent>) -> Result<(), Problem> {
+        self.cursor = number;
+        self.history.update(format!("{at:?}{event:?}").as_bytes());
+        match event {
+            TradeEvent::Ready(outcome) if !self.decided.insert(outcome.ticket) => {
+                return Err(Problem::Records(format!(
+                    "ticket {} has two results",
+                    outcome.ticket
+                )));
+            }
+            TradeEvent::Ready(outcome) => self.trades += usize::from(outcome.cause.is_trade()),
+            TradeEvent::PoolFilled { pokemon, .. } => self
+                .expected
+                .extend(pokemon.iter().map(|new| new.id.clone())),
+            TradeEvent::PoolItemRemoved { pokemon, .. } => drop(self.expected.remove(&pokemon)),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        Self::Records(error.to_string())
+    }
+}

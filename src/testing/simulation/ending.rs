@@ -1,0 +1,94 @@
+//! The faults stop, and every ticket must finish.
+
+use std::time::Duration;
+
+use super::{Problem, Run, step::channels};
+use crate::{
+    player::PlayerId,
+    trade::{AdminAction, Tickets, TradeRequest, records::Live},
+};
+
+/// Longer than a lease, a held request's wait, and any clock's error with the pool's wait on top.
+const LONG_ENOUGH: Duration = Duration::from_secs(25);
+
+/// This many rounds without a write mean that nothing is under way.
+const QUIET_ROUNDS: usize = 5;
+const MAX_ROUNDS: usize = 500;
+
+impl Run {
+    pub(super) fn end(&mut self) -> Result<(), Problem> {
+        self.remains.clear();
+        for (index, server) in self.servers.iter_mut().enumerate() {
+            server.reload(0);
+            for player in self
+                .players
+                .iter()
+                .filter(|player| self.homes.get(player) != Some(&index))
+            {
+                server.kick(player);
+            }
+        }
+        self.calm_down()?;
+        for channel in channels() {
+            self.send_admin(0, AdminAction::Resume(channel));
+        }
+        // A node cannot know that a ghost has saved past it, so only then does a player log in anew.
+        for player in self.players.clone() {
+            if self.tickets_in_memory(&player) != Some(&self.game.read_save(&player).1) {
+                self.join(self.homes.get(&player).copied().unwrap_or(0), &player);
+            }
+        }
+        self.calm_down()?;
+        self.calm_down()?;
+        // Left alone, a ticket may wait only for a partner of its band, or for its claim.
+        let [_, rare] = channels();
+        self.require(|live| match live {
+            Live::Queued(offer) => offer.channel == rare,
+            Live::Ready(outcome) => outcome.hidden,
+        })?;
+
+        for request in [TradeRequest::cancel, TradeRequest::claim_all] {
+            for (player, home) in &self.homes {
+                let server = &mut self.servers[*home];
+                let request = server.entity_of(player).map(request);
+                server.app.world_mut().write_message_batch(request);
+            }
+            self.calm_down()?;
+        }
+        self.require(|_| false)
+    }
+
+    fn tickets_in_memory(&self, player: &PlayerId) -> Option<&Tickets> {
+        let server = &self.servers[*self.homes.get(player)?];
+        server.app.world().get(server.entity_of(player)?)
+    }
+
+    /// Every saved ticket must be live, and every live one must have a reason to wait.
+    fn require(&self, may_wait: impl Fn(&Live) -> bool) -> Result<(), Problem> {
+        let live = &self.census.live;
+        let unsubmitted = |player: &&PlayerId| {
+            let (_, tickets) = self.game.read_save(player);
+            tickets.iter().any(|ticket| !live.contains_key(&ticket.id))
+        };
+        let stuck = live.values().find(|live| !may_wait(live)).map(Live::player);
+        let stuck = stuck.or(self.players.iter().find(unsubmitted));
+        stuck.map_or(Ok(()), |player| Err(Problem::Stuck(player.clone())))
+    }
+
+    fn calm_down(&mut self) -> Result<(), Problem> {
+        self.pass_time(LONG_ENOUGH);
+        let mut quiet = 0;
+        for _ in 0..MAX_ROUNDS {
+            let mut wrote = false;
+            for server in &mut self.servers {
+                server.app.update();
+                wrote |= server.work_store(None) | server.work_game(None) | server.work_store(None);
+            }
+            quiet = if wrote { 0 } else { quiet + 1 };
+            if quiet == QUIET_ROUNDS {
+                break;
+            }
+        }
+        self.check()
+    }
+}

@@ -1,0 +1,74 @@
+//! The seeded fault simulation, and proof that its checker can fail.
+//!
+//! `WONDER_SEEDS=0..10000` runs more seeds, and `WONDER_SEEDS=41..42` replays one.
+
+use std::{env, ops::Range};
+
+use bevy_wonder::testing::{Problem, Simulation};
+
+use crate::own_game::{Flaw, OwnGame};
+
+fn seeds(quick: Range<u64>) -> Range<u64> {
+    env::var("WONDER_SEEDS").map_or(quick, |range| {
+        let (start, end) = range.split_once("..").expect("a range, as in 0..100");
+        start.parse().unwrap()..end.parse().unwrap()
+    })
+}
+
+#[test]
+fn no_pokemon_is_lost_or_copied() {
+    let (mut trades, mut faults) = (0, 0);
+    for seed in seeds(0..16) {
+        let simulation = Simulation::new(seed);
+        let simulation = if seed % 4 == 3 {
+            simulation.single_node()
+        } else {
+            simulation
+        };
+        let summary = simulation
+            .run_bundled()
+            .unwrap_or_else(|violation| panic!("{violation}"));
+        (trades, faults) = (trades + summary.trades, faults + summary.faults);
+    }
+    println!("{trades} deposits were traded among {faults} faults");
+    assert!(trades > 0 && faults > 0);
+}
+
+#[test]
+fn the_same_seed_gives_the_same_events() {
+    let run = |seed| Simulation::new(seed).run_bundled().unwrap();
+    assert_eq!(run(100), run(100));
+    assert_ne!(run(100).fingerprint, run(101).fingerprint);
+}
+
+#[test]
+fn a_game_that_keeps_its_promises_passes() {
+    for seed in seeds(0..4) {
+        let outcome = Simulation::new(seed).run(OwnGame::new(None));
+        assert!(
+            outcome
+                .unwrap_or_else(|violation| panic!("{violation}"))
+                .trades
+                > 0
+        );
+    }
+}
+
+#[test]
+fn a_game_that_breaks_any_promise_is_caught() {
+    for flaw in [
+        Flaw::TornSave,
+        Flaw::EarlyReceipt,
+        Flaw::NoCompareAndSet,
+        Flaw::EarlyGift,
+    ] {
+        let run = |seed| Simulation::new(seed).run(OwnGame::new(Some(flaw)));
+        let violation = (0..20).find_map(|seed| run(seed).err());
+        let violation = violation.unwrap_or_else(|| panic!("{flaw:?} went unnoticed"));
+        assert!(
+            matches!(violation.problem, Problem::Copied(_) | Problem::Lost(_)),
+            "{flaw:?}: {violation}"
+        );
+        assert_eq!(run(violation.seed), Err(violation));
+    }
+}

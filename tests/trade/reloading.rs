@@ -1,0 +1,176 @@
+//! The config as an asset, and what a change does to waiting entries.
+
+use std::fs;
+
+use bevy_wonder::{
+    ConfigLoaded, ReloadConfig, Species,
+    prelude::*,
+    testing::TestBed,
+    trade::{AdminAction, ReturnReason},
+};
+use tempfile::TempDir;
+
+use crate::table::{Table, channel, main_with};
+
+fn from_file(text: &str) -> (Table, TempDir) {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("channels.ron");
+    fs::write(&path, text).unwrap();
+    let app = TestBed::default().start_cold(move |app| {
+        app.add_plugins((TradePlugin::from_asset(&path), PartyPlugin::default()));
+    });
+    (Table::around(app), folder)
+}
+
+fn returned_for(table: &Table) -> Cause {
+    table.delivered.take().remove(0).outcome.cause.clone()
+}
+
+#[test]
+fn a_request_made_before_anything_is_ready_waits() {
+    let (mut table, _folder) = from_file(r#"(channels: [(id: "main")])"#);
+    let ash = table.join("ash");
+    let pidgey = table.give(ash, "pidgey");
+    table.restart_cold();
+    let ash = table.world_mut().spawn(Player("ash".parse().unwrap())).id();
+    table.send(TradeRequest::submit(ash, pidgey));
+    assert_eq!(table.queued(), ["pidgey"]);
+}
+
+#[test]
+fn with_no_valid_config_a_request_is_refused_and_no_lease_is_taken() {
+    let (mut table, _folder) = from_file("(channels: [");
+    table.offer("ash", "pidgey");
+    assert_eq!(table.refusals(), ["unavailable"]);
+    assert_eq!(table.read(|trading| trading.coordinator()), None);
+}
+
+#[test]
+fn a_broken_file_changes_nothing_and_a_mended_one_is_adopted() {
+    let (mut table, folder) = from_file("\u{feff}(\r\n channels: [(id: \"main\",),],\r\n)\r\n");
+    let path = folder.path().join("channels.ron");
+    table.offer("ash", "pidgey");
+    let loaded = table.record::<ConfigLoaded>();
+
+    let broken = "(\n channels: [(id: \"other\", colour: 1)])";
+    fs::write(&path, broken).unwrap();
+    table.world_mut().trigger(ReloadConfig);
+    table.settle();
+    let error = loaded.take().remove(0).error.unwrap().to_string();
+    assert!(
+        error.contains("channels.ron:2:") && error.contains("colour"),
+        "{error}"
+    );
+    assert_eq!(
+        (table.queued(), fs::read_to_string(&path).unwrap()),
+        (vec!["pidgey".into()], broken.into())
+    );
+
+    fs::write(&path, r#"(channels: [(id: "other")])"#).unwrap();
+    table.administer(AdminAction::Reload).unwrap();
+    assert_eq!(
+        returned_for(&table),
+        Cause::Return(ReturnReason::ChannelRemoved)
+    );
+}
+
+#[test]
+fn an_entry_that_no_longer_passes_goes_home() {
+    let mut table = Table::new(&main_with(""));
+    table.offer("ash", "pidgey");
+    table.reload(&main_with("min_level: 10"));
+    assert_eq!(
+        returned_for(&table),
+        Cause::Return(ReturnReason::RulesChanged(Refusal::Level))
+    );
+}
+
+#[test]
+fn entries_wait_in_a_closed_channel_and_meet_in_their_new_band() {
+    let mut table = Table::new(&main_with("banding: Rarity"));
+    table.offer("ash", "mew");
+    table.offer("misty", "staryu");
+    table.reload(&main_with("enabled: false"));
+    table
+        .administer(AdminAction::Pause(channel("main")))
+        .unwrap();
+    table.restart();
+    table.reload(&main_with(""));
+    assert_eq!(table.queued().len(), 2);
+    table
+        .administer(AdminAction::Resume(channel("main")))
+        .unwrap();
+    assert_eq!(table.has("misty"), ["mew"]);
+}
+
+#[test]
+fn after_a_restart_the_entry_of_an_unknown_channel_waits_and_can_be_cancelled() {
+    let bed = TestBed::default();
+    Table::on(&bed, &main_with(""), |_| {}).offer("ash", "pidgey");
+    let mut table = Table::on(
+        &bed,
+        r#"allow_cancel_queued: false, channels: [(id: "other")]"#,
+        |_| {},
+    );
+    table.reload(r#"allow_cancel_queued: false, channels: [(id: "third")]"#);
+    assert_eq!(table.queued(), ["pidgey"]);
+    table.ask("ash", TradeRequest::cancel);
+    assert_eq!(table.has("ash"), ["pidgey"]);
+}
+
+#[test]
+fn each_mistake_is_named_with_its_place() {
+    for (text, line, words) in [
+        (
+            "(channels: [\n(id: \"a\"),\n(id: \"A\")])",
+            3,
+            "two channels have the id `a`",
+        ),
+        (
+            "(channels: [(id: \"a\",\npool_id: \"p\")])",
+            2,
+            "there is no pool `p`",
+        ),
+        (
+            "(channels: [(id: \"a\",\n\nmin_level: 9, max_level: 3)])",
+            3,
+            "above `max_level`",
+        ),
+        (
+            "(channels: [(id: \"a\",\ncooldown_seconds: -1)])",
+            2,
+            "must be from 0",
+        ),
+        (
+            "(channels: [(id: \"a\")], pools: [(id: \"p\", seeds: [\n\"abra lvl=3\"])])",
+            2,
+            "unknown key \"lvl\"",
+        ),
+        ("(channels: [(id: \"a\",\nbanding: Colour)])", 2, "Rarity"),
+    ] {
+        let error = Channels::from_ron(text.as_bytes()).unwrap_err();
+        assert!(error.message().contains(words), "{error}");
+        assert_eq!(error.position().unwrap().0, line, "{error}");
+    }
+}
+
+#[test]
+fn a_huge_or_deep_file_is_refused() {
+    assert!(
+        Channels::from_ron(&vec![b' '; 2 << 20])
+            .unwrap_err()
+            .message()
+            .contains("at most")
+    );
+    assert!(
+        Channels::from_ron(format!("(channels: {}", "[(id: ".repeat(100_000)).as_bytes()).is_err()
+    );
+}
+
+#[test]
+fn a_misspelt_species_gets_the_nearest_name() {
+    let text = r#"(channels: [(id: "a", blocked_species: ["magicarp", "Mr. Mime"])])"#;
+    let warnings = Channels::lint(text.as_bytes(), &Species::default()).unwrap();
+    assert_eq!(warnings.len(), 1);
+    assert!(warnings[0].message().contains("magikarp"));
+}
