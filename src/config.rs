@@ -8,7 +8,7 @@ use std::{marker::PhantomData, path::PathBuf};
 use bevy_app::prelude::*;
 use bevy_asset::{
     AssetLoadFailedEvent, AssetLoader, AssetPath, AssetPlugin, AssetTrackingSystems, LoadContext,
-    UntypedAssetId, VisitAssetDependencies, io::Reader, prelude::*,
+    UnapprovedPathMode, UntypedAssetId, VisitAssetDependencies, io::Reader, prelude::*,
 };
 use bevy_ecs::{component::Mutable, prelude::*};
 use bevy_reflect::TypePath;
@@ -62,6 +62,12 @@ impl<C: Config> Source<C> {
         let load = app.world().resource::<AssetServer>().load_builder();
         // The path is the developer's own, so it may lie outside the asset root.
         let handle = load.override_unapproved().load(&path);
+        if handle.path().is_none() {
+            app.world_mut().resource_mut::<ConfigStatus>().loading -= 1;
+            return error!(
+                "the game's `AssetPlugin` forbids the path `{path}`: name one under its root"
+            );
+        }
         app.insert_resource(Watched::<C> {
             path,
             handle,
@@ -81,7 +87,12 @@ impl<C: Config> Source<C> {
 /// Sets up Bevy's assets with their defaults, unless the game has. Call this from `finish`.
 pub(crate) fn require_assets(app: &mut App) {
     if !app.world().contains_resource::<AssetServer>() {
-        AssetPlugin::default().build(app);
+        let assets = AssetPlugin {
+            // Unlike the default, this lets a load ask for a path outside the asset root.
+            unapproved_path_mode: UnapprovedPathMode::Deny,
+            ..Default::default()
+        };
+        assets.build(app);
     }
 }
 

@@ -81,7 +81,8 @@ impl TradePlugin {
         }
     }
 
-    /// Trades in the channels of a RON asset. The path is absolute, or under Bevy's asset root.
+    /// Trades in the channels of a RON asset. The path is under Bevy's asset root; an absolute
+    /// one works too, unless the game's own `AssetPlugin` forbids that.
     pub fn from_asset(path: impl Into<PathBuf>) -> Self {
         Self {
             channels: Source::Asset(path.into()),

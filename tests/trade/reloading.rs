@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use bevy_asset::AssetPlugin;
 use bevy_wonder::{
     ConfigLoaded, ReloadConfig, Species,
     prelude::*,
@@ -43,6 +44,16 @@ fn with_no_valid_config_a_request_is_refused_and_no_lease_is_taken() {
     table.offer("ash", "pidgey");
     assert_eq!(table.refusals(), ["unavailable"]);
     assert_eq!(table.read(|trading| trading.coordinator()), None);
+}
+
+#[test]
+fn a_path_that_the_games_assets_forbid_is_not_waited_for() {
+    let mut table = Table::around(TestBed::default().start(|app| {
+        let outside = TradePlugin::from_asset("../channels.ron");
+        app.add_plugins((AssetPlugin::default(), outside, PartyPlugin::default()));
+    }));
+    table.offer("ash", "pidgey");
+    assert_eq!(table.refusals(), ["unavailable"]);
 }
 
 #[test]

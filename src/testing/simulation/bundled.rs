@@ -30,7 +30,7 @@ impl GameLayer for Bundled {
             changes.put(
                 &LEDGER,
                 &pokemon.id,
-                &LedgerEntry::Created(pokemon.id.clone()),
+                &(player.clone(), LedgerEntry::Created(pokemon.id.clone())),
             );
         }
         changes.insert(

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{Problem, Run, step::channels};
 use crate::{
+    audit::{self, SavedHoldings},
     player::PlayerId,
     trade::{AdminAction, Tickets, TradeRequest, records::Live},
 };
@@ -55,7 +56,26 @@ impl Run {
             }
             self.calm_down()?;
         }
-        self.require(|_| false)
+        self.require(|_| false)?;
+        self.audit()
+    }
+
+    /// The audit must agree with the census, from whatever checkpoint pruning has left.
+    fn audit(&self) -> Result<(), Problem> {
+        let saves = self.players.iter().map(|player| {
+            let (pokemon, tickets) = self.game.read_save(player);
+            SavedHoldings::new(player.clone(), pokemon, tickets)
+        });
+        let database = self.bed.database();
+        let report = if self.foreign {
+            audit::check_with(database, saves)
+        } else {
+            audit::check(database)
+        }?;
+        report
+            .findings
+            .first()
+            .map_or(Ok(()), |finding| Err(Problem::Records(finding.to_string())))
     }
 
     fn tickets_in_memory(&self, player: &PlayerId) -> Option<&Tickets> {

@@ -13,6 +13,7 @@ use super::{
     server::{CONFIG_COUNT, Server},
 };
 use crate::{
+    audit,
     clock::Timestamp,
     player::{Player, PlayerId},
     pokemon::PokemonId,
@@ -36,9 +37,10 @@ enum Step {
     Kill,
     Exit,
     LateWrite,
+    Prune,
 }
 
-const WEIGHTS: [(Step, u32); 14] = [
+const WEIGHTS: [(Step, u32); 15] = [
     (Step::Tick, 380),
     (Step::Work, 380),
     (Step::Time, 50),
@@ -53,6 +55,7 @@ const WEIGHTS: [(Step, u32); 14] = [
     (Step::Kill, 4),
     (Step::Exit, 1),
     (Step::LateWrite, 18),
+    (Step::Prune, 3),
 ];
 
 /// The share of writes that fail.
@@ -109,6 +112,7 @@ impl Run {
                 while remains.land() {}
                 return self.check();
             }
+            Step::Prune => drop(audit::prune(self.bed.database(), self.bed.clock().now())?),
             Step::LateWrite if self.remains.is_empty() => {}
             Step::LateWrite => {
                 let which = self.dice.random_range(..self.remains.len());
