@@ -56,6 +56,8 @@ pub(super) struct Passes {
     /// Away while a job runs.
     search: Option<Box<Search>>,
     job: Job<Outcome>,
+    /// The scorer of the last job.
+    scorer: Option<Arc<Installed>>,
     held_since: Option<Timestamp>,
     last_failure: Option<ScoreError>,
 }
@@ -84,10 +86,20 @@ impl Passes {
             self.held_since = None;
         }
         let due = may_pass && self.next_pass.is_some_and(|at| at <= brief.now);
-        let outdated = |search: &Search| *search.queue() != *brief.queue;
-        if due || !brief.orders.is_empty() || self.search.as_deref().is_some_and(outdated) {
+        let rescored =
+            self.scorer.as_ref().map(Arc::as_ptr) != brief.scorer.as_ref().map(Arc::as_ptr);
+        let outdated = self
+            .search
+            .as_ref()
+            .is_some_and(|it| rescored || *it.queue() != *brief.queue);
+        if due || !brief.orders.is_empty() || outdated {
             let search = self.search.take();
-            self.job = Job::start(store, move || work(search, brief, may_pass));
+            let replaced = mem::replace(&mut self.scorer, brief.scorer.clone());
+            self.job = Job::start(store, move || {
+                // Freeing a compiled module takes time too.
+                drop(replaced);
+                work(search, brief, outdated, may_pass)
+            });
         }
     }
 
@@ -111,12 +123,13 @@ impl Passes {
     }
 }
 
-fn work(search: Option<Box<Search>>, mut brief: Brief, may_pass: bool) -> Outcome {
+fn work(search: Option<Box<Search>>, mut brief: Brief, outdated: bool, may_pass: bool) -> Outcome {
     const CHECKED: &str = "a queue is checked before it is put in force";
     let (queue, now) = (&*brief.queue, brief.now);
     let mut search = search.unwrap_or_else(|| Box::new(Search::new(queue.clone()).expect(CHECKED)));
     let mut findings = VecDeque::new();
-    if search.queue() != queue {
+    // This also has every ticket looked at again, which a new scorer needs.
+    if outdated {
         let unfit = search.set_queue(queue.clone()).expect(CHECKED).into_iter();
         findings.extend(unfit.map(|(key, why)| Finding::Unfit(key, why)));
     }

@@ -1,0 +1,122 @@
+//! Several nodes on one database.
+
+use bevy_app::AppExit;
+use bevy_wonder::{Node, Role, matchmaking::*, testing::TestBed};
+
+use crate::rig::*;
+
+fn nodes<const N: usize>(roles: [Role; N]) -> [Rig; N] {
+    let bed = TestBed::default();
+    roles.map(|role| Rig::on(&bed, role, [duel(), queue("2v2", 2)]))
+}
+
+fn leads(rig: &mut Rig, queue: &str) -> bool {
+    rig.queue_status(queue).coordinator == rig.world().resource::<Node>().id()
+}
+
+#[test]
+fn each_node_is_told_of_its_own_players_alone() {
+    let [mut boss, mut east, mut west] = nodes([Role::Orchestrator, Role::Worker, Role::Worker]);
+    east.send(solo("duel", "ash", 1500.0));
+    west.send(solo("duel", "misty", 1500.0));
+    run(&mut [&mut boss, &mut east, &mut west], 1);
+    assert_eq!(east.one_match(), west.one_match());
+    assert!(boss.matches().is_empty() && east.history("misty").is_empty());
+}
+
+#[test]
+fn a_player_on_two_nodes_gets_one_ticket_even_from_two_coordinators() {
+    for second_queue in ["duel", "other"] {
+        let bed = TestBed::default();
+        let mut east = Rig::on(&bed, Role::Orchestrator, [duel()]);
+        let mut west = Rig::on(&bed, Role::Orchestrator, [duel(), queue("other", 1)]);
+        assert!(leads(&mut east, "duel") && leads(&mut west, "other"));
+        let request = |queue, name| ticket(queue, name, [member("ash", 1500.0)]);
+        east.world_mut().write_message(request("duel", "east"));
+        west.world_mut()
+            .write_message(request(second_queue, "west"));
+        run(&mut [&mut east, &mut west], 10);
+        assert_eq!(east.status("east"), TicketStatus::Waiting);
+        assert_eq!(
+            west.status("west"),
+            refused(TicketRefusal::AlreadyQueued(id("ash")))
+        );
+        assert!(east.matches().is_empty());
+    }
+}
+
+#[test]
+fn a_standby_takes_over_with_the_waits() {
+    let [mut first, mut second, mut worker] =
+        nodes([Role::Orchestrator, Role::Orchestrator, Role::Worker]);
+    let since = worker.now();
+    worker.send(solo("duel", "ash", 1500.0));
+    worker.send(solo("duel", "red", 1700.0));
+    run(&mut [&mut first, &mut second, &mut worker], 3);
+    drop(first);
+    run(&mut [&mut second, &mut worker], 9);
+    assert!(leads(&mut second, "duel"));
+    assert!(worker.one_match().tickets().all(|it| it.since == since));
+    assert_eq!(worker.history("ash").len(), 2, "waiting, then matched");
+}
+
+#[test]
+fn a_node_that_exits_hands_over_at_once() {
+    let [mut first, mut second] = nodes([Role::Orchestrator, Role::Orchestrator]);
+    first.world_mut().write_message(solo("duel", "ash", 1500.0));
+    first.world_mut().write_message(AppExit::Success);
+    first.update();
+    second.settle();
+    assert!(leads(&mut second, "duel"));
+    let ticket = second.find("ash").ticket.unwrap();
+    assert!(matches!(ticket.status(), TicketStatus::Paused { .. }));
+    assert_eq!(second.status("ash"), TicketStatus::Waiting);
+}
+
+#[test]
+fn the_tickets_of_a_dead_node_pause_and_then_end() {
+    let [mut boss, mut worker] = nodes([Role::Orchestrator, Role::Worker]);
+    worker.send(solo("duel", "ash", 1500.0));
+    run(&mut [&mut boss, &mut worker], 1);
+    drop(worker);
+    boss.wait(6);
+    boss.send(solo("duel", "misty", 1500.0));
+    boss.wait(30);
+    assert!(boss.matches().is_empty());
+    let ticket = boss.find("ash").ticket.unwrap();
+    assert_eq!(*ticket.status(), TicketStatus::Ended(Ending::Disconnected));
+}
+
+#[test]
+fn a_node_that_was_only_slow_gets_its_tickets_back() {
+    let [mut boss, mut worker] = nodes([Role::Orchestrator, Role::Worker]);
+    worker.send(solo("duel", "ash", 1500.0));
+    run(&mut [&mut boss, &mut worker], 1);
+    boss.wait(10);
+    run(&mut [&mut boss, &mut worker], 60);
+    let history = worker.history("ash");
+    assert!(matches!(history[1].status(), TicketStatus::Paused { .. }));
+    assert_eq!(*history[2].status(), TicketStatus::Waiting);
+    assert_eq!(history.len(), 3);
+}
+
+#[test]
+fn a_party_spans_nodes_and_follows_a_player_who_moves() {
+    let [mut east, mut west] = nodes([Role::Orchestrator, Role::Worker]);
+    let brock = west.join("brock");
+    east.send(ticket(
+        "2v2",
+        "heroes",
+        [member("ash", 1500.0), member("brock", 1500.0)],
+    ));
+    run(&mut [&mut east, &mut west], 1);
+    assert_eq!(west.live(), ["heroes"]);
+
+    // The new node sees him before the old one has noticed that he is gone.
+    let moved = east.join("brock");
+    west.leave(brock);
+    run(&mut [&mut east, &mut west], 1);
+    assert_eq!(east.history("heroes").len(), 1);
+    east.leave(moved);
+    assert!(matches!(east.status("heroes"), TicketStatus::Paused { .. }));
+}

@@ -1,0 +1,245 @@
+//! From a match to a game server and tokens.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use bevy_wonder::{RegionId, Role, handoff::*, matchmaking::*, testing::TestBed};
+use parking_lot::Mutex;
+use uuid::Uuid;
+
+use crate::rig::*;
+
+/// An allocator that fails as it is told, and writes down its calls.
+#[derive(Clone, Default)]
+pub struct Scripted(Arc<Mutex<Script>>);
+
+#[derive(Default)]
+struct Script {
+    full: Vec<&'static str>,
+    silent: Vec<&'static str>,
+    calls: Vec<String>,
+}
+
+impl Scripted {
+    fn calls(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().calls)
+    }
+}
+
+impl Allocator for Scripted {
+    fn allocate(
+        &self,
+        _: &Roster,
+        region: &RegionId,
+        failed: &[GameServer],
+    ) -> Result<GameServer, AllocationError> {
+        let mut script = self.0.lock();
+        script.calls.push(format!("allocate {region}"));
+        if script.full.contains(&region.as_str()) {
+            return Err(AllocationError::NoCapacity);
+        }
+        let address = SocketAddr::from(([127, 0, 0, 1], 5000));
+        let name = format!("{region}-{}", failed.len());
+        Ok(GameServer::new(name, region.clone(), address, address))
+    }
+
+    fn confirm(&self, _: &Roster, server: &GameServer) -> Result<(), AllocationError> {
+        let mut script = self.0.lock();
+        script.calls.push(format!("confirm {}", server.name));
+        match script.silent.contains(&server.name.as_str()) {
+            true => Err(AllocationError::TimedOut),
+            false => Ok(()),
+        }
+    }
+
+    fn release(&self, _: Uuid, server: &GameServer) -> Result<(), AllocationError> {
+        self.0.lock().calls.push(format!("release {}", server.name));
+        Ok(())
+    }
+}
+
+pub fn plugin(allocator: Scripted) -> HandoffPlugin {
+    let minter = NetcodeMinter::new(&SharedKey::generate(), 7);
+    HandoffPlugin::new(allocator, minter).attempts(2, seconds(2))
+}
+
+fn node(bed: &TestBed, role: Role, allocator: &Scripted) -> Rig {
+    let (allocator, mut anywhere) = (allocator.clone(), duel());
+    anywhere.regions.clear();
+    let queues = Queues::new([anywhere]).unwrap();
+    Rig::with(&bed.clone().with_role(role), move |app| {
+        app.add_plugins((
+            MatchmakingPlugin::new(queues.clone()),
+            plugin(allocator.clone()),
+        ));
+    })
+}
+
+/// The hard rules allow `eu` and then `us`, and never `asia`.
+fn player(name: &str) -> SubmitTicket {
+    let mut player = member(name, 1500.0);
+    let rtts = [("eu", 10.0), ("us", 40.0), ("asia", 300.0)];
+    player.rtts = rtts
+        .map(|(region, millis)| (id(region), millis))
+        .into_iter()
+        .collect();
+    ticket("duel", name, [player])
+}
+
+fn pair(full: &[&'static str], silent: &[&'static str]) -> (Rig, Scripted) {
+    let allocator = Scripted::default();
+    allocator.0.lock().full = full.into();
+    allocator.0.lock().silent = silent.into();
+    let mut rig = node(&TestBed::default(), Role::Local, &allocator);
+    rig.send(player("ash"));
+    rig.send(player("misty"));
+    rig.wait(1);
+    (rig, allocator)
+}
+
+#[test]
+fn each_player_gets_their_own_token_on_their_own_node() {
+    let (bed, allocator) = (TestBed::default(), Scripted::default());
+    let mut east = node(&bed, Role::Orchestrator, &allocator);
+    let mut west = node(&bed, Role::Worker, &allocator);
+    let (in_east, in_west) = (east.record::<Assigned>(), west.record::<Assigned>());
+    east.send(player("ash"));
+    west.send(player("misty"));
+    run(&mut [&mut east, &mut west], 1);
+    assert_eq!(allocator.calls(), ["allocate eu", "confirm eu-0"]);
+    let ([ash], [misty]) = (&in_east.take()[..], &in_west.take()[..]) else {
+        panic!("one assignment on each node");
+    };
+    assert_eq!(
+        (ash.seat.player.as_str(), misty.seat.player.as_str()),
+        ("ash", "misty")
+    );
+    assert_eq!(
+        (ash.seat.team + misty.seat.team, &ash.server),
+        (1, &misty.server)
+    );
+    assert_ne!(ash.token, misty.token);
+
+    // He reconnects to the other node, and asks again.
+    west.find("ash");
+    assert_eq!(in_west.take()[0].seat, ash.seat);
+    west.send(ReportResult::new(id("duel"), ash.game.id, [1, 2]));
+    run(&mut [&mut east, &mut west], 1);
+    assert_eq!(allocator.calls(), ["release eu-0"]);
+    west.find("ash");
+    assert!(in_west.take().is_empty());
+}
+
+#[test]
+fn a_server_that_never_acknowledges_is_released_and_another_tried() {
+    let (mut rig, allocator) = pair(&[], &["eu-0"]);
+    let assigned = rig.record::<Assigned>();
+    assert_eq!(
+        allocator.calls(),
+        ["allocate eu", "confirm eu-0", "release eu-0"]
+    );
+    assert!(matches!(rig.status("ash"), TicketStatus::Allocating { .. }));
+    rig.wait(2);
+    assert_eq!(assigned.take()[0].server.name, "eu-1");
+}
+
+#[test]
+fn a_full_region_gives_way_to_the_next_that_the_rules_allow() {
+    let (mut rig, allocator) = pair(&["eu"], &[]);
+    rig.wait(2);
+    assert_eq!(
+        allocator.calls(),
+        ["allocate eu", "allocate eu", "allocate us", "confirm us-0"]
+    );
+    assert_eq!(rig.one_match().region.as_str(), "us");
+}
+
+#[test]
+fn with_no_server_the_tickets_wait_again_with_their_waits() {
+    let (mut rig, allocator) = pair(&["eu", "us"], &[]);
+    let since = rig.last("ash").since();
+    rig.wait(4);
+    let tries = ["allocate eu", "allocate eu", "allocate us", "allocate us"];
+    assert_eq!(allocator.calls()[..4], tries);
+    assert_eq!(rig.call_offs(), [CallOff::NoServer]);
+    allocator.0.lock().full.clear();
+    rig.wait(3);
+    assert!(rig.one_match().tickets().all(|it| it.since == since));
+}
+
+#[test]
+fn an_endless_shortage_ends_in_a_time_out() {
+    let (mut rig, _) = pair(&["eu", "us"], &[]);
+    rig.wait(125);
+    assert_eq!(rig.status("ash"), TicketStatus::Ended(Ending::TimedOut));
+}
+
+#[test]
+fn a_cancel_during_allocation_calls_the_match_off() {
+    let (mut rig, _) = pair(&["eu"], &[]);
+    rig.send(CancelTicket(id("misty")));
+    rig.wait(10);
+    assert_eq!(rig.call_offs(), [CallOff::Cancelled]);
+    assert_eq!(rig.live(), ["ash"]);
+}
+
+/// A real fleet of one real desk, whose leases are in the database.
+#[test]
+fn a_crash_at_any_moment_neither_strands_players_nor_shares_a_server() {
+    for updates in 0..10 {
+        let key = SharedKey::generate();
+        // The desk would take two matches, so only the lease keeps the second out.
+        let desk = RosterDesk::open(&key, DeskConfig::default().with_capacity(2)).unwrap();
+        let address = SocketAddr::from(([127, 0, 0, 1], 5000));
+        let server = GameServer::new("eu-1", id("eu"), address, desk.address());
+        let mut rig = Rig::with(&TestBed::default(), move |app| {
+            let fleet = Fleet::new(&key, [(server.clone(), 1)]).unwrap();
+            let handoff = HandoffPlugin::new(fleet, NetcodeMinter::new(&key, 7));
+            app.add_plugins((
+                MatchmakingPlugin::new(Queues::new([duel()]).unwrap()),
+                handoff,
+            ));
+        });
+        let requests = || ["a", "b", "c", "d"].map(|name| solo("duel", name, 1500.0));
+        rig.world_mut().write_message_batch(requests());
+        (0..updates).for_each(|_| rig.update());
+        rig.restart();
+        rig.world_mut().write_message_batch(requests());
+        rig.wait(5);
+        let [hosted] = &desk.rosters()[..] else {
+            panic!("after {updates} updates: {:?}", desk.rosters());
+        };
+        assert_eq!(rig.live().len(), 2);
+        let first = rig.find(hosted.teams[0][0].as_str()).game.unwrap();
+        assert_eq!(first.id, hosted.match_id);
+
+        rig.send(ReportResult::new(id("duel"), first.id, [1, 2]));
+        rig.wait(5);
+        assert!(rig.live().is_empty());
+        assert_ne!(desk.rosters()[0].match_id, first.id);
+    }
+}
+
+#[cfg(feature = "beacon")]
+#[test]
+fn an_assignment_names_the_relay_of_the_players_best_path() {
+    use bevy_wonder::beacon::Ping;
+
+    let mut rig = node(&TestBed::default(), Role::Local, &Scripted::default());
+    let assigned = rig.record::<Assigned>();
+    let direct = Ping::new(20.0, 1.0, 0.0);
+    for (name, ping) in [("ash", direct.clone().via(id("lisbon"))), ("misty", direct)] {
+        let pings = [(id("eu"), ping)].into_iter().collect();
+        rig.send(solo("duel", name, 1500.0).with_pings(&id(name), &pings));
+    }
+    rig.wait(1);
+    let mut relays: Vec<_> = assigned
+        .take()
+        .into_iter()
+        .map(|it| (it.seat.player, it.relay))
+        .collect();
+    relays.sort();
+    assert_eq!(
+        relays,
+        [(id("ash"), Some(id("lisbon"))), (id("misty"), None)]
+    );
+}
