@@ -163,6 +163,8 @@ pub struct ConfigLoaded {
 #[derive(Resource, Default)]
 pub(crate) struct ConfigStatus {
     loading: usize,
+    /// Whether a rule module is on its way, which only a test waits for.
+    pub modules_loading: bool,
 }
 
 impl ConfigStatus {

@@ -18,6 +18,7 @@ pub mod party;
 mod player;
 mod pokemon;
 mod region;
+mod rule_policy;
 #[cfg(feature = "wasm")]
 pub mod rules;
 mod store;
@@ -53,15 +54,19 @@ pub mod prelude {
 /// Wonder trading on one server: a [`NodePlugin`], a [`StorePlugin`] and a
 /// [`TradePlugin`](trade::TradePlugin), each of which `set` can replace.
 ///
-/// It reads the asset `channels.ron`, and keeps its state in `wonder.db`.
+/// It reads the asset `channels.ron`, and keeps its state in `wonder.db`. With the `wasm` feature
+/// it holds a `RulesPlugin` too.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WonderPlugins;
 
 impl PluginGroup for WonderPlugins {
     fn build(self) -> PluginGroupBuilder {
-        PluginGroupBuilder::start::<Self>()
+        let group = PluginGroupBuilder::start::<Self>()
             .add(NodePlugin::default())
             .add(StorePlugin::default())
-            .add(trade::TradePlugin::default())
+            .add(trade::TradePlugin::default());
+        #[cfg(feature = "wasm")]
+        let group = group.add(rules::RulesPlugin);
+        group
     }
 }

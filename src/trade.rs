@@ -34,7 +34,9 @@ use bevy_ecs::prelude::*;
 pub use self::{
     admin::{AdminAction, AdminReport, AdminRequest},
     band::Band,
-    channel::{Banding, Channel, ChannelId, Channels, Delivery, Pool, PoolDraw, PoolId},
+    channel::{
+        Banding, Channel, ChannelId, ChannelRule, Channels, Delivery, Pool, PoolDraw, PoolId,
+    },
     coordinator::{Cooldown, PoolItem, QueueEntry},
     custom_rules::{Offered, TradeRules},
     desk::{Receipt, TraderStatus, Trading, WaitingOffer},
@@ -56,7 +58,8 @@ pub(crate) use self::{
     storage::Storage,
     stream::{Notice, Request, STREAM, Trade},
 };
-use crate::{config::Source, node::NodeSystems, pokemon::Species};
+pub use crate::rule_policy::OnFailure;
+use crate::{config::Source, node::NodeSystems, pokemon::Species, rule_policy::expect_sandbox};
 
 /// Wonder trading. [`WonderPlugins`](crate::WonderPlugins) holds one with the defaults: channels
 /// from the asset `channels.ron`, and the built-in species list.
@@ -115,6 +118,7 @@ impl Plugin for TradePlugin {
         exchange::register(app);
         desk::register(app);
         coordinator::register(app);
+        expect_sandbox::<Channels>(app, |all| all.channels.iter().any(|it| it.rule.is_some()));
 
         let order = (
             Intake,

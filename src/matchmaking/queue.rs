@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::RatingScale;
+pub use crate::rule_policy::OnFailure;
 use crate::{RegionId, text::text_id};
 
 text_id! {
@@ -295,17 +296,6 @@ impl Default for Scoring {
             on_failure: OnFailure::default(),
         }
     }
-}
-
-/// What a pass does when its [`Scorer`](super::Scorer) fails.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum OnFailure {
-    /// It matches by the built-in cost alone.
-    #[default]
-    FallBack,
-    /// It matches nobody.
-    Hold,
 }
 
 /// A setting of a [`Queue`] that cannot work.

@@ -23,6 +23,8 @@ pub(super) struct Watch {
     handle: Handle<RuleFile>,
     bytes: Option<Arc<[u8]>>,
     error: Option<Arc<AssetLoadError>>,
+    /// Whether a load that was asked for has still to end.
+    pub awaited: bool,
 }
 
 impl Watch {
@@ -33,12 +35,14 @@ impl Watch {
             handle: assets.load_builder().override_unapproved().load(path),
             bytes: None,
             error: None,
+            awaited: true,
         }
     }
 
-    pub fn reload(&self, assets: &AssetServer) {
+    pub fn reload(&mut self, assets: &AssetServer) {
         if let Some(path) = self.handle.path() {
             assets.reload(path);
+            self.awaited = true;
         }
     }
 
@@ -48,7 +52,7 @@ impl Watch {
         assets: &AssetServer,
         files: &Assets<RuleFile>,
     ) -> Option<Result<Arc<[u8]>, RuleError>> {
-        match assets.load_state(&self.handle) {
+        let news = match assets.load_state(&self.handle) {
             LoadState::Loaded => {
                 let bytes = &files.get(&self.handle)?.0;
                 is_new(&mut self.bytes, bytes).then(|| Ok(bytes.clone()))
@@ -56,7 +60,9 @@ impl Watch {
             LoadState::Failed(error) => is_new(&mut self.error, &error)
                 .then(|| Err(RuleError::Unreadable(error.to_string()))),
             LoadState::NotLoaded | LoadState::Loading => None,
-        }
+        };
+        self.awaited &= news.is_none();
+        news
     }
 }
 

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     clock::{Clock, Timestamp},
-    config::ReloadConfig,
+    config::{ConfigStatus, ReloadConfig},
     store::{Pending, Store, StoreError, Transaction},
     text::Printable,
 };
@@ -86,7 +86,7 @@ impl Library {
         let due = self
             .asked_at
             .is_none_or(|at| (now - at).max(at - now) >= POLL);
-        if !due || self.asking.is_some() {
+        if !due || self.asking.is_some() || self.slots.is_empty() {
             return;
         }
         let question = |(key, slot): (&Key, &Slot)| Question {
@@ -102,6 +102,7 @@ impl Library {
 
 pub(super) fn refresh(
     mut library: ResMut<Library>,
+    mut status: ResMut<ConfigStatus>,
     store: Res<Store>,
     clock: Res<Clock>,
     assets: Res<AssetServer>,
@@ -117,17 +118,19 @@ pub(super) fn refresh(
             (None, _) => {}
         }
     }
-    if library.slots.is_empty() {
-        return;
-    }
     library.ask(&store, clock.now());
     for slot in library.slots.values_mut() {
         slot.advance(&assets, &files, store.is_lockstep());
     }
+    status.modules_loading =
+        library.asking.is_some() || library.slots.values().any(Slot::is_loading);
 }
 
-pub(super) fn reload(_: On<ReloadConfig>, library: Res<Library>, assets: Res<AssetServer>) {
-    library.slots.values().for_each(|slot| slot.reload(&assets));
+pub(super) fn reload(_: On<ReloadConfig>, mut library: ResMut<Library>, assets: Res<AssetServer>) {
+    library
+        .slots
+        .values_mut()
+        .for_each(|slot| slot.reload(&assets));
 }
 
 fn answer(tx: &mut Transaction, questions: Vec<Question>) -> Result<Vec<Answer>, StoreError> {

@@ -53,8 +53,26 @@ pub(super) struct Sandbox {
 }
 
 struct Snapshot {
-    memory: Box<[u8]>,
+    memory_bytes: usize,
+    /// An address and the bytes there. The rest is zeros, which are faster to write than to copy.
+    data: (usize, Box<[u8]>),
     globals: Vec<(Global, Val)>,
+}
+
+impl Snapshot {
+    fn new(memory: &[u8], globals: Vec<(Global, Val)>) -> Self {
+        let used = |block: &[u8]| block != [0; 256];
+        let start = memory.chunks(256).position(used).unwrap_or(0) * 256;
+        let end = memory
+            .chunks(256)
+            .rposition(used)
+            .map_or(0, |last| (last + 1) * 256);
+        Self {
+            memory_bytes: memory.len(),
+            data: (start, memory[start..end].into()),
+            globals,
+        }
+    }
 }
 
 impl Sandbox {
@@ -78,10 +96,7 @@ impl Sandbox {
             }
         }
         let bytes = memory.data(&store);
-        let fresh = (bytes.len() <= REWIND_BYTES).then(|| Snapshot {
-            memory: bytes.into(),
-            globals,
-        });
+        let fresh = (bytes.len() <= REWIND_BYTES).then(|| Snapshot::new(bytes, globals));
         Ok(Self {
             start_fuel: limits::CALL_FUEL - store.get_fuel().unwrap_or(0),
             store,
@@ -98,10 +113,12 @@ impl Sandbox {
     pub fn rewind(&mut self) -> bool {
         let memory = self.memory.data_mut(&mut self.store);
         let fresh = self.fresh.as_ref();
-        let Some(fresh) = fresh.filter(|fresh| fresh.memory.len() == memory.len()) else {
+        let Some(fresh) = fresh.filter(|fresh| fresh.memory_bytes == memory.len()) else {
             return false;
         };
-        memory.copy_from_slice(&fresh.memory);
+        let (start, data) = &fresh.data;
+        memory.fill(0);
+        memory[*start..][..data.len()].copy_from_slice(data);
         self.fuel = limits::PASS_FUEL;
         let mut globals = fresh.globals.iter();
         globals.all(|(global, value)| global.set(&mut self.store, *value).is_ok())
@@ -174,7 +191,7 @@ impl Sandbox {
     pub fn renewal_fuel(&self) -> u64 {
         let copying = self.memory_bytes() as u64 / 4;
         match &self.fresh {
-            Some(fresh) if fresh.memory.len() == self.memory_bytes() => copying,
+            Some(fresh) if fresh.memory_bytes == self.memory_bytes() => copying,
             // Another instance runs the start function, and takes a page fault for all it touches.
             _ => self.start_fuel + 4 * copying,
         }

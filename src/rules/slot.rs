@@ -18,6 +18,7 @@ use super::{
 /// What a module is named for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Purpose {
+    #[cfg_attr(not(feature = "matchmaking"), expect(dead_code))]
     Queue,
     Channel,
 }
@@ -105,8 +106,13 @@ impl Slot {
         }
     }
 
-    pub fn reload(&self, assets: &AssetServer) {
-        if let Origin::File(watch) = &self.origin {
+    pub fn is_loading(&self) -> bool {
+        let reading = matches!(&self.origin, Origin::File(watch) if watch.awaited);
+        reading || self.compiling.is_some()
+    }
+
+    pub fn reload(&mut self, assets: &AssetServer) {
+        if let Origin::File(watch) = &mut self.origin {
             watch.reload(assets);
         }
     }

@@ -160,7 +160,7 @@ impl TestApp {
         let loading = self
             .world()
             .get_resource()
-            .is_some_and(ConfigStatus::is_loading);
+            .is_some_and(|status: &ConfigStatus| status.is_loading() || status.modules_loading);
         if loading {
             thread::sleep(Duration::from_millis(1));
         }

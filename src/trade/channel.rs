@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
 use serde::{Deserialize, Serialize};
 
-use crate::text::text_id;
+use crate::{rule_policy::OnFailure, text::text_id};
 
 text_id! {
     /// A channel's id. It is kept in lower case.
@@ -124,6 +124,9 @@ pub struct Channel {
     /// Which entries may meet.
     #[serde(default)]
     pub banding: Banding,
+    /// The WebAssembly module that may refuse an offer, or give it another band.
+    #[serde(alias = "rules")]
+    pub rule: Option<ChannelRule>,
     /// The pool that an entry without a partner trades with.
     pub pool_id: Option<PoolId>,
     /// How long an entry waits for a partner before it trades with the pool.
@@ -161,6 +164,7 @@ impl Channel {
             required_aspects: Vec::new(),
             blocked_aspects: Vec::new(),
             banding: Banding::default(),
+            rule: None,
             pool_id: None,
             pool_wait_seconds: 0.0,
             pool_draw: PoolDraw::default(),
@@ -186,6 +190,28 @@ pub enum Banding {
     /// The first that applies: mythical, legendary, shiny, standard.
     #[serde(alias = "rarity", alias = "RARITY")]
     Rarity,
+}
+
+/// A channel's rule module. It needs the `wasm` feature.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ChannelRule {
+    /// The asset path of a `.wasm` or `.wat` file, or the name of a published module.
+    pub module: String,
+    /// What becomes of an offer on which the module fails.
+    #[serde(default)]
+    pub on_failure: OnFailure,
+}
+
+impl ChannelRule {
+    /// A rule that falls back when it fails.
+    pub fn new(module: impl Into<String>) -> Self {
+        Self {
+            module: module.into(),
+            on_failure: OnFailure::default(),
+        }
+    }
 }
 
 /// When a trade's result is handed over. A player's own Pokemon always comes back at once.

@@ -142,6 +142,10 @@ fn check_channel(channel: &Channel, pools: &[Pool]) -> Result<(), (&'static str,
         let message = "`permission` is empty: name one, or remove the key to admit everyone";
         return Err(("permission", message.into()));
     }
+    if channel.rule.is_some() && !cfg!(feature = "wasm") {
+        let message = "`rule` needs the `wasm` feature, which this build lacks";
+        return Err(("rule", message.into()));
+    }
     match &channel.pool_id {
         Some(id) if pools.iter().all(|pool| pool.id != *id) => {
             let fix = format!(r#"add `(id: "{id}")` to `pools`, or remove `pool_id`"#);

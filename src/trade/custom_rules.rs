@@ -79,9 +79,13 @@ pub(crate) struct ChannelModules(pub BTreeMap<ChannelId, Arc<dyn ChannelModule>>
 /// Refuses offers or assigns their bands. It must answer alike on every node.
 pub(crate) trait ChannelModule: Send + Sync {
     fn judge(&self, pokemon: &Pokemon, traits: &Traits) -> Ruling;
+
+    /// Whether it has left something undecided on this tick only for want of time.
+    fn is_behind(&self) -> bool;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "wasm"), expect(dead_code))]
 pub(crate) enum Ruling {
     /// The channel's own banding applies.
     Accept,

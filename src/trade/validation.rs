@@ -98,7 +98,12 @@ pub(super) fn band_of(
     traits: &Traits,
 ) -> Result<Option<Band>, Refusal> {
     let module = world.resource::<ChannelModules>().0.get(&channel.config.id);
-    match module.map_or(Ruling::Accept, |module| module.judge(pokemon, traits)) {
+    let ruling = match (&channel.config.rule, module) {
+        (None, _) => Ruling::Accept,
+        (Some(_), None) => Ruling::Undecided,
+        (Some(_), Some(module)) => module.judge(pokemon, traits),
+    };
+    match ruling {
         Ruling::Accept => Ok(Some(channel.config.banding.band(traits))),
         Ruling::Band(number) => Ok(Some(Band::Custom(number))),
         Ruling::Refuse(reason) => Err(Refusal::Rule(reason)),

@@ -1,11 +1,16 @@
 //! The WebAssembly rules, through the public API.
 
 mod abi;
+mod channels;
+#[cfg(feature = "cli")]
+mod cli;
 #[path = "../support/damage.rs"]
 mod damage;
 mod fuzz;
 mod hostile;
 mod loading;
+mod node;
+mod offers;
 mod shipped;
 mod support;
 mod versions;

@@ -6,6 +6,7 @@ use bevy_wonder::{RegionId, Timestamp, matchmaking::*, rules::*};
 
 pub const START: Timestamp = Timestamp::from_millis(1_700_000_000_000);
 pub const PLACEMENT: &str = include_str!("../../examples/rules/placement.wat");
+pub const LEVEL_BANDS: &str = include_str!("../../examples/rules/level_bands.wat");
 pub const LOOP: &str = "(loop $for_ever (br $for_ever))";
 
 /// A module of one page that takes its input at address 1024, with `rest` added.
@@ -33,6 +34,16 @@ pub fn scoring_with(rest: &str, body: &str) -> String {
 
 pub fn scoring(body: &str) -> String {
     scoring_with("", body)
+}
+
+/// A module that rules on the offer `$o`, whose level is `$level`, with the i32 that `body` leaves.
+pub fn judging(rest: &str, body: &str) -> String {
+    module(&format!(
+        r#"{rest}
+        (func (export "wonder_judge") (param $o i32) (result i32) (local $level i32)
+            (local.set $level (i32.load offset=8 (local.get $o)))
+            {body})"#
+    ))
 }
 
 /// The instruction that answers with the f32 expression `quality`.

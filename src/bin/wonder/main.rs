@@ -6,6 +6,8 @@ mod beacon;
 mod import;
 mod keys;
 mod prune;
+#[cfg_attr(not(feature = "wasm"), path = "rules/absent.rs")]
+mod rules;
 
 use std::process::ExitCode;
 
@@ -21,6 +23,7 @@ enum Command {
     Beacon(beacon::Args),
     Import(import::Args),
     Keys(keys::Args),
+    Rules(rules::Args),
     Prune(prune::Args),
 }
 
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
         Command::Beacon(args) => beacon::run(args),
         Command::Import(args) => import::run(args),
         Command::Keys(args) => keys::run(args),
+        Command::Rules(args) => rules::run(args),
         Command::Prune(args) => prune::run(args),
     };
     outcome.unwrap_or_else(|error| {

@@ -15,7 +15,7 @@ use crate::{
     clock::Alarm,
     node::Chance,
     trade::{
-        Cause, ChannelId, PoolId, ReturnReason,
+        Cause, ChannelId, ChannelModules, PoolId, ReturnReason,
         channel::duration,
         records::Pooled,
         rulebook::{ChannelRules, Rules},
@@ -60,7 +60,7 @@ fn trade_with_pool(
     while let Some(entry) =
         next_overdue(world, id, tried, duration(channel.config.pool_wait_seconds))
     {
-        tried = Some(entry.age());
+        let before = tried.replace(entry.age());
         let kind = (
             narrowing.same_band.then_some(entry.band),
             narrowing.not_own.then(|| entry.offer.player.clone()),
@@ -70,6 +70,15 @@ fn trade_with_pool(
         }
         if let Some((item_entity, item)) = draw(world, rules, channel, pool, &entry) {
             swap(world, &entry, item_entity, item);
+        } else if world
+            .resource::<ChannelModules>()
+            .0
+            .get(id)
+            .is_some_and(|it| it.is_behind())
+        {
+            // Its rule has not seen the whole pool yet, so the entry draws again on the next tick.
+            tried = before;
+            break;
         } else {
             hopeless.insert(kind);
         }

@@ -1,0 +1,111 @@
+//! Runs a module on made-up input, which is the same every time.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use bevy_wonder::{
+    Pokemon, RegionId, Species, Timestamp,
+    matchmaking::{InputDevice, Member, Party, Platform, Queue, RoundTrip, Search},
+    rules::{Judgement, RuleError, RuleModule},
+};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
+
+const TICKETS: u64 = 600;
+const WAITS: [u64; 4] = [0, 10, 40, 100];
+
+/// Scores a queue of the same shape as `like`, and sums up the answers.
+pub fn matches(module: &RuleModule, like: &Queue) -> Result<String, RuleError> {
+    let mut queue = Queue::new(like.id.clone(), like.teams, like.team_size);
+    queue.rules.threshold = like.rules.threshold;
+    let region = like.regions.first().cloned();
+    let region = region.unwrap_or_else(|| "eu-west-1".parse().expect("it is an id"));
+    let mut search = Search::new(queue).expect("the shape has been checked");
+    let (mut chance, start) = (Xoshiro256PlusPlus::seed_from_u64(42), Timestamp::default());
+    for key in 0..TICKETS {
+        let size = if chance.random_bool(0.7) {
+            1
+        } else {
+            chance.random_range(1..=like.team_size)
+        };
+        let ids = (0..size).map(|index| key * Queue::MAX_PLAYERS as u64 + index as u64);
+        let party = Party::new(ids.map(|id| player(id, module, &region, &mut chance)));
+        // One that the queue would refuse is simply not part of the trial.
+        search.insert(key, Arc::new(party), start).ok();
+    }
+    let (mut scorer, mut qualities) = (module.scorer()?, Vec::new());
+    for wait in WAITS {
+        let pass = search.pass(start + Duration::from_secs(wait), Some(&mut scorer));
+        scorer.failure().cloned().map_or(Ok(()), Err)?;
+        qualities.extend(pass.matches.iter().filter_map(|found| found.quality));
+    }
+    let usage = scorer.usage();
+    let fuel = usage.fuel / (usage.candidates * like.players() as u64).max(1);
+    let quality = qualities.iter().fold(0.0, |sum, one| sum + one) / qualities.len().max(1) as f32;
+    Ok(format!(
+        "{} candidates, {} vetoed, {fuel} fuel a player; {} matches of mean quality {quality:.2}",
+        usage.candidates,
+        usage.vetoes,
+        qualities.len(),
+    ))
+}
+
+/// Whatever a game may leave out is missing from some.
+fn player(id: u64, module: &RuleModule, region: &RegionId, chance: &mut impl RngExt) -> Member {
+    let (mu, sigma) = (
+        chance.random_range(1200.0..1800.0),
+        chance.random_range(30.0..350.0),
+    );
+    let mut player = Member::new(id.into(), mu, sigma);
+    let most_games = if chance.random_bool(0.3) { 20 } else { 2000 };
+    player.games = chance.random_range(0..most_games);
+    let mut pick = |names: [&'static str; 3]| names.choose(chance).copied().unwrap_or_default();
+    player.input = InputDevice::new(pick(["pad", "mouse", ""])).ok();
+    player.platform = Platform::new(pick(["pc", "console", ""])).ok();
+    let round_trip = RoundTrip::new(chance.random_range(20.0..45.0))
+        .with_jitter(chance.random_range(0.0..8.0))
+        .with_loss(chance.random_range(0.0..0.03));
+    player.rtts = [(region.clone(), round_trip)].into_iter().collect();
+    let attribute = |name| {
+        let scale = (*[None, Some(0.0), Some(1.0), Some(1.0), Some(1000.0)].choose(chance)?)?;
+        Some((name, scale * chance.random::<f64>()))
+    };
+    player.attributes = module.attributes().filter_map(attribute).collect();
+    player
+}
+
+/// Judges Pokemon of every generation and kind, and sums up the answers.
+pub fn offers(module: &RuleModule) -> Result<String, RuleError> {
+    let names = [
+        "pikachu",
+        "Alolan Vulpix",
+        "mewtwo",
+        "celebi",
+        "mudkip",
+        "bidoof",
+        "zorua",
+        "Flabébé",
+        "Type: Null",
+        "wooloo",
+        "sprigatito",
+        "mymod:sparkit",
+    ];
+    let (species, mut bands) = (Species::default(), BTreeSet::new());
+    let (mut offers, mut refused) = (0, 0);
+    for name in names {
+        for level in [1, 5, 16, 30, 50, 99, 100] {
+            offers += 1;
+            let mut pokemon = Pokemon::new(offers.into(), name, level);
+            pokemon.shiny = offers % 5 == 0;
+            pokemon.nickname = (offers % 3 == 0).then(|| "Zoë ★".into());
+            pokemon.aspects.extend((level == 1).then(|| "egg".into()));
+            match module.judge(&pokemon, &species)? {
+                Judgement::Band(band) => drop(bands.insert(band)),
+                Judgement::Refuse(_) => refused += 1,
+                _ => {}
+            }
+        }
+    }
+    Ok(format!(
+        "{offers} judged, {refused} refused, {} bands",
+        bands.len()
+    ))
+}
