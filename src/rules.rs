@@ -27,6 +27,8 @@ mod judge;
 mod library;
 mod limits;
 mod module;
+#[cfg(feature = "matchmaking")]
+mod queues;
 mod report;
 mod sandbox;
 #[cfg(feature = "matchmaking")]
@@ -80,6 +82,13 @@ impl Plugin for RulesPlugin {
                     .run_if(resource_exists::<Channels>)
                     .ambiguous_with_all(),
             );
+        #[cfg(feature = "matchmaking")]
+        app.add_systems(
+            FixedPreUpdate,
+            queues::install
+                .run_if(resource_exists::<crate::matchmaking::Queues>)
+                .ambiguous_with_all(),
+        );
     }
 
     fn finish(&self, app: &mut App) {

@@ -12,7 +12,9 @@ use super::{
     host, lead,
     line::{self, Lines, Tick},
 };
-use crate::{Clock, Node, config::Source, node::NodeSystems, store::Store};
+use crate::{
+    Clock, Node, config::Source, node::NodeSystems, rule_policy::expect_sandbox, store::Store,
+};
 
 /// Competitive matchmaking. It needs a [`NodePlugin`](crate::NodePlugin) and a
 /// [`StorePlugin`](crate::StorePlugin).
@@ -66,6 +68,7 @@ impl Plugin for MatchmakingPlugin {
 
         self.source.build(app);
         host::build(app);
+        expect_sandbox::<Queues>(app, |all| all.iter().any(|it| it.rules.module.is_some()));
         #[cfg(feature = "signed_pings")]
         if let Some(verifier) = &self.verifier {
             app.insert_resource(host::PingChecks::new(verifier.clone()));

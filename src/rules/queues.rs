@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use bevy_ecs::prelude::*;
 
 use super::{
-    RuleError, RuleModule, RuleScorer,
+    RuleError, RuleScorer,
     library::Library,
     report::Outbox,
     slot::{Loaded, Purpose},
@@ -37,10 +37,7 @@ pub(super) fn install(
                 .as_ref()
                 .map(|module| module.hash().to_string());
             let scorer = Reported {
-                scorer: loaded
-                    .module
-                    .clone()
-                    .and_then(|module| RuleModule::scorer(&module)),
+                scorer: loaded.module.clone().and_then(|module| module.scorer()),
                 loaded: loaded.clone(),
             };
             scorers.set(id.clone(), hash.unwrap_or_default(), scorer);

@@ -37,11 +37,13 @@ pub(super) struct Slot {
     latest: Option<Code>,
     /// What is to be compiled after the one under way.
     next: Option<Code>,
-    compiling: Option<(Option<u32>, JoinHandle<Result<RuleModule, RuleError>>)>,
+    compiling: Option<(Option<u32>, Compiling)>,
     /// `None` until the first load has ended.
     pub loaded: Option<Arc<Loaded>>,
     outbox: Outbox,
 }
+
+type Compiling = JoinHandle<Result<RuleModule, RuleError>>;
 
 enum Origin {
     /// The store is asked first, so that a file never runs in place of a published version.
@@ -108,7 +110,7 @@ impl Slot {
 
     pub fn is_loading(&self) -> bool {
         let reading = matches!(&self.origin, Origin::File(watch) if watch.awaited);
-        reading || self.compiling.is_some()
+        reading || self.compiling.is_some() || self.next.is_some()
     }
 
     pub fn reload(&mut self, assets: &AssetServer) {

@@ -11,6 +11,7 @@ mod hostile;
 mod loading;
 mod node;
 mod offers;
+mod queues;
 mod shipped;
 mod support;
 mod versions;
