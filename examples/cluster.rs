@@ -15,7 +15,6 @@ use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_wonder::prelude::*;
 
-const ORCHESTRATOR: usize = 0;
 const EAST: usize = 1;
 const WEST: usize = 2;
 
@@ -32,10 +31,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     ]);
 
     let ash = cluster.offer(EAST, "ash", "pikachu")?;
-    cluster.run_until(ORCHESTRATOR, |world| {
-        let mut entries = world.query::<&bevy_wonder::trade::QueueEntry>();
-        entries.iter(world).next().is_some()
-    })?;
     cluster.0[EAST].world_mut().despawn(ash);
     println!("east: ash leaves");
 
@@ -71,6 +66,7 @@ fn node(name: &'static str, role: Role, database: &Database) -> App {
                 queued.offer.player, queued.offer.pokemon
             );
         })
+        .add_observer(move |refused: On<TradeRefused>| println!("{name}: {}", refused.reason))
         .add_observer(move |delivered: On<TradeDelivered>| {
             let Outcome {
                 player, received, ..
@@ -87,7 +83,10 @@ struct Cluster([App; 3]);
 impl Cluster {
     fn join(&mut self, node: usize, name: &str) -> Result<Entity, Box<dyn Error>> {
         let player = self.0[node].world_mut().spawn(Player(name.parse()?)).id();
-        self.run_until(node, |world| world.entity(player).contains::<Trainer>())?;
+        self.run_until(node, |world| {
+            world.entity(player).contains::<Trainer>()
+                && *world.resource::<StoreStatus>() == StoreStatus::Ready
+        })?;
         Ok(player)
     }
 
@@ -99,7 +98,7 @@ impl Cluster {
         trainer.give(Pokemon::new(id.clone(), species, 12))?;
         world.write_message(TradeRequest::submit(player, id));
         self.run_until(node, |world| {
-            world.get(player).is_some_and(|t: &Tickets| !t.is_empty())
+            !world.resource::<Messages<TradeQueued>>().is_empty()
         })?;
         Ok(player)
     }

@@ -146,7 +146,7 @@ impl Session {
             None | Some(StoreError::Conflict(_)) => StoreStatus::Ready,
             Some(error) if error.is_fatal() => StoreStatus::Halted(error.clone()),
             Some(error) => {
-                self.failed_at = Some(Instant::now());
+                self.failed_at = health.node.map(|_| Instant::now());
                 StoreStatus::Unavailable(error.clone())
             }
         };

@@ -122,7 +122,12 @@ impl Driver for Sqlite {
         self.run("PRAGMA journal_mode = WAL", Vec::new())?;
         if migrate {
             let migrator = migrator([include_str!("migrations/sqlite/1.sql")]);
-            wait(async { Ok(migrator.run(self.connection()).await?) })?;
+            wait(async {
+                // sqlx takes no lock here, and two servers may start at once.
+                let mut locked = self.connection().begin_with("BEGIN IMMEDIATE").await?;
+                migrator.run(&mut *locked).await?;
+                locked.commit().await
+            })?;
         }
         Ok(())
     }

@@ -125,7 +125,6 @@ fn what_was_decided_before_a_load_is_dropped(site: &Site) {
 }
 
 fn rivals_record_each_request_once(site: &Site) {
-    site.node().node().unwrap();
     let compete = |first: u64| {
         // A lease of no length is taken at every chance.
         let mut rival = Peer::start(site, Some(Duration::ZERO));
