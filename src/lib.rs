@@ -1,6 +1,100 @@
 //! Wonder trading and competitive matchmaking for headless Bevy servers.
+//!
+//! This page adds trading to a server. [`matchmaking`] is a plugin of its own, and a game can use
+//! either without the other.
+//!
+//! # A server
+//!
+//! [`WonderPlugins`] reads its channels from the asset `channels.ron`, and keeps its state in the
+//! SQLite file `wonder.db`. [`PartyPlugin`](party::PartyPlugin) gives each player a party, a PC and
+//! saves, for a game that has none of its own.
+//!
+//! ```no_run
+//! use std::time::Duration;
+//!
+//! use bevy_app::{ScheduleRunnerPlugin, prelude::*};
+//! use bevy_wonder::prelude::*;
+//!
+//! App::new()
+//!     .add_plugins(ScheduleRunnerPlugin::run_loop(Duration::from_millis(15)))
+//!     .add_plugins((WonderPlugins, PartyPlugin::default()))
+//!     .run();
+//! ```
+//!
+//! # A trade
+//!
+//! Spawn a [`Player`] for each person who joins, and send a [`TradeRequest`](trade::TradeRequest)
+//! when they offer a Pokemon. What comes of it arrives as messages, and through observers. Here a
+//! [`TestBed`](testing::TestBed) stands in for the server.
+//!
+//! ```
+//! use bevy_ecs::prelude::*;
+//! use bevy_wonder::{prelude::*, testing::TestBed};
+//!
+//! let mut app = TestBed::default().start(|app| {
+//!     app.add_plugins((TradePlugin::new(Channels::built_in()), PartyPlugin::default()))
+//!         .add_observer(|refused: On<TradeRefused>| println!("{}", refused.reason))
+//!         .add_observer(|delivery: On<TradeDelivered>| {
+//!             let Outcome { player, sent, received, .. } = &*delivery.outcome;
+//!             println!("{player} sent {sent} and received {received}");
+//!         });
+//! });
+//!
+//! let (ash, misty) = (app.join("ash"), app.join("misty"));
+//! let (pidgey, staryu) = (app.give(ash, "pidgey level=9"), app.give(misty, "staryu"));
+//! app.send(TradeRequest::submit(ash, pidgey));
+//! app.send(TradeRequest::submit(misty, staryu.clone()));
+//!
+//! let trainer = app.world().get::<Trainer>(ash).unwrap();
+//! assert_eq!(trainer.party()[0].id, staryu);
+//! ```
+//!
+//! Menus read the state through [`Trading`](trade::Trading), and [`TradeRules`](trade::TradeRules)
+//! adds rules of your own.
+//!
+//! # Your own Pokemon and saves
+//!
+//! Leave `PartyPlugin` out. Implement [`PokemonStorage`](trade::PokemonStorage), and add a
+//! [`TradeStoragePlugin`](trade::TradeStoragePlugin) with a function that saves a player. The
+//! `custom_storage` example does all of it.
+//!
+//! No transaction spans your saves and the plugin's database. So an offer is swapped for a claim
+//! ticket in the player's [`Tickets`](trade::Tickets), and the plugin acts only on tickets that a
+//! save holds. No Pokemon is then lost or copied, whatever crashes, as long as the game:
+//!
+//! 1. saves `Tickets` in the same atomic write as the player's Pokemon, and inserts them at login,
+//! 2. confirms a [`Receipt`](trade::Receipt) only once that write is durable,
+//! 3. lets each save have one writer, and never go backwards,
+//! 4. gives a Pokemon to another player by other means only once its removal is saved.
+//!
+//! [`Simulation`](testing::Simulation) checks that yours does.
+//!
+//! # When nothing happens
+//!
+//! | Sign | Cause |
+//! |---|---|
+//! | Every offer is refused as `unavailable` | There is no valid `channels.ron`, no storage plugin, or [`StoreStatus`] is not `Ready`. The log says which. |
+//! | That takes ten seconds | The player's entity has no `Tickets`. |
+//! | The Pokemon is gone, and nothing is queued | The save's receipt was not confirmed, or only workers are running. [`Trading`](trade::Trading) tells which. The offer is safe. |
+//! | No request is answered | The fixed tick is not running, as when virtual time is paused. |
+//! | A pool is never seeded | The coordinator has no storage plugin. |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `sqlite` (default) | The embedded database |
+//! | `matchmaking` (default) | Matchmaking and ratings |
+//! | `postgres` | The database for several servers, with TLS |
+//! | `wasm` | Sandboxed WebAssembly rules |
+//! | `beacon`, `signed_pings` | Latency probes, and signatures on their results |
+//! | `handoff`, `agones` | Server allocation and connect tokens, and the Agones allocator |
+//! | `discord` | Announcements through webhooks |
+//! | `hot_reload` | Bevy's file watcher, for the whole App |
+//! | `cli` | The `wonder` binary |
 
 #![forbid(unsafe_code)]
+#![deny(missing_docs)]
 
 pub mod audit;
 #[cfg(feature = "beacon")]
@@ -70,3 +164,10 @@ impl PluginGroup for WonderPlugins {
         group
     }
 }
+
+/// Compiles and runs the code in the README and the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/trading.md")]
+#[doc = include_str!("../docs/testing.md")]
+struct Manual;

@@ -30,6 +30,7 @@ use std::path::PathBuf;
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
+use tracing::warn;
 
 pub use self::{
     admin::{AdminAction, AdminReport, AdminRequest},
@@ -168,6 +169,11 @@ impl Plugin for TradePlugin {
     }
 
     fn finish(&self, app: &mut App) {
+        if !app.world().contains_resource::<Storage>() {
+            warn!(
+                "this node can take no offers and seed no pool: add `PartyPlugin` or `TradeStoragePlugin`"
+            );
+        }
         self.channels.finish(app);
         self.species.finish(app);
     }

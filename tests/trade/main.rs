@@ -2,6 +2,8 @@
 
 mod cluster;
 mod cooldowns;
+#[cfg(feature = "sqlite")]
+mod database;
 mod delivery;
 mod faults;
 mod guest;

@@ -48,6 +48,21 @@ fn the_oldest_goes_first_and_nobody_meets_themself() {
 }
 
 #[test]
+fn offers_of_one_tick_keep_their_order() {
+    for names in [["a", "b", "c"], ["c", "b", "a"], ["c", "a", "b"]] {
+        let mut table = Table::new(&main_with(""));
+        let _joined = ["a", "b", "c"].map(|name| table.join(name));
+        let requests = names.map(|name| {
+            let player = table.join(name);
+            TradeRequest::submit(player, table.give(player, name))
+        });
+        table.world_mut().write_message_batch(requests);
+        table.settle();
+        assert_eq!(table.queued(), [names[2]]);
+    }
+}
+
+#[test]
 fn the_order_survives_a_restart() {
     let mut table = Table::new(&format!(
         "max_queued_per_player_per_channel: 5, {}",

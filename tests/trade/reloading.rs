@@ -86,6 +86,32 @@ fn a_broken_file_changes_nothing_and_a_mended_one_is_adopted() {
 }
 
 #[test]
+#[cfg(feature = "hot_reload")]
+fn saving_the_file_reloads_it() {
+    let root = TempDir::new().unwrap();
+    let (path, file_path) = (
+        root.path().join("channels.ron"),
+        root.path().display().to_string(),
+    );
+    fs::write(&path, r#"(channels: [(id: "main")])"#).unwrap();
+    let mut table = Table::around(TestBed::default().start(move |app| {
+        let assets = AssetPlugin {
+            file_path: file_path.clone(),
+            ..Default::default()
+        };
+        app.add_plugins((assets, TradePlugin::default(), PartyPlugin::default()));
+    }));
+    table.offer("ash", "pidgey");
+    fs::write(&path, r#"(channels: [(id: "other")])"#).unwrap();
+    let adopted = (0..3000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        table.settle();
+        table.has("ash") == ["pidgey"]
+    });
+    assert!(adopted);
+}
+
+#[test]
 fn an_entry_that_no_longer_passes_goes_home() {
     let mut table = Table::new(&main_with(""));
     table.offer("ash", "pidgey");

@@ -25,20 +25,31 @@ use crate::{
 
 pub(super) fn decide(world: &mut World) {
     let rules = rules(world);
-    let intake = mem::take(&mut world.resource_mut::<Coordinator>().intake);
+    let mut intake = mem::take(&mut world.resource_mut::<Coordinator>().intake);
+    let mut submits = Vec::new();
+    for report in &mut intake.reports {
+        submits.extend(
+            report
+                .submit
+                .drain(..)
+                .map(|ticket| (report.player.clone(), ticket)),
+        );
+    }
+    // Offers join in the order in which they were made, not that in which their saves finished.
+    submits.sort_by_key(|(_, ticket)| ticket.id);
+    for (player, ticket) in submits {
+        let facts = Submitted {
+            world,
+            player: &player,
+            ticket: &ticket,
+        };
+        match validate(world, &rules, Some(&ticket.channel), &facts) {
+            Ok(accepted) => accept(world, player, ticket, accepted.band),
+            Err(refusal) => refuse(world, player, ticket, refusal),
+        }
+    }
     for report in intake.reports {
         let (player, revision) = (&report.player, report.revision);
-        for ticket in report.submit {
-            let facts = Submitted {
-                world,
-                player,
-                ticket: &ticket,
-            };
-            match validate(world, &rules, Some(&ticket.channel), &facts) {
-                Ok(accepted) => accept(world, player.clone(), ticket, accepted.band),
-                Err(refusal) => refuse(world, player.clone(), ticket, refusal),
-            }
-        }
         cancel(world, &rules, player, report.cancel);
         for ticket in report.settle {
             let player = player.clone();
