@@ -52,6 +52,8 @@ mod requests;
 mod scorer;
 mod scorers;
 mod search;
+#[cfg(test)]
+mod simulation;
 mod stream;
 mod ticket;
 

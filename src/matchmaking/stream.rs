@@ -13,6 +13,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+#[cfg(test)]
+pub(super) use self::tables::{LOCKS, TICKETS};
 pub(super) use self::{
     answer::{Answer, Question},
     screen::Intake,

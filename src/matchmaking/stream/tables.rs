@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// By id. A queue owns the live ones, so that a new coordinator reads no history.
-pub(super) const TICKETS: Table<Ticket> = Table::owned("match_ticket", |ticket| {
+pub const TICKETS: Table<Ticket> = Table::owned("match_ticket", |ticket| {
     let live = ticket.status().is_live();
     if live { ticket.queue().as_str() } else { "" }
 });
@@ -31,7 +31,7 @@ pub(super) const MATCHES: Table<MatchRecord> = Table::owned("match", |record| {
     }
 });
 /// By player. The key being unique is what keeps a player to one live ticket across coordinators.
-pub(super) const LOCKS: Table<Lock> = Table::new("match_lock");
+pub const LOCKS: Table<Lock> = Table::new("match_lock");
 /// By player: the last ticket that held them.
 pub(super) const LATEST: Table<TicketId> = Table::new("match_latest");
 /// By player.
