@@ -1,8 +1,25 @@
 //! Reads a database from outside a running App, for tools and tests.
 
+mod admin;
+mod events;
+mod history;
 mod holdings;
+mod pool;
+mod tickets;
 
-pub use self::holdings::{Holdings, PlayerHoldings};
+pub(crate) use self::{
+    admin::dry_run,
+    history::history,
+    pool::pool,
+    tickets::{queue, stuck},
+};
+pub use self::{
+    admin::send_admin_request,
+    history::{PastTrade, Place, Trail},
+    holdings::{Holdings, PlayerHoldings},
+    pool::PooledPokemon,
+    tickets::{OpenTicket, TicketState},
+};
 use crate::store::{Access, Database, Session};
 
 /// A reader that never creates or changes a database, and is safe on a live one.

@@ -100,6 +100,7 @@ pub mod audit;
 #[cfg(feature = "beacon")]
 pub mod beacon;
 mod clock;
+pub mod command;
 mod config;
 #[cfg(feature = "handoff")]
 pub mod handoff;
@@ -135,6 +136,7 @@ pub mod prelude {
     pub use crate::{
         Database, NodePlugin, Permissions, Player, PlayerId, PlayerMeta, Players, Pokemon,
         PokemonId, Role, StorePlugin, StoreStatus, WonderPlugins,
+        command::{ChatLine, CommandPlugin, Reply},
         party::{PartyPlugin, Trainer},
         trade::{
             Cause, Channel, Channels, Held, Outcome, PokemonStorage, PutError, Receipt, Refusal,

@@ -132,6 +132,11 @@ impl Transaction<'_> {
         self.backend.push_requests(stream, bodies)
     }
 
+    /// Whether any request waits for a stream's coordinator.
+    pub fn has_requests(&mut self, stream: &str) -> Result<bool> {
+        Ok(!self.backend.requests(stream, 1)?.is_empty())
+    }
+
     pub fn lease(&mut self, stream: &str) -> Result<Lease> {
         self.backend.lease(stream, false)
     }

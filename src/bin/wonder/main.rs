@@ -4,12 +4,17 @@ mod audit;
 mod backup;
 mod beacon;
 mod import;
+mod check;
+mod describe;
+mod init;
 mod keys;
+mod output;
+mod play;
 mod prune;
 #[cfg_attr(not(feature = "wasm"), path = "rules/absent.rs")]
 mod rules;
 
-use std::process::ExitCode;
+use std::{io, process::ExitCode};
 
 use bevy_wonder::Printable;
 use clap::Parser;
@@ -22,8 +27,11 @@ enum Command {
     Backup(backup::Args),
     Beacon(beacon::Args),
     Import(import::Args),
+    Check(check::Args),
+    Init(init::Args),
     Keys(keys::Args),
     Rules(rules::Args),
+    Play(play::Args),
     Prune(prune::Args),
 }
 
@@ -37,11 +45,18 @@ fn main() -> ExitCode {
         Command::Backup(args) => backup::run(args),
         Command::Beacon(args) => beacon::run(args),
         Command::Import(args) => import::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Init(args) => init::run(args),
         Command::Keys(args) => keys::run(args),
         Command::Rules(args) => rules::run(args),
+        Command::Play(args) => play::run(args),
         Command::Prune(args) => prune::run(args),
     };
     outcome.unwrap_or_else(|error| {
+        // The reader has seen enough, as `head` does.
+        if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
         for line in format!("error: {error:#}").lines() {
             eprintln!("{}", Printable(line));
         }

@@ -1,0 +1,87 @@
+//! `wonder check`.
+
+use std::{
+    fs::File,
+    io::{ErrorKind, Read},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use bevy_wonder::{ConfigError, MAX_CONFIG_BYTES, Species, command::ReplyTexts, trade::Channels};
+
+use crate::output::{complain, say};
+
+/// Check the config files of a folder; the exit status is 1 if any has an error
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder with channels.ron, and perhaps species.ron, replies.ron and queues.ron
+    dir: PathBuf,
+}
+
+pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
+    let findings = Findings::of(&dir);
+    for path in &findings.valid {
+        say(format_args!("ok: {}", path.display()))?;
+    }
+    for warning in &findings.warnings {
+        complain(format_args!("warning: {warning}"));
+    }
+    for error in &findings.errors {
+        complain(format_args!("error: {error}"));
+    }
+    Ok(ExitCode::from(u8::from(!findings.errors.is_empty())))
+}
+
+/// What the files of an asset folder are like.
+#[derive(Default)]
+pub struct Findings {
+    pub valid: Vec<PathBuf>,
+    pub warnings: Vec<ConfigError>,
+    pub errors: Vec<String>,
+}
+
+impl Findings {
+    pub fn of(dir: &Path) -> Self {
+        let mut findings = Self::default();
+        if !dir.is_dir() {
+            let error = format!("{} is not a folder", dir.display());
+            findings.errors.push(error);
+            return findings;
+        }
+        let species = findings.read(dir.join("species.ron"), Species::from_ron);
+        let channels = dir.join("channels.ron");
+        let lint = |bytes: &[u8]| Channels::lint(bytes, &species.unwrap_or_default());
+        let doubts = findings.read(channels.clone(), lint).into_iter().flatten();
+        findings.warnings = doubts.map(|doubt| doubt.in_file(&channels)).collect();
+        findings.read(dir.join("replies.ron"), ReplyTexts::from_ron);
+        // A server that only does matchmaking has no channels.
+        if !channels.exists() && !dir.join("queues.ron").exists() {
+            let error = format!(
+                "{} is missing: `wonder init` writes one",
+                channels.display()
+            );
+            findings.errors.push(error);
+        }
+        findings
+    }
+
+    /// Gives `None` for a file that is absent or has an error.
+    fn read<T>(
+        &mut self,
+        path: PathBuf,
+        parse: impl FnOnce(&[u8]) -> Result<T, ConfigError>,
+    ) -> Option<T> {
+        let (mut bytes, limit) = (Vec::new(), MAX_CONFIG_BYTES as u64 + 1);
+        let parsed =
+            match File::open(&path).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {
+                Ok(_) => parse(&bytes).map_err(|error| error.in_file(&path).to_string()),
+                Err(error) if error.kind() == ErrorKind::NotFound => return None,
+                Err(error) => Err(format!("{}: {error}", path.display())),
+            };
+        match &parsed {
+            Ok(_) => self.valid.push(path),
+            Err(error) => self.errors.push(error.clone()),
+        }
+        parsed.ok()
+    }
+}

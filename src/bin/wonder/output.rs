@@ -1,0 +1,40 @@
+//! All that is printed passes through here, so that no name can send control codes to a terminal.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
+
+use bevy_wonder::Printable;
+use serde::Serialize;
+
+/// Prints one line. Unlike `println!`, it does not panic when the reader has gone.
+pub fn say(line: impl Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", Printable(&line.to_string()))
+}
+
+/// Prints one line on standard error.
+pub fn complain(line: impl Display) {
+    writeln!(io::stderr(), "{}", Printable(&line.to_string())).ok();
+}
+
+/// Prints one JSON value on a line of its own.
+pub fn say_json(value: &impl Serialize) -> io::Result<()> {
+    let mut line = String::new();
+    // JSON escapes only the first 32 control characters by itself.
+    for character in serde_json::to_string(value)?.chars() {
+        if is_shown_as_it_is(character) {
+            line.push(character);
+        } else {
+            line += &format!("\\u{:04x}", u32::from(character));
+        }
+    }
+    writeln!(io::stdout(), "{line}")
+}
+
+fn is_shown_as_it_is(character: char) -> bool {
+    matches!(character, ' '..='~')
+        || Printable(&character.to_string())
+            .to_string()
+            .starts_with(character)
+}

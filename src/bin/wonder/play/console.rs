@@ -1,0 +1,258 @@
+//! One server and its players, which takes a script's steps.
+
+use std::{
+    collections::BTreeMap,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{anyhow, bail};
+use bevy_app::AppExit;
+use bevy_ecs::prelude::*;
+use bevy_wonder::{
+    Clock, Node, Properties, ReloadConfig,
+    inspect::Inspector,
+    prelude::*,
+    testing::{TestApp, TestBed},
+};
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::{
+    Args,
+    feed::Feed,
+    script::{HELP, Step},
+    setup::Assets,
+};
+
+/// How often the server ticks on the real clock.
+pub const IDLE_TICK: Duration = Duration::from_millis(50);
+/// How long a line waits for a coordinator in another process, and how often it looks.
+const PATIENCE: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(5);
+
+pub struct Console {
+    app: TestApp,
+    inspector: Inspector,
+    feed: Feed,
+    assets: Assets,
+    scripted: bool,
+    /// Everyone who has been named, with what the game's permission system would remember.
+    accounts: BTreeMap<PlayerId, Account>,
+    /// Comes last, so that the database has closed before its folder is deleted.
+    scratch: Option<TempDir>,
+}
+
+#[derive(Default)]
+struct Account {
+    has_left: bool,
+    permissions: Permissions,
+    meta: PlayerMeta,
+}
+
+impl Console {
+    pub fn open(args: &Args) -> anyhow::Result<Self> {
+        let assets = Assets::checked(args.assets.as_deref())?;
+        let (database, scratch) = match &args.db {
+            Some(url) => (url.parse()?, None),
+            None => {
+                let scratch = TempDir::with_prefix("wonder-play-")?;
+                (
+                    Database::sqlite(scratch.path().join("wonder.db")),
+                    Some(scratch),
+                )
+            }
+        };
+        let inspector = Inspector::new(database.clone());
+        let mut bed = TestBed::default()
+            .with_database(database.clone())
+            .with_role(args.role.into())
+            .with_seed(args.seed.unwrap_or_else(rand::random));
+        let scripted = args.script.is_some();
+        if !scripted {
+            bed = bed.with_clock(Clock::default());
+        } else if let Ok(seen) = Inspector::new(database).latest_time() {
+            // A database that cannot be read is either new, or fails below with its own error.
+            bed.clock().set(seen.max(bed.clock().now()));
+        }
+        let feed = Feed::new(args.json);
+        let app = bed.start({
+            let (assets, feed) = (assets.clone(), feed.clone());
+            move |app| {
+                assets.add_plugins(app);
+                feed.listen_to(app);
+            }
+        });
+        check_store(&app, true)?;
+        Ok(Self {
+            app,
+            inspector,
+            feed,
+            assets,
+            scripted,
+            accounts: BTreeMap::new(),
+            scratch,
+        })
+    }
+
+    /// Lets a step take its full effect, and prints what came of it.
+    pub fn take(&mut self, step: Step) -> anyhow::Result<()> {
+        match step {
+            Step::Give(player, properties) => self.give(&player, &properties)?,
+            Step::Chat(player, line) => {
+                if let Some(entity) = self.present(&player) {
+                    self.app.world_mut().trigger(ChatLine::new(entity, line));
+                }
+            }
+            Step::Meta(player, key, value) => self.edit(player, |it| it.meta.set(&key, value)),
+            Step::Grant(player, name) => self.edit(player, |it| it.permissions.grant(&name)),
+            Step::Join(player) => self.edit(player, |it| it.has_left = false),
+            Step::Leave(player) => self.edit(player, |it| it.has_left = true),
+            Step::Wait(time) => self.wait(time)?,
+            Step::Reload if self.assets.are_built_in() => {
+                self.skip("the built-in assets never change: name a folder with --assets");
+            }
+            Step::Reload => self.app.world_mut().trigger(ReloadConfig),
+            Step::Restart => self.restart(),
+            Step::Show => self.show()?,
+            Step::Help => HELP.lines().for_each(|line| {
+                self.feed.tell(json!({"event": "help", "text": line}), line);
+            }),
+            Step::Quit => {}
+        }
+        self.idle()?;
+        self.await_coordinator()
+    }
+
+    /// Does whatever is due now.
+    pub fn idle(&mut self) -> anyhow::Result<()> {
+        self.app.settle();
+        self.feed.flush()?;
+        check_store(&self.app, self.scripted)
+    }
+
+    /// Frees the lease, so that another node takes over at once.
+    pub fn close(mut self) {
+        self.app.world_mut().write_message(AppExit::Success);
+        self.app.update();
+    }
+
+    /// On a shared database the coordinator may be another process, which takes real time.
+    fn await_coordinator(&mut self) -> anyhow::Result<()> {
+        let start = Instant::now();
+        // Hearing one answer can lead to another request, so it takes two looks that find none.
+        let mut quiet_looks = 0;
+        while self.scratch.is_none() && quiet_looks < 2 && start.elapsed() < PATIENCE {
+            quiet_looks += 1;
+            // An outage is the App's to report.
+            if self.inspector.is_answer_due().unwrap_or(false) {
+                quiet_looks = 0;
+                thread::sleep(POLL);
+            }
+            self.idle()?;
+        }
+        Ok(())
+    }
+
+    fn give(&mut self, player: &PlayerId, properties: &Properties) -> anyhow::Result<()> {
+        let Some(entity) = self.present(player) else {
+            return Ok(());
+        };
+        let now = self.app.bed().clock().now();
+        let world = self.app.world_mut();
+        let id = world.resource_mut::<Node>().fresh_id(now);
+        let pokemon =
+            properties.create(id.ok_or(anyhow!("the database was never reached"))?.into());
+        let trainer = world.get_mut::<Trainer>(entity);
+        match trainer.map(|mut trainer| trainer.give(pokemon.clone())) {
+            Some(Ok(())) => self.feed.tell(
+                json!({"event": "given", "player": player, "pokemon": pokemon}),
+                format!("{player} was given {pokemon}"),
+            ),
+            Some(Err(_)) => self.skip(&format!("{player}'s party and PC are full")),
+            None => self.skip(&format!("{player}'s save has not loaded")),
+        }
+        Ok(())
+    }
+
+    fn wait(&mut self, time: Duration) -> anyhow::Result<()> {
+        if self.scripted {
+            self.app.advance(time);
+            return Ok(());
+        }
+        let start = Instant::now();
+        while let Some(left) = time.checked_sub(start.elapsed()) {
+            thread::sleep(left.min(IDLE_TICK));
+            self.idle()?;
+        }
+        Ok(())
+    }
+
+    fn restart(&mut self) {
+        self.feed.tell(json!({"event": "restarted"}), "restarted");
+        self.app.restart();
+        for (player, account) in &self.accounts {
+            account.apply(player, self.app.world_mut());
+        }
+    }
+
+    fn show(&mut self) -> anyhow::Result<()> {
+        let mut holdings = self.inspector.holdings()?;
+        for player in self.accounts.keys() {
+            holdings.players.entry(player.clone()).or_default();
+        }
+        let config = self.app.world().get_resource::<Channels>();
+        for pool in config.into_iter().flat_map(|config| &config.pools) {
+            holdings.pools.entry(pool.id.clone()).or_default();
+        }
+        self.feed.state(&holdings);
+        Ok(())
+    }
+
+    /// The entity of a player, who joins if they are new. One who has left stays away.
+    fn present(&mut self, player: &PlayerId) -> Option<Entity> {
+        if !self.accounts.contains_key(player) {
+            self.edit(player.clone(), |_| {});
+            self.app.settle();
+        }
+        let entity = self.app.world().resource::<Players>().get(player);
+        if entity.is_none() {
+            self.skip(&format!("{player} has left: `join {player}` first"));
+        }
+        entity
+    }
+
+    fn edit(&mut self, player: PlayerId, change: impl FnOnce(&mut Account)) {
+        let account = self.accounts.entry(player.clone()).or_default();
+        change(account);
+        account.apply(&player, self.app.world_mut());
+    }
+
+    fn skip(&self, why: &str) {
+        let object = json!({"event": "skipped", "message": why});
+        self.feed.tell(object, format!("skipped: {why}"));
+    }
+}
+
+impl Account {
+    /// Spawns, updates or despawns the player's entity.
+    fn apply(&self, player: &PlayerId, world: &mut World) {
+        let granted = (self.permissions.clone(), self.meta.clone());
+        match (world.resource::<Players>().get(player), self.has_left) {
+            (Some(entity), true) => drop(world.despawn(entity)),
+            (Some(entity), false) => drop(world.entity_mut(entity).insert(granted)),
+            (None, false) => drop(world.spawn((Player(player.clone()), granted))),
+            (None, true) => {}
+        }
+    }
+}
+
+/// A person can sit an outage out. A script's lines would not take effect, so it ends.
+fn check_store(app: &TestApp, outage_is_fatal: bool) -> anyhow::Result<()> {
+    let database = app.bed().database();
+    match app.world().resource() {
+        StoreStatus::Halted(error) => bail!("{database}: {error}"),
+        StoreStatus::Unavailable(error) if outage_is_fatal => bail!("{database}: {error}"),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,90 @@
+//! Commands that read the database. They take turns, so that trading never waits for more than one.
+
+use std::{collections::VecDeque, time::Duration};
+
+use bevy_ecs::prelude::*;
+use foldhash::HashMap;
+
+use super::{
+    phrase::{Phrase, phrase},
+    say,
+};
+use crate::{
+    clock::{Clock, Timestamp},
+    player::{Player, PlayerId},
+    store::{Pending, Store, StoreError, StoreStatus},
+    trade::{AdminAction, ChannelId, PoolId},
+};
+
+/// A player has `BURST` lookups at once, and earns one back each `REFILL`.
+const BURST: u32 = 5;
+const REFILL: Duration = Duration::from_secs(2);
+const MAX_WAITING: usize = 256;
+
+/// The numbers are pages.
+pub(super) enum Lookup {
+    History(PlayerId, usize),
+    Queue(ChannelId, usize),
+    Stuck(usize),
+    Pool(PoolId, usize),
+    DryRun(AdminAction),
+}
+
+#[derive(Resource, Default)]
+pub(super) struct Lookups {
+    waiting: VecDeque<(Entity, Lookup)>,
+    in_flight: Option<Pending<(Entity, Lines)>>,
+    /// When each player who has asked lately has their whole burst again. It outlasts a logout.
+    rested_at: HashMap<PlayerId, Timestamp>,
+}
+
+type Lines = Result<Vec<Phrase>, StoreError>;
+
+impl Lookups {
+    fn admit(&mut self, player: PlayerId, now: Timestamp) -> bool {
+        if self.waiting.len() >= MAX_WAITING {
+            return false;
+        }
+        let rested_at = self.rested_at.entry(player).or_default();
+        // A debt beyond the burst only means that the clock was set back.
+        let debt = (*rested_at - now).min(REFILL * BURST);
+        let admitted = debt + REFILL <= REFILL * BURST;
+        *rested_at = now + debt + REFILL * u32::from(admitted);
+        admitted
+    }
+}
+
+pub(super) fn enqueue(world: &mut World, player: Entity, lookup: Lookup) {
+    let Some(Player(id)) = world.get(player).cloned() else {
+        return;
+    };
+    let now = world.resource::<Clock>().now();
+    let reachable = *world.resource::<StoreStatus>() == StoreStatus::Ready;
+    let mut lookups = world.resource_mut::<Lookups>();
+    if !reachable {
+        say(world, player, phrase!("error.unreadable"));
+    } else if lookups.admit(id, now) {
+        lookups.waiting.push_back((player, lookup));
+    } else {
+        say(world, player, phrase!("error.slow_down"));
+    }
+}
+
+/// Answers the lookup that has ended, and starts the next.
+pub(super) fn advance(world: &mut World) {
+    if let Some((player, lines)) = Pending::poll(&mut world.resource_mut::<Lookups>().in_flight) {
+        for line in lines.unwrap_or_else(|_| vec![phrase!("error.unreadable")]) {
+            say(world, player, line);
+        }
+    }
+    let now = world.resource::<Clock>().now();
+    let mut lookups = world.resource_mut::<Lookups>();
+    if lookups.in_flight.is_none()
+        && let Some((player, lookup)) = lookups.waiting.pop_front()
+    {
+        lookups.rested_at.retain(|_, rested_at| *rested_at > now);
+        let store = world.resource::<Store>();
+        let pending = store.run(move |session| (player, session.read(|tx| lookup.read(tx, now))));
+        world.resource_mut::<Lookups>().in_flight = Some(pending);
+    }
+}

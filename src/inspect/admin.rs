@@ -1,0 +1,48 @@
+//! An admin's action from outside a running App: its dry run, its sending and its report.
+
+use uuid::Uuid;
+
+use super::Inspector;
+use crate::{
+    store::{Access, Database, Session, StoreError, Transaction},
+    trade::{
+        AdminAction, AdminReport, AdminRequest, Dossier, Request, STREAM, WriteOff,
+        records::ADMIN_REPORTS,
+    },
+};
+
+/// Leaves a request for the coordinator in an existing database, where it waits until there is one.
+///
+/// It blocks. [`Inspector::report`] tells what came of it.
+pub fn send_admin_request(database: &Database, request: &AdminRequest) -> Result<(), StoreError> {
+    let mut session = Session::new(database.clone(), Access::Write);
+    session.write(|tx| tx.send(STREAM, &[Request::Admin(request.clone())]))
+}
+
+impl Inspector {
+    /// What an action would write off if it were done now. Only removing a player and accepting a
+    /// rollback write anything off.
+    pub fn dry_run(&mut self, action: &AdminAction) -> Result<Vec<WriteOff>, StoreError> {
+        self.session.read(|tx| dry_run(tx, action))
+    }
+
+    /// The report of the request with this id, once a coordinator has acted on it.
+    pub fn report(&mut self, request: Uuid) -> Result<Option<AdminReport>, StoreError> {
+        let mut found = self.session.read(|tx| tx.get(&ADMIN_REPORTS, [request]))?;
+        Ok(found.pop().map(|row| row.value))
+    }
+}
+
+pub(crate) fn dry_run(
+    tx: &mut Transaction,
+    action: &AdminAction,
+) -> Result<Vec<WriteOff>, StoreError> {
+    Ok(match action {
+        AdminAction::RemovePlayer(player) => vec![Dossier::read(tx, player)?.removal()],
+        AdminAction::AcceptRollback(player) => {
+            let dossiers = Dossier::read_rolled_back(tx, player.as_ref())?;
+            dossiers.iter().filter_map(Dossier::rollback).collect()
+        }
+        _ => Vec::new(),
+    })
+}

@@ -1,0 +1,48 @@
+//! The event stream of trading.
+
+use super::Inspector;
+use crate::{
+    clock::Timestamp,
+    store::{Logged, StoreError},
+    trade::{
+        STREAM, TradeEvent, TradeRecorded,
+        records::{HISTORY, LIVE, Live},
+    },
+};
+
+impl Inspector {
+    /// Up to `limit` of the events that follow number `after`. Those that were pruned are skipped.
+    pub fn events(&mut self, after: u64, limit: usize) -> Result<Vec<TradeRecorded>, StoreError> {
+        let events = self.session.read(|tx| tx.events(STREAM, after, limit))?;
+        let recorded = |Logged { number, at, event }| TradeRecorded { number, at, event };
+        Ok(events.into_iter().map(recorded).collect())
+    }
+
+    /// The number of the last event, or 0 before the first.
+    pub fn last_event(&mut self) -> Result<u64, StoreError> {
+        self.session.read(|tx| Ok(tx.lease(STREAM)?.head))
+    }
+
+    /// The latest time at which anything was decided, from which a virtual clock can go on.
+    pub fn latest_time(&mut self) -> Result<Timestamp, StoreError> {
+        self.session.read(|tx| {
+            let head = tx.lease(STREAM)?.head;
+            let last = tx.events::<TradeEvent>(STREAM, head.saturating_sub(1), 1)?;
+            let mut latest = last.first().map(|last| last.at).unwrap_or_default();
+            // The last event may be pruned, or from a node whose clock was behind.
+            tx.scan(&HISTORY, |row| latest = latest.max(row.value.decided_at))?;
+            tx.scan(&LIVE, |row| {
+                if let Live::Queued(offer) = row.value {
+                    latest = latest.max(offer.queued_at);
+                }
+            })?;
+            Ok(latest)
+        })
+    }
+
+    /// Whether a coordinator has yet to answer a request. With none running, nothing is awaited.
+    pub fn is_answer_due(&mut self) -> Result<bool, StoreError> {
+        self.session
+            .read(|tx| Ok(!tx.lease(STREAM)?.remaining.is_zero() && tx.has_requests(STREAM)?))
+    }
+}

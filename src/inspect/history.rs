@@ -1,0 +1,153 @@
+//! What has happened to a player, or to one Pokemon.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::Inspector;
+use crate::{
+    party::records::SAVES,
+    player::PlayerId,
+    pokemon::{Pokemon, PokemonId},
+    store::{StoreError, Transaction},
+    trade::{
+        ChannelId, Outcome, PoolId,
+        records::{HISTORY, LIVE, Live, POOLED},
+    },
+};
+
+/// A deposit that was decided. Its Pokemon have no payloads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PastTrade {
+    /// How it ended, in full.
+    pub outcome: Outcome,
+    /// Whether the result has yet to reach its owner's save.
+    pub waiting: bool,
+}
+
+impl PastTrade {
+    /// Whether its owner may not yet learn what they get, or from whom.
+    pub fn is_secret(&self) -> bool {
+        self.waiting && self.outcome.hidden
+    }
+}
+
+/// Where a Pokemon has been, and where it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Trail {
+    /// Each deposit in which it was sent or received, newest first.
+    pub trades: Vec<PastTrade>,
+    /// One place, unless a rollback copied it. There is none if it is in a game's own save, or gone.
+    pub places: Vec<Place>,
+}
+
+/// Where the database has a Pokemon.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case", tag = "place")]
+#[non_exhaustive]
+pub enum Place {
+    /// It waits for a partner.
+    #[non_exhaustive]
+    Queued {
+        /// Who offered it.
+        player: PlayerId,
+        /// Where.
+        channel: ChannelId,
+    },
+    /// It is a result that waits.
+    #[non_exhaustive]
+    Ready {
+        /// For whom.
+        player: PlayerId,
+    },
+    /// It is in a pool.
+    #[non_exhaustive]
+    Pooled {
+        /// Which.
+        pool: PoolId,
+    },
+    /// It is in a party or a PC of the bundled game layer.
+    #[non_exhaustive]
+    Owned {
+        /// Whose.
+        player: PlayerId,
+    },
+}
+
+impl Inspector {
+    /// A player's decided deposits, newest first.
+    pub fn history(&mut self, player: &PlayerId) -> Result<Vec<PastTrade>, StoreError> {
+        self.session.read(|tx| history(tx, player))
+    }
+
+    /// Follows one Pokemon. It reads through every record, a page at a time.
+    pub fn trail(&mut self, pokemon: &PokemonId) -> Result<Trail, StoreError> {
+        self.session.read(|tx| {
+            let mut outcomes = Vec::new();
+            tx.scan(&HISTORY, |row| {
+                if [&row.value.sent.id, &row.value.received.id].contains(&pokemon) {
+                    outcomes.push(row.value);
+                }
+            })?;
+            let live = tx.get(&LIVE, outcomes.iter().map(|outcome| outcome.ticket))?;
+            Ok(Trail {
+                trades: newest_first(outcomes, live.into_iter().map(|row| row.value)),
+                places: places(tx, pokemon)?,
+            })
+        })
+    }
+}
+
+pub(crate) fn history(
+    tx: &mut Transaction,
+    player: &PlayerId,
+) -> Result<Vec<PastTrade>, StoreError> {
+    let outcomes = tx.owned_by(&HISTORY, [player])?.into_iter();
+    let outcomes = outcomes.map(|row| row.value).collect();
+    let live = tx.owned_by(&LIVE, [player])?.into_iter();
+    Ok(newest_first(outcomes, live.map(|row| row.value)))
+}
+
+fn newest_first(mut outcomes: Vec<Outcome>, live: impl Iterator<Item = Live>) -> Vec<PastTrade> {
+    let live: foldhash::HashSet<_> = live.map(|live| live.ticket()).collect();
+    outcomes.sort_by_key(|outcome| Reverse((outcome.decided_at, outcome.ticket)));
+    let trade = |outcome: Outcome| PastTrade {
+        waiting: live.contains(&outcome.ticket),
+        outcome,
+    };
+    outcomes.into_iter().map(trade).collect()
+}
+
+fn places(tx: &mut Transaction, id: &PokemonId) -> Result<Vec<Place>, StoreError> {
+    let pooled = tx.get(&POOLED, [id])?.into_iter().map(|row| row.value.pool);
+    let mut places: Vec<_> = pooled.map(|pool| Place::Pooled { pool }).collect();
+    tx.scan(&SAVES, |row| {
+        let is_it = |pokemon: &Pokemon| pokemon.id == *id;
+        if row.value.party.iter().chain(&*row.value.pc).any(is_it) {
+            places.extend(PlayerId::new(row.key).map(|player| Place::Owned { player }));
+        }
+    })?;
+    tx.scan(&LIVE, |row| {
+        let player = row.value.player().clone();
+        let place = match &row.value {
+            live if live.value().id != *id => return,
+            Live::Queued(offer) => Place::Queued {
+                player,
+                channel: offer.channel.clone(),
+            },
+            // A result stays on record for a moment after the save that holds it.
+            Live::Ready(_)
+                if places.contains(&Place::Owned {
+                    player: player.clone(),
+                }) =>
+            {
+                return;
+            }
+            Live::Ready(_) => Place::Ready { player },
+        };
+        places.push(place);
+    })?;
+    Ok(places)
+}

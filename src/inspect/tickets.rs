@@ -1,0 +1,132 @@
+//! Tickets that have not ended: the queues, and what is held up.
+
+use std::{sync::Arc, time::Duration};
+
+use serde::Serialize;
+
+use super::Inspector;
+use crate::{
+    clock::Timestamp,
+    player::PlayerId,
+    pokemon::Pokemon,
+    store::{StoreError, Transaction},
+    trade::{
+        ChannelId, TicketId,
+        records::{LIVE, Live, PAUSED, ROLLBACKS},
+    },
+};
+
+/// A ticket that has not ended. It never tells its result, which may be hidden.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct OpenTicket {
+    /// Its id.
+    pub ticket: TicketId,
+    /// Its owner.
+    pub player: PlayerId,
+    /// Where the offer was made.
+    pub channel: ChannelId,
+    /// What was offered.
+    pub offered: Arc<Pokemon>,
+    /// What it waits for.
+    pub state: TicketState,
+    /// Since when it has been in that state.
+    pub since: Timestamp,
+}
+
+/// What an [`OpenTicket`] waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TicketState {
+    /// A partner.
+    Queued,
+    /// Its owner, who is offline, has no room or has not been saved.
+    Ready,
+    /// Its owner's claim.
+    Unclaimed,
+}
+
+impl OpenTicket {
+    /// How long a ticket waits before the admin commands list it as stuck.
+    pub const STUCK_AFTER: Duration = Duration::from_secs(3600);
+
+    fn of(live: Live) -> Self {
+        let (ticket, player) = (live.ticket(), live.player().clone());
+        let (channel, offered, state, since) = match &live {
+            Live::Queued(offer) => {
+                let state = TicketState::Queued;
+                (&offer.channel, &offer.pokemon, state, offer.queued_at)
+            }
+            Live::Ready(outcome) => {
+                let state = if outcome.hidden {
+                    TicketState::Unclaimed
+                } else {
+                    TicketState::Ready
+                };
+                (&outcome.channel, &outcome.sent, state, outcome.decided_at)
+            }
+        };
+        Self {
+            ticket,
+            player,
+            channel: channel.clone(),
+            offered: offered.clone(),
+            state,
+            since,
+        }
+    }
+}
+
+impl Inspector {
+    /// The entries that wait in one channel, or in all, oldest first.
+    pub fn queue(&mut self, only: Option<&ChannelId>) -> Result<Vec<OpenTicket>, StoreError> {
+        self.session.read(|tx| queue(tx, only))
+    }
+
+    /// The tickets that have waited for `patience` or longer, that wait in a paused channel, or
+    /// whose owner's save is rolled back. The oldest comes first.
+    pub fn stuck(
+        &mut self,
+        now: Timestamp,
+        patience: Duration,
+    ) -> Result<Vec<OpenTicket>, StoreError> {
+        self.session.read(|tx| stuck(tx, now, patience))
+    }
+}
+
+pub(crate) fn queue(
+    tx: &mut Transaction,
+    only: Option<&ChannelId>,
+) -> Result<Vec<OpenTicket>, StoreError> {
+    open_tickets(tx, |ticket| {
+        ticket.state == TicketState::Queued && only.is_none_or(|only| *only == ticket.channel)
+    })
+}
+
+pub(crate) fn stuck(
+    tx: &mut Transaction,
+    now: Timestamp,
+    patience: Duration,
+) -> Result<Vec<OpenTicket>, StoreError> {
+    let paused = tx.all(&PAUSED)?;
+    let locked_out = tx.all(&ROLLBACKS)?.into_iter().map(|save| save.player);
+    let locked_out: foldhash::HashSet<_> = locked_out.collect();
+    open_tickets(tx, |ticket| {
+        now - ticket.since >= patience
+            || (ticket.state == TicketState::Queued && paused.contains(&ticket.channel))
+            || locked_out.contains(&ticket.player)
+    })
+}
+
+fn open_tickets(
+    tx: &mut Transaction,
+    wanted: impl Fn(&OpenTicket) -> bool,
+) -> Result<Vec<OpenTicket>, StoreError> {
+    let mut tickets = Vec::new();
+    tx.scan(&LIVE, |row| {
+        tickets.extend(Some(OpenTicket::of(row.value)).filter(&wanted));
+    })?;
+    tickets.sort_by_key(|ticket| ticket.since);
+    Ok(tickets)
+}
