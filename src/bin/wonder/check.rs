@@ -7,7 +7,10 @@ use std::{
     process::ExitCode,
 };
 
-use bevy_wonder::{ConfigError, MAX_CONFIG_BYTES, Species, command::ReplyTexts, trade::Channels};
+use bevy_wonder::{
+    ConfigError, MAX_CONFIG_BYTES, Species, command::ReplyTexts, matchmaking::Queues,
+    trade::Channels,
+};
 
 use crate::output::{complain, say};
 
@@ -54,6 +57,7 @@ impl Findings {
         let doubts = findings.read(channels.clone(), lint).into_iter().flatten();
         findings.warnings = doubts.map(|doubt| doubt.in_file(&channels)).collect();
         findings.read(dir.join("replies.ron"), ReplyTexts::from_ron);
+        findings.read(dir.join("queues.ron"), |bytes| Queues::parse(bytes));
         // A server that only does matchmaking has no channels.
         if !channels.exists() && !dir.join("queues.ron").exists() {
             let error = format!(
