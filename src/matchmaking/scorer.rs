@@ -89,6 +89,8 @@ pub(super) struct Figures {
 impl<'a> Candidates<'a> {
     /// The most players in a batch, over all its candidates.
     pub const MAX_PLAYERS: usize = 1024;
+    /// The most players in all the batches of one pass.
+    pub const MAX_PLAYERS_A_PASS: usize = 1 << 18;
 
     /// The candidates, in the order of their verdicts.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Candidate<'_>> {

@@ -10,7 +10,7 @@ use super::{
     pool::{Slot, hash},
     scout::{Alternatives, Errand, Scout},
 };
-use crate::matchmaking::ScoreError;
+use crate::matchmaking::{Candidates, ScoreError};
 
 /// The players drafted in one round, over all its groupings.
 const PLAYERS_A_ROUND: usize = 4096;
@@ -21,8 +21,6 @@ const MAX_DEFEATS: u8 = 8;
 /// The groupings that a scorer first sees of an anchor. Each refusal doubles them.
 const FIRST_CHOICE: usize = 4;
 const MAX_REFUSALS: u8 = 5;
-/// The players that a scorer may be shown in one pass, over all its candidates.
-pub(super) const MAX_SCORED_PLAYERS: usize = 1 << 18;
 
 /// An anchor's turn.
 #[derive(Clone, Copy, Debug)]
@@ -32,9 +30,20 @@ struct Bid {
     refusals: u8,
 }
 
+/// What a scorer made of an anchor's groupings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reception {
+    /// It accepted one that is worth making.
+    InPlay,
+    /// It accepted only those that are not.
+    TooDear,
+    /// It accepted none.
+    Refused,
+}
+
 /// The most anchors of a scored auction. They leave half of the scorer's work for second tries.
 pub(super) fn most_scored_anchors(players: usize) -> usize {
-    MAX_SCORED_PLAYERS / 2 / (FIRST_CHOICE * players)
+    Candidates::MAX_PLAYERS_A_PASS / 2 / (FIRST_CHOICE * players)
 }
 
 /// Adds to `plan` the groupings around `anchors` that are worth making, the best first.
@@ -59,7 +68,7 @@ pub(super) fn auction(
     }
     let players = view.terms.players;
     let reach = SHARED_REACH / bids.len();
-    let mut allowance = MAX_SCORED_PLAYERS / players;
+    let mut allowance = Candidates::MAX_PLAYERS_A_PASS / players;
     let mut scout = Scout::new(view, &plan.taken);
     let (mut drafts, mut round) = (Drafts::default(), Vec::new());
     while !bids.is_empty() {
@@ -76,7 +85,7 @@ pub(super) fn auction(
             // A scorer is not troubled with an anchor that would rather wait.
             if !(affordable && scout.draft_best(errand, &plan.taken, &mut drafts)) {
                 plan.refused
-                    .extend((bid.refusals > 0).then_some(bid.anchor));
+                    .extend((bid.refusals > 0).then_some((bid.anchor, Reception::TooDear)));
                 continue;
             }
             if let Some(others) = others {
@@ -89,28 +98,31 @@ pub(super) fn auction(
             panel.score(view, &mut drafts)?;
         }
         let ranges = round.iter().map(|pair| pair.1.clone());
-        let in_play = award(ranges, &drafts, panel.as_deref(), plan);
-        for ((mut bid, _), in_play) in round.drain(..).zip(in_play) {
-            bid.defeats += u8::from(in_play);
-            bid.refusals += u8::from(!in_play);
-            if bid.refusals > MAX_REFUSALS {
-                plan.refused.push(bid.anchor);
-            } else if bid.defeats <= MAX_DEFEATS {
-                bids.push_back(bid);
+        let receptions = award(ranges, &drafts, panel.as_deref(), plan);
+        for ((mut bid, _), reception) in round.drain(..).zip(receptions) {
+            match reception {
+                Reception::InPlay if bid.defeats == MAX_DEFEATS => continue,
+                Reception::InPlay => bid.defeats += 1,
+                Reception::TooDear if bid.refusals == 0 => bid.refusals += 1,
+                Reception::Refused if bid.refusals < MAX_REFUSALS => bid.refusals += 1,
+                Reception::TooDear | Reception::Refused => {
+                    plan.refused.push((bid.anchor, reception));
+                    continue;
+                }
             }
+            bids.push_back(bid);
         }
     }
     Ok(())
 }
 
-/// Makes matches of the drafts in order of merit, and tells for each anchor's range of them whether
-/// one was accepted and worth making.
+/// Makes matches of the drafts in order of merit, and tells how each anchor's range of them fared.
 fn award(
     ranges: impl Iterator<Item = Range<usize>>,
     drafts: &Drafts,
     panel: Option<&Panel>,
     plan: &mut Plan,
-) -> Vec<bool> {
+) -> Vec<Reception> {
     let merit = |draft: &Draft| panel.map_or(Some(draft.gain), |panel| panel.merit(draft));
     let mut ranking = Vec::new();
     let enter = |range: Range<usize>| {
@@ -118,19 +130,23 @@ fn award(
         let is_ripe = |index: usize| drafts.list[index].gain > 0.0;
         let ripe = accepted.clone().filter(|pair| is_ripe(pair.0));
         let Some(bar) = ripe.map(|pair| pair.1).reduce(f32::max) else {
-            return false;
+            return if accepted.count() == 0 {
+                Reception::Refused
+            } else {
+                Reception::TooDear
+            };
         };
         // A grouping that costs too much can still win on its quality.
         let entries = accepted.filter(|&(index, merit)| is_ripe(index) || merit > bar);
         ranking.extend(entries.map(|(index, merit)| (!ordered_bits(merit), index)));
-        true
+        Reception::InPlay
     };
-    let in_play = ranges.map(enter).collect();
+    let receptions = ranges.map(enter).collect();
     ranking.sort_unstable();
     for (_, index) in ranking {
         plan.take(&drafts.list[index], drafts);
     }
-    in_play
+    receptions
 }
 
 impl Bid {
@@ -159,6 +175,7 @@ impl Bid {
             skip: if thinning == 1 { seen } else { 0 },
             count: size - 1,
             thinning,
+            among_kin: self.refusals.is_multiple_of(2),
         }
     }
 }

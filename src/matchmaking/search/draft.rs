@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{lane::Entrant, pool::Slot, referee::Referee, route::LaneId};
+use super::{auction::Reception, lane::Entrant, pool::Slot, referee::Referee, route::LaneId};
 use crate::matchmaking::scorer::Figures;
 
 /// A grouping that passes the hard rules.
@@ -94,7 +94,7 @@ pub(super) struct Plan {
     /// Whether each slot is in one of them.
     pub taken: Vec<bool>,
     /// The tickets for which the scorer refused all that was worth taking.
-    pub refused: Vec<Slot>,
+    pub refused: Vec<(Slot, Reception)>,
 }
 
 impl Plan {

@@ -21,6 +21,7 @@ pub(super) struct Entrant {
     pub rtts: RttRange,
     pub size: u8,
     pub demanding: bool,
+    pub shunned: bool,
 }
 
 impl Entrant {
@@ -42,6 +43,7 @@ impl Entrant {
             rtts: route.rtts,
             size: ticket.size,
             demanding: ticket.demanding,
+            shunned: ticket.shunned,
         })
     }
 

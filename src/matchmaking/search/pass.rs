@@ -2,14 +2,13 @@
 
 use super::{
     Grouping, Pass, Placed, Search,
-    auction::{auction, most_scored_anchors},
+    auction::{Reception, auction, most_scored_anchors},
     crowd::Crowds,
     draft::Plan,
     outlook,
     panel::Panel,
     pool::Slot,
     price::{Appraiser, LAST_CALL_SECONDS, reprice, settle},
-    tune,
 };
 use crate::{
     Timestamp,
@@ -152,7 +151,7 @@ impl Search {
                 settle(estimate, ticket.size, waited, terms)
             });
             // The matches that it counted on are being refused, so it has to take dearer ones.
-            let raised = price * 1.5_f32.powi(ticket.refusals.min(32).into());
+            let raised = price * 1.3_f32.powi(ticket.refusals.min(32).into());
             ticket.price =
                 raised
                     .min(terms.unmatched)
@@ -168,21 +167,23 @@ impl Search {
             let ticket = &mut self.pool[slot];
             let waited = ticket.waited(now);
             ticket.looks = ticket.looks.wrapping_add(1);
+            // A larger match has more members to find it, so each can look less often.
+            let interval = if self.terms.players == 2 { 1.0 } else { 2.5 };
+            let interval = if ticket.shunned {
+                2.0 * interval
+            } else {
+                interval
+            };
             ticket.next_look = if waited < last_call {
-                last_call.min(
-                    waited
-                        + if self.terms.players == 2 {
-                            1.0
-                        } else {
-                            tune(8)
-                        },
-                )
+                last_call.min(waited + f32::min(interval, self.terms.timeout / 8.0))
             } else {
                 waited + LAST_CALL_SECONDS / 4.0
             };
         }
-        for &slot in plan.refused.iter() {
-            self.pool[slot].refusals = self.pool[slot].refusals.saturating_add(1);
+        for &(slot, reception) in &plan.refused {
+            let ticket = &mut self.pool[slot];
+            ticket.refusals = ticket.refusals.saturating_add(1);
+            ticket.shunned |= reception == Reception::Refused;
         }
     }
 

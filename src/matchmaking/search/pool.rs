@@ -160,6 +160,9 @@ pub(super) struct Ticket {
     pub looks: u8,
     /// In how many of those looks the scorer refused all that was worth taking.
     pub refusals: u8,
+    /// Whether the scorer has refused all its groupings in one look. It would spoil those of
+    /// ordinary tickets, so it is left to find its own match.
+    pub shunned: bool,
 }
 
 impl Ticket {
@@ -177,6 +180,7 @@ impl Ticket {
             next_look: 0.0,
             looks: 0,
             refusals: 0,
+            shunned: false,
             party,
         }
     }

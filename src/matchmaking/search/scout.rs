@@ -29,6 +29,9 @@ pub(super) struct Alternatives {
     pub count: usize,
     /// One neighbour in this many is considered, to get past a long run of refused ones.
     pub thinning: u64,
+    /// Whether a shunned anchor tries to fill a match with other shunned tickets alone. They are
+    /// often of one kind, such as newcomers, and chance would never draw enough of them.
+    pub among_kin: bool,
 }
 
 pub(super) struct Scout<'a> {
@@ -51,6 +54,7 @@ struct Need {
     /// The players wanted of each party size, so that a glut of one size cannot hide the others.
     quota: usize,
     thinning: u64,
+    only_shunned: bool,
 }
 
 impl<'a> Scout<'a> {
@@ -79,8 +83,9 @@ impl<'a> Scout<'a> {
         let players = self.view.terms.players;
         let mut need = Need {
             floor: 0.0,
-            quota: 8 + super::tune(25) as usize * players,
+            quota: 8 + 2 * players,
             thinning: 1,
+            only_shunned: false,
         };
         let mut best_lane = None;
         for (lane, anchor) in self.view.entrants(errand.anchor) {
@@ -122,18 +127,14 @@ impl<'a> Scout<'a> {
         taken: &[bool],
         drafts: &mut Drafts,
     ) {
-        let (
-            terms,
-            Alternatives {
-                skip,
-                count,
-                thinning,
-            },
-        ) = (self.view.terms, wanted);
+        let (terms, skip, count) = (self.view.terms, wanted.skip, wanted.count);
         let need = Need {
             floor: f32::NEG_INFINITY,
             quota: skip + count + 3 * terms.players,
-            thinning,
+            thinning: wanted.thinning,
+            only_shunned: wanted.among_kin
+                && terms.players > 2
+                && self.view.pool[errand.anchor].shunned,
         };
         if terms.players == 2 {
             return self.draft_other_pairs(
@@ -248,6 +249,7 @@ impl<'a> Scout<'a> {
                 lane.longest_wait
             };
             if *of_size >= need.quota
+                || (other.shunned != anchor.shunned && (other.shunned || need.only_shunned))
                 || need.thinning > 1
                     && !hash((errand.seed, other.slot)).is_multiple_of(need.thinning)
                 || extent.check(wait, terms).is_err()

@@ -7,7 +7,6 @@ use super::{
     referee::{Extent, Referee},
     route::RttRange,
     terms::Terms,
-    tune,
     windows::Windows,
 };
 
@@ -39,7 +38,9 @@ impl Selector {
     ) -> Option<f32> {
         let terms = referee.terms;
         self.windows.find(&anchor, neighbours, floor, terms);
-        let ceiling = self.windows.list.first()?.bound;
+        if self.windows.list.is_empty() {
+            return None;
+        }
         self.ranked.clear();
         self.ranked.extend(neighbours);
         self.ranked
@@ -54,16 +55,19 @@ impl Selector {
                 (window.lowest..=window.highest).contains(&other.rating)
             });
         }
-        // The best windows may all break a rule, so the last attempts range freely.
-        if best.is_none_or(|gain| gain < floor || gain < tune(26) * ceiling) {
+        // The best windows may all break a rule, so the last attempt ranges freely.
+        if best.is_none_or(|gain| gain < floor) {
             self.attempt(anchor, &mut best, referee, |other| !other.demanding);
-            let disparity = terms.rtt_disparity.after(anchor.waited);
-            for attempt in 0..tune(17) as usize {
-                let band = random_band(&anchor, hash((seed, attempt)), terms);
-                self.attempt(anchor, &mut best, referee, |other| {
-                    band.join(other.rtts).disparity() <= disparity
-                });
-            }
+        }
+        // Early picks may rule out all the rest, so this one keeps to a random band of round trips.
+        if best.is_none() {
+            let (band, disparity) = (
+                random_band(&anchor, seed, terms),
+                terms.rtt_disparity.after(anchor.waited),
+            );
+            self.attempt(anchor, &mut best, referee, |other| {
+                band.join(other.rtts).disparity() <= disparity
+            });
         }
         Some(self.polish(best?, floor, referee)).filter(|&gain| gain > floor)
     }

@@ -4,6 +4,8 @@ use super::{lane::Entrant, terms::Terms};
 
 /// The most lower ends that are tried.
 const MAX_STARTS: usize = 16;
+/// The most windows that are listed.
+const MAX_WINDOWS: usize = 4;
 
 /// A range of ratings, and the most that a match which spans it could gain.
 #[derive(Clone, Copy, Debug)]
@@ -78,8 +80,8 @@ impl Windows {
                             bound,
                         },
                     );
-                    if self.list.len() >= super::tune(16) as usize {
-                        self.list.truncate(super::tune(16) as usize);
+                    if self.list.len() >= MAX_WINDOWS {
+                        self.list.truncate(MAX_WINDOWS);
                         floor = self.list[self.list.len() - 1].bound;
                     }
                 }
