@@ -5,6 +5,7 @@
 //! ratings. Otherwise a `scout` drafts groupings around single tickets, and an `auction` picks
 //! among them. The `referee` applies the hard rules to both.
 
+mod appraiser;
 mod arrivals;
 mod auction;
 mod crowd;
@@ -25,6 +26,7 @@ mod selector;
 mod sweep;
 mod teams;
 mod terms;
+mod tuning;
 mod windows;
 
 use std::{sync::Arc, time::Duration};
@@ -40,13 +42,6 @@ use self::{
 };
 use super::{InvalidParty, InvalidQueue, Party, Queue};
 use crate::Timestamp;
-
-fn tune(index: usize) -> f32 {
-    [
-        0.2, 0.65, 0.41, 0.18, 0.7, 0.35, 1.0, 0.085, 2.5, 0.3, 0.6, 0.6, 0.35, 0.0, 1.07, 1.0,
-        4.0, 0.0, 6.0, 2.0, 2.5, 0.0, 0.0, 5.0, 128.0, 2.0, 0.0, 3.0, 1.0, 0.0, 0.0, 0.0,
-    ][index]
-}
 
 /// The least time between two passes that is worth while.
 const PASS_INTERVAL: Duration = Duration::from_millis(100);
@@ -93,7 +88,8 @@ impl Search {
     }
 
     /// Changes the settings. Tickets keep their waits, except those that the new settings could
-    /// never match, which are removed and returned.
+    /// never match, which are removed and returned. All are due for a look, and what a scorer
+    /// made of them is forgotten.
     pub fn set_queue(&mut self, queue: Queue) -> Result<Vec<(u64, InvalidParty)>, InvalidQueue> {
         queue.validate()?;
         (self.terms, self.queue) = (Terms::from(&queue), queue);

@@ -52,7 +52,11 @@ fn the_same_calls_give_the_same_matches() {
 /// Tickets come and go for a while, the first `crowd` of them at once. Returns the checked matches.
 fn play(seed: u64, (teams, team_size): (usize, usize), crowd: u64) -> Vec<Grouping> {
     let rng = &mut SmallRng::seed_from_u64(seed);
-    let queue = random_queue(teams, team_size, rng);
+    let mut queue = random_queue(teams, team_size, rng);
+    if crowd > 0 {
+        // A crowd is watched for two seconds only, so it must not be content to wait.
+        queue.weights.wait = 100_000.0;
+    }
     let mut lobby = Lobby::new(queue.clone());
     let forbidden = |party: &Party| party.players[0].games == 0;
     let mut rule = Rule(|candidate: Candidate| match candidate.seats() {

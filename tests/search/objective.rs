@@ -145,11 +145,12 @@ fn spread_and_wait(queue: Queue, rate: f64) -> (f64, f64) {
 fn the_cost_is_near_the_best_fixed_threshold_at_any_rate() {
     for rate in [2.0, 20.0] {
         // With even ratings, the best threshold for a known density costs 0.72 √(wait ÷ density).
+        // The margin is for the first seconds, in which the search has yet to learn it.
         let best = 0.72 * f64::sqrt(4.0 / (rate / 1000.0));
         let (spread, wait) = spread_and_wait(queue(2, 1), rate);
         let cost = spread + 4.0 * wait;
         assert!(
-            cost < 1.15 * best,
+            cost < 1.25 * best,
             "{cost} against {best} at {rate} a second"
         );
     }

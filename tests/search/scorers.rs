@@ -105,15 +105,12 @@ fn a_minority_that_is_kept_apart_finds_itself() {
         lobby.join(party).unwrap();
         matches.extend(lobby.run_scored(0.25, &mut rule));
     }
+    matches.extend(lobby.run_scored(70.0, &mut rule));
     let new = matches
         .iter()
         .filter(|found| is_new(&found.tickets()[0].party))
         .count();
-    assert!(
-        new >= 1 && matches.len() - new >= 16,
-        "{new} of {}",
-        matches.len()
-    );
+    assert_eq!((new, matches.len()), (2, 20));
 }
 
 #[test]

@@ -7,13 +7,17 @@ use super::{
     pool::{Ticket, Traits},
     route::Route,
     terms::Terms,
-    tune,
+    tuning::PARTNER_DELAY,
 };
 use crate::Timestamp;
 
 const REMEMBERED: usize = 2048;
 /// The arrivals that the rate is taken from: few, so that it soon follows a rush or a lull.
-const RATE_SAMPLE: usize = 128;
+const RATE_SAMPLE: usize = 192;
+/// A silence in which this many should have come is a lull, not chance.
+const LULL: f32 = 8.0;
+/// Tickets come from the store in batches, so a silence this short means nothing.
+const GRACE_SECONDS: f32 = 0.5;
 /// The routes that are kept of each arrival.
 const ROUTES: usize = 4;
 
@@ -54,7 +58,7 @@ impl Arrivals {
             let route = ticket.routes[index.min(ticket.routes.len() - 1)];
             let delay = (opens(route) - at_home).max(0.0);
             Route {
-                toll: route.toll + tune(4) * terms.wait * delay,
+                toll: route.toll + PARTNER_DELAY * terms.wait * delay,
                 ..route
             }
         });
@@ -102,16 +106,16 @@ impl Arrivals {
     fn rate_at(&self, now: Timestamp) -> f32 {
         let age = |&at: &Timestamp| (now - at).as_secs_f32();
         let in_last_second = self.times.len() - self.times.partition_point(|at| age(at) > 1.0);
-        let count = in_last_second.max(tune(24) as usize).min(self.times.len());
+        let count = in_last_second.max(RATE_SAMPLE).min(self.times.len());
         let span = self.times.get(self.times.len() - count).map_or(0.0, age);
         let shortest = if count == REMEMBERED {
             PASS_INTERVAL.as_secs_f32()
         } else {
             1.0
         };
-        // A silence in which many should have come is a lull, not chance.
+
         let silence = self.times.back().map_or(0.0, age);
-        (count as f32 / span.max(shortest)).min(tune(23) / (silence - 0.5).max(0.0))
+        (count as f32 / span.max(shortest)).min(LULL / (silence - GRACE_SECONDS).max(0.0))
     }
 }
 

@@ -8,7 +8,6 @@ use super::{
     referee::Referee,
     route::LaneId,
     sweep::{Effort, sweep},
-    tune,
 };
 
 /// The most tickets in one sweep, which keeps its table in the cache.
@@ -66,8 +65,8 @@ fn effort(view: View) -> Effort {
     let (deferred_players, paths) = match (view.terms.team_size, thorough) {
         (1, true) => (2, 1),
         (1, false) => (0, 1),
-        (_, true) => (tune(18) as usize, tune(19) as usize),
-        (_, false) => (tune(27) as usize, 1),
+        (_, true) => (6, 2),
+        (_, false) => (3, 1),
     };
     Effort {
         deferred_players,

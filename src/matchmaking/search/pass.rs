@@ -2,13 +2,15 @@
 
 use super::{
     Grouping, Pass, Placed, Search,
+    appraiser::{Appraiser, reprice},
     auction::{Reception, auction, most_scored_anchors},
     crowd::Crowds,
     draft::Plan,
     outlook,
     panel::Panel,
     pool::Slot,
-    price::{Appraiser, LAST_CALL_SECONDS, reprice, settle},
+    price::{LAST_CALL_SECONDS, settle},
+    tuning::REFUSAL_PREMIUM,
 };
 use crate::{
     Timestamp,
@@ -151,7 +153,7 @@ impl Search {
                 settle(estimate, ticket.size, waited, terms)
             });
             // The matches that it counted on are being refused, so it has to take dearer ones.
-            let raised = price * 1.3_f32.powi(ticket.refusals.min(32).into());
+            let raised = price * REFUSAL_PREMIUM.powi(ticket.refusals.min(32).into());
             ticket.price =
                 raised
                     .min(terms.unmatched)
