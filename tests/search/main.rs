@@ -1,4 +1,4 @@
-//! The search for matches, driven directly.
+//! The search for matches, driven directly and through `wonder match`.
 #![cfg(feature = "matchmaking")]
 
 mod checker;
@@ -6,5 +6,7 @@ mod hard_rules;
 mod lobby;
 mod objective;
 mod outlook;
+#[cfg(feature = "cli")]
+mod replay;
 mod scenarios;
 mod scorers;

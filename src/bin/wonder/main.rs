@@ -11,6 +11,7 @@ mod keys;
 mod output;
 mod play;
 mod prune;
+mod replay;
 #[cfg_attr(not(feature = "wasm"), path = "rules/absent.rs")]
 mod rules;
 
@@ -30,6 +31,7 @@ enum Command {
     Check(check::Args),
     Init(init::Args),
     Keys(keys::Args),
+    Match(replay::Args),
     Rules(rules::Args),
     Play(play::Args),
     Prune(prune::Args),
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Init(args) => init::run(args),
         Command::Keys(args) => keys::run(args),
+        Command::Match(args) => replay::run(args),
         Command::Rules(args) => rules::run(args),
         Command::Play(args) => play::run(args),
         Command::Prune(args) => prune::run(args),

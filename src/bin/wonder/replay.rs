@@ -1,0 +1,85 @@
+//! `wonder match`: plays a file of tickets through the matchmaking plugin, on a virtual clock.
+
+mod charts;
+mod playback;
+mod report;
+mod tally;
+mod tickets;
+
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, bail, ensure};
+use bevy_wonder::matchmaking::{Queue, QueueId, Queues};
+
+/// Play a file of tickets through a queue, and print its matches and a summary
+#[derive(clap::Args)]
+pub struct Args {
+    /// The queues, as in queues.ron
+    #[arg(long, value_name = "FILE")]
+    queues: PathBuf,
+    /// The queue to play
+    #[arg(long, value_name = "ID")]
+    queue: QueueId,
+    /// Also write a page that plots wait, spread and round trip
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// One JSON ticket a line, or - for standard input
+    tickets: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let queue = read_queue(&args.queues, &args.queue)?;
+    let tickets = tickets::read(&args.tickets)?;
+    let report = args
+        .report
+        .as_deref()
+        .map(|path| create_report(path, &args))
+        .transpose()?;
+
+    let mut out = BufWriter::new(io::stdout().lock());
+    let tally = playback::play(&queue, tickets, &mut out)?;
+    out.flush()?;
+    eprint!("{tally}");
+
+    if let Some(mut file) = report {
+        let page = report::render(&queue, &args.tickets, &tally)?;
+        file.write_all(page.as_bytes())
+            .context("cannot write the report")?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn read_queue(path: &Path, id: &QueueId) -> anyhow::Result<Queue> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let queues = Queues::parse(bytes).map_err(|error| error.in_file(path))?;
+    let Some(mut queue) = queues.get(id).cloned() else {
+        let known: Vec<_> = queues.iter().map(|queue| queue.id.as_str()).collect();
+        bail!(
+            "{} has no queue `{id}`; it has: {}",
+            path.display(),
+            known.join(", ")
+        );
+    };
+    // The players of a file accept every match, and their round trips are taken on trust.
+    (queue.ready_check_seconds, queue.signed_pings) = (None, false);
+    if queue.rules.module.take().is_some() {
+        eprintln!("warning: the queue's rule module is not loaded");
+    }
+    Ok(queue)
+}
+
+/// The file is made before the run, so that a wrong path does not waste it.
+fn create_report(path: &Path, args: &Args) -> anyhow::Result<File> {
+    let is_input = path.canonicalize().is_ok_and(|path| {
+        [&args.queues, &args.tickets]
+            .iter()
+            .any(|input| input.canonicalize().is_ok_and(|input| input == path))
+    });
+    ensure!(!is_input, "the report would overwrite {}", path.display());
+    File::create(path).with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,130 @@
+//! A run as one page that needs no other file.
+
+use std::{collections::BTreeMap, fmt::Write, path::Path};
+
+use bevy_wonder::matchmaking::{Party, Queue};
+
+use super::{
+    charts,
+    tally::{MEASURES, Sample, Seat, Tally},
+};
+
+const HEAD: &str = r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<style>
+body { font: 15px/1.5 system-ui, sans-serif; color: #111827; background: #fff; max-width: 1080px; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
+h2 { margin: 1.6em 0 0; font-size: 1.2em }
+p { margin: .3em 0; color: #4b5563 }
+dl { display: flex; flex-wrap: wrap; gap: 1em 3em }
+dt { color: #4b5563 }
+dd { margin: 0; font-size: 1.4em }
+svg { max-width: 100%; height: auto }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .2em 1em; text-align: right; border-bottom: 1px solid #e5e7eb }
+th:first-child { text-align: left; padding-left: 0 }
+tbody th { font-weight: normal }
+.median { color: #2563eb }
+.high { color: #b45309 }
+</style>
+"#;
+
+pub fn render(queue: &Queue, tickets: &Path, tally: &Tally) -> anyhow::Result<String> {
+    let mut page = HEAD.to_owned();
+    let (id, file) = (
+        escape(queue.id.as_str()),
+        escape(&tickets.file_name().unwrap_or_default().to_string_lossy()),
+    );
+    writeln!(page, "<title>Queue {id}</title>\n<h1>Queue {id}</h1>")?;
+    writeln!(
+        page,
+        "<p>{} teams of {}, with the tickets of {file}.</p>\n<dl>",
+        queue.teams, queue.team_size
+    )?;
+    for (name, value) in tally.totals() {
+        writeln!(page, "<div><dt>{name}</dt><dd>{value}</dd></div>")?;
+    }
+    writeln!(page, "</dl>")?;
+    write_charts(&mut page, tally)?;
+    write_regions(&mut page, tally)?;
+    let settings = ron::ser::to_string_pretty(queue, ron::ser::PrettyConfig::new().depth_limit(1))?;
+    writeln!(
+        page,
+        "<h2>Settings</h2>\n<pre style=\"white-space: pre-wrap\">{}</pre>\n</html>",
+        escape(&settings)
+    )?;
+    Ok(page)
+}
+
+fn write_charts(page: &mut String, tally: &Tally) -> anyhow::Result<()> {
+    let matched = tally.seats.iter().map(|seat| (seat.rating, false));
+    // A refused rating can be any number, and no axis is that long.
+    let unmatched = tally
+        .unmatched
+        .iter()
+        .map(|rating| (rating.clamp(-Party::MAX_RATING, Party::MAX_RATING), true));
+    let everyone = matched.chain(unmatched);
+    let Some(ratings) = Sample::new(everyone.clone().map(|player| player.0)) else {
+        return Ok(());
+    };
+    for measure in MEASURES {
+        let Some(sample) = Sample::new(tally.seats.iter().map(measure.of)) else {
+            break;
+        };
+        let [mean, median, high] = [sample.mean(), sample.quantile(0.5), sample.quantile(0.95)];
+        let points = tally
+            .seats
+            .iter()
+            .map(|seat| (seat.rating, (measure.of)(seat)));
+        writeln!(page, "<h2>{}</h2>", measure.name)?;
+        writeln!(
+            page,
+            r#"<p>Mean {mean:.1}, <b class="median">median</b> {median:.1}, <b class="high">95th percentile</b> {high:.1}.</p>"#
+        )?;
+        *page += &charts::histogram(measure.name, &sample)?;
+        *page += &charts::by_rating(measure.name, &ratings, points)?;
+    }
+    writeln!(
+        page,
+        "<h2>Players without a match</h2>\n<p>Those who timed out or were refused.</p>"
+    )?;
+    *page += &charts::share_by_rating("Unmatched (%)", &ratings, everyone)?;
+    Ok(())
+}
+
+fn write_regions(page: &mut String, tally: &Tally) -> anyhow::Result<()> {
+    let mut regions = BTreeMap::<_, Vec<&Seat>>::new();
+    for seat in &tally.seats {
+        regions.entry(&seat.region).or_default().push(seat);
+    }
+    writeln!(
+        page,
+        "<h2>Regions</h2>\n<p>Means over the players who played there.</p>"
+    )?;
+    write!(page, "<table>\n<thead><tr><th>Region<th>Players")?;
+    for measure in MEASURES {
+        write!(page, "<th>{}", measure.name)?;
+    }
+    write!(page, "\n<tbody>")?;
+    for (region, seats) in regions {
+        write!(
+            page,
+            "\n<tr><th>{}<td>{}",
+            escape(region.as_str()),
+            seats.len()
+        )?;
+        for measure in MEASURES {
+            let total: f64 = seats.iter().copied().map(measure.of).sum();
+            write!(page, "<td>{:.1}", total / seats.len() as f64)?;
+        }
+    }
+    Ok(writeln!(page, "\n</table>")?)
+}
+
+/// Makes text safe between tags. None goes into an attribute.
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+}

@@ -1,0 +1,196 @@
+//! What became of each player of a run, and the summary of it.
+
+use std::{collections::BTreeMap, fmt};
+
+use bevy_wonder::{
+    Printable, RegionId,
+    matchmaking::{Match, Queue, TicketRefusal, Weights},
+};
+
+use super::tickets::Arrival;
+
+/// The refusals that the summary names.
+const SHOWN_REFUSALS: usize = 10;
+
+pub struct Tally {
+    weights: Weights,
+    matches: usize,
+    matched: usize,
+    timed_out: usize,
+    /// By line.
+    refused: BTreeMap<usize, TicketRefusal>,
+    pub seats: Vec<Seat>,
+    /// The rating of each player without a match.
+    pub unmatched: Vec<f64>,
+}
+
+/// One player in one match.
+pub struct Seat {
+    pub rating: f64,
+    pub region: RegionId,
+    wait: f64,
+    spread: f64,
+    team_gap: f64,
+    round_trip: f64,
+    cost: f64,
+}
+
+/// Something that each [`Seat`] has an amount of.
+pub struct Measure {
+    pub name: &'static str,
+    pub of: fn(&Seat) -> f64,
+}
+
+pub const MEASURES: [Measure; 4] = [
+    Measure {
+        name: "Wait (s)",
+        of: |seat| seat.wait,
+    },
+    Measure {
+        name: "Rating spread",
+        of: |seat| seat.spread,
+    },
+    Measure {
+        name: "Round trip (ms)",
+        of: |seat| seat.round_trip,
+    },
+    Measure {
+        name: "Team gap",
+        of: |seat| seat.team_gap,
+    },
+];
+
+impl Tally {
+    pub fn new(queue: &Queue) -> Self {
+        Self {
+            weights: queue.weights,
+            matches: 0,
+            matched: 0,
+            timed_out: 0,
+            refused: BTreeMap::new(),
+            seats: Vec::new(),
+            unmatched: Vec::new(),
+        }
+    }
+
+    pub fn add_match(&mut self, game: &Match) {
+        self.matches += 1;
+        for ticket in game.tickets() {
+            self.matched += 1;
+            let wait = (game.at - ticket.since).as_secs_f64();
+            self.seats.extend(ticket.party.players.iter().map(|player| {
+                Seat {
+                    rating: player.mu,
+                    region: game.region.clone(),
+                    wait,
+                    spread: game.spread.into(),
+                    team_gap: game.team_gap.into(),
+                    round_trip: player
+                        .rtts
+                        .get(&game.region)
+                        .unwrap_or_default()
+                        .millis
+                        .into(),
+                    cost: f64::from(game.cost) + self.weights.wait * wait,
+                }
+            }));
+        }
+    }
+
+    pub fn add_timed_out(&mut self, arrival: &Arrival) {
+        self.timed_out += 1;
+        self.add_unmatched(arrival);
+    }
+
+    pub fn add_refused(&mut self, arrival: &Arrival, why: &TicketRefusal) {
+        self.refused.insert(arrival.line, why.clone());
+        self.add_unmatched(arrival);
+    }
+
+    fn add_unmatched(&mut self, arrival: &Arrival) {
+        self.unmatched
+            .extend(arrival.party.players.iter().map(|player| player.mu));
+    }
+
+    /// The counts and the cost, each with its name.
+    pub fn totals(&self) -> [(&'static str, String); 6] {
+        let players = self.seats.len() + self.unmatched.len();
+        let tickets = self.matched + self.timed_out + self.refused.len();
+        let cost = self.seats.iter().fold(
+            self.weights.unmatched * self.unmatched.len() as f64,
+            |sum, seat| sum + seat.cost,
+        );
+        [
+            ("Matches", self.matches.to_string()),
+            ("Tickets matched", format!("{} of {tickets}", self.matched)),
+            (
+                "Players matched",
+                format!("{} of {players}", self.seats.len()),
+            ),
+            ("Tickets timed out", self.timed_out.to_string()),
+            ("Tickets refused", self.refused.len().to_string()),
+            (
+                "Cost a player",
+                format!("{:.2}", cost / players.max(1) as f64),
+            ),
+        ]
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (line, why) in self.refused.iter().take(SHOWN_REFUSALS) {
+            writeln!(
+                f,
+                "warning: line {line} is refused: {}",
+                Printable(&why.to_string())
+            )?;
+        }
+        if self.refused.len() > SHOWN_REFUSALS {
+            writeln!(
+                f,
+                "warning: {} more are refused",
+                self.refused.len() - SHOWN_REFUSALS
+            )?;
+        }
+        for (name, value) in self.totals() {
+            writeln!(f, "{name:<18} {value}")?;
+        }
+        for measure in MEASURES {
+            if let Some(sample) = Sample::new(self.seats.iter().map(measure.of)) {
+                let [mean, median, high] =
+                    [sample.mean(), sample.quantile(0.5), sample.quantile(0.95)];
+                writeln!(
+                    f,
+                    "{:<18} mean {mean:.2}, median {median:.2}, 95th percentile {high:.2}",
+                    measure.name
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One or more numbers, in order.
+pub struct Sample(Vec<f64>);
+
+impl Sample {
+    pub fn new(numbers: impl Iterator<Item = f64>) -> Option<Self> {
+        let mut numbers: Vec<_> = numbers.collect();
+        numbers.sort_by(f64::total_cmp);
+        (!numbers.is_empty()).then_some(Self(numbers))
+    }
+
+    pub fn numbers(&self) -> &[f64] {
+        &self.0
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.0.iter().sum::<f64>() / self.0.len() as f64
+    }
+
+    /// The least number that `share` of them do not exceed.
+    pub fn quantile(&self, share: f64) -> f64 {
+        self.0[((share * self.0.len() as f64).ceil() as usize).saturating_sub(1)]
+    }
+}

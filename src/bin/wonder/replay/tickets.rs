@@ -1,0 +1,134 @@
+//! Reads a file of tickets, one JSON object a line.
+
+use std::{
+    collections::HashMap,
+    fs,
+    io::{self, Read},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use bevy_wonder::{
+    PlayerId,
+    matchmaking::{Attributes, InputDevice, Member, Party, Platform, RoundTrips, TicketId},
+};
+use serde::Deserialize;
+
+/// Seconds since 1970 fit, and milliseconds do not.
+const MAX_SECONDS: f64 = 1e10;
+
+/// A ticket of the file.
+pub struct Arrival {
+    pub line: usize,
+    pub id: TicketId,
+    /// In whole milliseconds.
+    pub at: Duration,
+    pub party: Arc<Party>,
+}
+
+/// The tickets in order of arrival.
+pub fn read(path: &Path) -> anyhow::Result<Vec<Arrival>> {
+    let file = path.display();
+    let bytes = read_bytes(path).with_context(|| format!("cannot read {file}"))?;
+    let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
+    let (mut arrivals, mut lines) = (Vec::new(), HashMap::new());
+    for (line, text) in (1..)
+        .zip(text.lines())
+        .filter(|pair| !pair.1.trim().is_empty())
+    {
+        let place = || format!("{file}: line {line}");
+        ensure!(
+            !(damaged && text.contains(char::REPLACEMENT_CHARACTER)),
+            "{}: save the file as UTF-8",
+            place()
+        );
+        let arrival = parse(line, text).with_context(place)?;
+        if let Some(first) = lines.insert(arrival.id.clone(), line) {
+            bail!(
+                "{}: line {first} has the id `{}` already",
+                place(),
+                arrival.id
+            );
+        }
+        arrivals.push(arrival);
+    }
+    arrivals.sort_by_key(|arrival| arrival.at);
+    Ok(arrivals)
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    if path != "-" {
+        return fs::read(path);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn parse(line: usize, text: &str) -> anyhow::Result<Arrival> {
+    ensure!(
+        text.trim_start().starts_with('{'),
+        "each line must be one ticket, as a JSON object"
+    );
+    let ticket: Ticket = serde_json::from_str(text).map_err(|error| {
+        // Its own "line 1" would contradict ours.
+        anyhow!(
+            error
+                .to_string()
+                .replace(" at line 1 column ", " at column ")
+        )
+    })?;
+    ensure!(
+        (0.0..=MAX_SECONDS).contains(&ticket.at),
+        "`at` must be seconds, from 0 to {MAX_SECONDS}"
+    );
+    let mut party = Party::new(ticket.players.into_iter().map(Member::from));
+    party.avoid = ticket.avoid.unwrap_or_default();
+    party.same_input_only = ticket.same_input_only.unwrap_or_default();
+    party.same_platform_only = ticket.same_platform_only.unwrap_or_default();
+    let at = Duration::from_millis((ticket.at * 1000.0).round() as u64);
+    Ok(Arrival {
+        line,
+        id: ticket.id,
+        at,
+        party: party.into(),
+    })
+}
+
+/// Unknown keys are refused, or a misspelt demand would be dropped in silence.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Ticket {
+    id: TicketId,
+    at: f64,
+    players: Vec<Player>,
+    avoid: Option<Box<[PlayerId]>>,
+    same_input_only: Option<bool>,
+    same_platform_only: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Player {
+    id: PlayerId,
+    mu: f64,
+    sigma: f64,
+    games: Option<u32>,
+    input: Option<InputDevice>,
+    platform: Option<Platform>,
+    rtts: Option<RoundTrips>,
+    attributes: Option<Attributes>,
+}
+
+impl From<Player> for Member {
+    fn from(player: Player) -> Self {
+        let mut member = Self::new(player.id, player.mu, player.sigma);
+        member.games = player.games.unwrap_or_default();
+        (member.input, member.platform) = (player.input, player.platform);
+        member.rtts = player.rtts.unwrap_or_default();
+        member.attributes = player.attributes.unwrap_or_default();
+        member
+    }
+}
