@@ -96,6 +96,7 @@
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
 
+pub mod announce;
 pub mod audit;
 #[cfg(feature = "beacon")]
 pub mod beacon;
@@ -117,6 +118,7 @@ mod rule_policy;
 #[cfg(feature = "wasm")]
 pub mod rules;
 mod store;
+mod telemetry;
 pub mod testing;
 mod text;
 pub mod trade;
@@ -129,6 +131,7 @@ pub use player::{Permissions, Player, PlayerId, PlayerMeta, Players};
 pub use pokemon::{Payload, Pokemon, PokemonId, Properties, PropertiesError, Species};
 pub use region::RegionId;
 pub use store::{Database, StoreError, StorePlugin, StoreStatus};
+pub use telemetry::TelemetryPlugin;
 pub use text::{InvalidId, MAX_ID_BYTES, Printable};
 
 /// What most games need.
@@ -150,8 +153,8 @@ pub mod prelude {
 /// Wonder trading on one server: a [`NodePlugin`], a [`StorePlugin`] and a
 /// [`TradePlugin`](trade::TradePlugin), each of which `set` can replace.
 ///
-/// It reads the asset `channels.ron`, and keeps its state in `wonder.db`. With the `wasm` feature
-/// it holds a `RulesPlugin` too.
+/// It reads the asset `channels.ron`, and keeps its state in `wonder.db`. It holds a
+/// [`TelemetryPlugin`] too, and with the `wasm` feature a `RulesPlugin`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WonderPlugins;
 
@@ -160,7 +163,8 @@ impl PluginGroup for WonderPlugins {
         let group = PluginGroupBuilder::start::<Self>()
             .add(NodePlugin::default())
             .add(StorePlugin::default())
-            .add(trade::TradePlugin::default());
+            .add(trade::TradePlugin::default())
+            .add(TelemetryPlugin);
         #[cfg(feature = "wasm")]
         let group = group.add(rules::RulesPlugin);
         group
@@ -172,4 +176,5 @@ impl PluginGroup for WonderPlugins {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/trading.md")]
 #[doc = include_str!("../docs/testing.md")]
+#[doc = include_str!("../docs/announcements.md")]
 struct Manual;

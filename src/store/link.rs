@@ -39,6 +39,8 @@ pub(crate) struct Link<S: Stream> {
     batch: Batch<S>,
     /// The epoch under which this node leads.
     epoch: Option<u64>,
+    /// The last event from before that epoch.
+    inherited: u64,
     lease: Lease,
     notice: S::Notice,
     /// The last notice that this coordinator published, which may still be on its way.
@@ -79,6 +81,7 @@ impl<S: Stream> Link<S> {
             questions: Vec::new(),
             batch: Batch::default(),
             epoch: None,
+            inherited: 0,
             lease: Lease::default(),
             notice: S::Notice::default(),
             published: None,
@@ -129,6 +132,11 @@ impl<S: Stream> Link<S> {
 
     pub fn is_leading(&self) -> bool {
         self.epoch.is_some()
+    }
+
+    /// Whether this node committed an event that it has just received. No other node says so too.
+    pub fn committed(&self, number: u64) -> bool {
+        self.is_leading() && number > self.inherited
     }
 
     /// The node whose lease was running at the last round.
@@ -188,6 +196,7 @@ impl<S: Stream> Link<S> {
                     // Nothing that was decided before this load may commit under its epoch.
                     self.resign();
                     self.epoch = Some(self.lease.epoch);
+                    self.inherited = self.lease.head;
                     update.lead = Lead::Gained(state);
                 }
                 self.batch.consumed = work.rows;

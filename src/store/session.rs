@@ -39,6 +39,8 @@ pub(super) struct Health {
     pub busy_since: Option<Instant>,
     /// How many writing transactions have committed.
     pub writes: u64,
+    /// How long they took in all.
+    pub write_time: Duration,
 }
 
 /// The two ways in which a commit can fail, which its caller cannot tell apart.
@@ -87,9 +89,16 @@ impl Session {
         if let StoreStatus::Halted(error) = &self.health.lock().status {
             return Err(error.clone());
         }
-        self.health.lock().busy_since = Some(Instant::now());
+        let started = Instant::now();
+        self.health.lock().busy_since = Some(started);
         let result = self.attempt(mode, work);
-        self.health.lock().writes += u64::from(mode != Mode::Read && result.is_ok());
+        if mode != Mode::Read && result.is_ok() {
+            let took = started.elapsed();
+            metrics::histogram!("wonder_store_commit_seconds").record(took);
+            let mut health = self.health.lock();
+            health.writes += 1;
+            health.write_time += took;
+        }
         self.report(result.as_ref().err());
         result
     }

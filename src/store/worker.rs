@@ -119,6 +119,11 @@ impl Store {
         self.health.lock().writes
     }
 
+    /// How long those transactions took in all.
+    pub fn write_time(&self) -> Duration {
+        self.health.lock().write_time
+    }
+
     pub(super) fn status(&self) -> (StoreStatus, Option<NodeId>) {
         let health = self.health.lock();
         let status = match health.busy_since {

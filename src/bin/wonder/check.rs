@@ -8,8 +8,8 @@ use std::{
 };
 
 use bevy_wonder::{
-    ConfigError, MAX_CONFIG_BYTES, Species, command::ReplyTexts, matchmaking::Queues,
-    trade::Channels,
+    ConfigError, MAX_CONFIG_BYTES, Species, announce::Announcements, command::ReplyTexts,
+    matchmaking::Queues, trade::Channels,
 };
 
 use crate::output::{complain, say};
@@ -17,7 +17,7 @@ use crate::output::{complain, say};
 /// Check the config files of a folder; the exit status is 1 if any has an error
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder with channels.ron, and perhaps species.ron, replies.ron and queues.ron
+    /// The folder with channels.ron, and perhaps species.ron, replies.ron, announcements.ron and queues.ron
     dir: PathBuf,
 }
 
@@ -53,9 +53,15 @@ impl Findings {
         }
         let species = findings.read(dir.join("species.ron"), Species::from_ron);
         let channels = dir.join("channels.ron");
-        let lint = |bytes: &[u8]| Channels::lint(bytes, &species.unwrap_or_default());
-        let doubts = findings.read(channels.clone(), lint).into_iter().flatten();
-        findings.warnings = doubts.map(|doubt| doubt.in_file(&channels)).collect();
+        let (species, mut settings) = (species.unwrap_or_default(), None);
+        findings.lint(&channels, |bytes| {
+            settings = Channels::from_ron(bytes).ok();
+            Channels::lint(bytes, &species)
+        });
+        findings.lint(&dir.join("announcements.ron"), |bytes| match &settings {
+            Some(channels) => Announcements::lint(bytes, channels, &species),
+            None => Announcements::from_ron(bytes).map(|_| Vec::new()),
+        });
         findings.read(dir.join("replies.ron"), ReplyTexts::from_ron);
         findings.read(dir.join("queues.ron"), |bytes| Queues::parse(bytes));
         // A server that only does matchmaking has no channels.
@@ -67,6 +73,16 @@ impl Findings {
             findings.errors.push(error);
         }
         findings
+    }
+
+    fn lint(
+        &mut self,
+        path: &Path,
+        lint: impl FnOnce(&[u8]) -> Result<Vec<ConfigError>, ConfigError>,
+    ) {
+        let doubts = self.read(path.to_owned(), lint).into_iter().flatten();
+        self.warnings
+            .extend(doubts.map(|doubt| doubt.in_file(path)));
     }
 
     /// Gives `None` for a file that is absent or has an error.

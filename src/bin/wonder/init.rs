@@ -8,7 +8,9 @@ use std::{
 };
 
 use anyhow::Context;
-use bevy_wonder::{Species, command::ReplyTexts, matchmaking::Queues, trade::Channels};
+use bevy_wonder::{
+    Species, announce::Announcements, command::ReplyTexts, matchmaking::Queues, trade::Channels,
+};
 
 use crate::output::say;
 
@@ -16,6 +18,7 @@ const ASSETS: &[(&str, &str)] = &[
     ("channels.ron", Channels::BUILT_IN_RON),
     ("species.ron", Species::BUILT_IN_RON),
     ("replies.ron", ReplyTexts::BUILT_IN_RON),
+    ("announcements.ron", Announcements::BUILT_IN_RON),
     ("queues.ron", Queues::BUILT_IN),
 ];
 
