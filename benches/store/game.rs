@@ -1,6 +1,10 @@
 //! A server whose players take turns to offer the one Pokemon that each of them has.
 
-use std::{collections::VecDeque, thread, time::Duration};
+use std::{
+    collections::VecDeque,
+    thread,
+    time::{Duration, Instant},
+};
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
@@ -9,6 +13,9 @@ use bevy_wonder::{
     prelude::*,
     trade::{QueueEntry, TradeEvent, TradeRecorded},
 };
+
+/// Bevy's default: 64 ticks a second.
+pub const TICK: Duration = Duration::from_micros(15_625);
 
 const PLAYERS: usize = 50_000;
 const PAYLOAD_BYTES: usize = 100;
@@ -169,8 +176,9 @@ impl Game {
     }
 
     fn run_once(&mut self) {
+        let start = Instant::now();
         self.update();
-        thread::sleep(Duration::from_millis(1));
+        thread::sleep(TICK.saturating_sub(start.elapsed()));
     }
 }
 

@@ -7,13 +7,10 @@ mod bare;
 mod game;
 mod site;
 
-use std::{
-    env, fs, thread,
-    time::{Duration, Instant},
-};
+use std::{env, fs, thread, time::Instant};
 
 use self::{
-    game::{Game, Saves},
+    game::{Game, Saves, TICK},
     site::{NewSite, Site},
 };
 
@@ -48,11 +45,13 @@ fn throughput(new_site: NewSite) {
         timed(|| game.trade(DEPOSITS)) / DEPOSITS as f64
     };
     let round = |_| {
-        [
-            bare::insert_time(&new_site(), DEPOSITS),
-            deposit(Saves::Free),
-            deposit(Saves::Bundled),
-        ]
+        let bare = bare::insert_time(&new_site(), DEPOSITS);
+        let round = [bare, deposit(Saves::Free), deposit(Saves::Bundled)];
+        println!(
+            "  microseconds for each: {:.1?}",
+            round.map(|time| time * 1e6)
+        );
+        round
     };
     let rounds = Vec::from_iter((0..ROUNDS).map(round));
     let of = |figure: fn(&[f64; 3]) -> f64| quantile(rounds.iter().map(figure).collect(), 0.5);
@@ -71,17 +70,16 @@ fn throughput(new_site: NewSite) {
 
 /// A whole update is timed, so Bevy's own work and the game's storage count against the plugin.
 fn tick(new_site: NewSite) {
-    const RATE: usize = 2_000;
-    const HERTZ: usize = 64;
+    const RATE: f64 = 2_000.0;
     let site = new_site();
     let mut game = Game::start(&site.database(), Saves::Free);
     game.populate();
     let start = Instant::now();
     let mut offered = 0;
-    let ticks = (1..=20 * HERTZ).map(|tick| {
-        offered += game.offer(tick * RATE / HERTZ - offered);
+    let ticks = (1..=1280).map(|tick| {
+        let next = TICK * tick;
+        offered += game.offer((next.as_secs_f64() * RATE) as usize - offered);
         let time = timed(|| game.update());
-        let next = Duration::from_secs(tick as u64) / HERTZ as u32;
         thread::sleep(next.saturating_sub(start.elapsed()));
         time * 1e3
     });

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use serde::de::{DeserializeOwned, IgnoredAny};
-
 use super::books::{Books, ENTRIES, MARK, TRACES};
 use crate::{
     clock::Timestamp,
@@ -11,72 +9,38 @@ use crate::{
     trade::{STREAM, TradeEvent},
 };
 
-type Result<T> = std::result::Result<T, StoreError>;
-
 /// Events in one transaction: few enough that a running server barely waits for it.
 const STEP: usize = 1024;
 
-/// Deletes the events of every stream that happened before `cutoff`, and tells how many.
+/// Deletes trading's events from before `cutoff`, and tells how many.
 ///
 /// The payloads of claimed Pokemon go with them. Ticket ids, revisions, the players' history and
 /// every queued, unclaimed or pooled Pokemon stay. It can be interrupted at any point. It stops
 /// at events that contradict each other, so that the evidence stays.
-pub fn prune(database: &Database, cutoff: Timestamp) -> Result<u64> {
+pub fn prune(database: &Database, cutoff: Timestamp) -> Result<u64, StoreError> {
     let session = &mut Session::new(database.clone(), Access::Write);
     let mut pruned = 0;
-    for stream in session.read(|tx| tx.streams())? {
+    loop {
         // Each step reads first and then writes, which leaves the servers room to write too.
-        while let Some(step) = session.read(|tx| Step::plan(tx, &stream, cutoff))? {
-            session.write(|tx| {
-                tx.apply(step.checkpoint)?;
-                tx.prune_events(&stream, step.through)
-            })?;
-            pruned += step.events as u64;
-        }
-    }
-    Ok(pruned)
-}
-
-struct Step {
-    events: usize,
-    through: u64,
-    checkpoint: Changes,
-}
-
-impl Step {
-    fn plan(tx: &mut Transaction, stream: &str, cutoff: Timestamp) -> Result<Option<Self>> {
-        if stream != STREAM {
-            return Ok(Self::over(&oldest::<IgnoredAny>(tx, stream, cutoff)?));
-        }
-        let events = oldest(tx, stream, cutoff)?;
-        let Some(step) = Self::over(&events) else {
-            return Ok(None);
+        let (events, checkpoint) = session.read(|tx| {
+            let oldest = tx.events(STREAM, 0, STEP)?.into_iter();
+            let events = Vec::from_iter(oldest.take_while(|logged| logged.at < cutoff));
+            fold(tx, &events).map(|checkpoint| (events, checkpoint))
+        })?;
+        let Some(last) = events.last() else {
+            return Ok(pruned);
         };
-        let checkpoint = fold(tx, &events)?;
-        Ok(Some(Self { checkpoint, ..step }))
+        session.write(|tx| {
+            tx.apply(checkpoint)?;
+            tx.prune_events(STREAM, last.number)
+        })?;
+        pruned += events.len() as u64;
     }
-
-    fn over<E>(events: &[Logged<E>]) -> Option<Self> {
-        Some(Self {
-            events: events.len(),
-            through: events.last()?.number,
-            checkpoint: Changes::default(),
-        })
-    }
-}
-
-fn oldest<E: DeserializeOwned>(
-    tx: &mut Transaction,
-    stream: &str,
-    cutoff: Timestamp,
-) -> Result<Vec<Logged<E>>> {
-    let events = tx.events(stream, 0, STEP)?.into_iter();
-    Ok(events.take_while(|logged| logged.at < cutoff).collect())
 }
 
 /// Enters `events` in the part of the checkpoint that they concern. It is never copied from the
 /// live tables, or pruning would hide their faults.
-fn fold(tx: &mut Transaction, events: &[Logged<TradeEvent>]) -> Result<Changes> {
+fn fold(tx: &mut Transaction, events: &[Logged<TradeEvent>]) -> Result<Changes, StoreError> {
     let (mut pokemon, mut tickets) = (BTreeSet::new(), BTreeSet::new());
     for (its_pokemon, its_tickets) in events.iter().map(|logged| Books::concerned(&logged.event)) {
         pokemon.extend(its_pokemon);

@@ -1,6 +1,7 @@
 //! Typed records, and the changes that one transaction makes to them.
 
 use std::{
+    cell::Cell,
     collections::{BTreeMap, btree_map::Entry},
     fmt::Display,
     marker::PhantomData,
@@ -166,6 +167,13 @@ impl Changes {
     }
 }
 
+/// Writing into one buffer and copying the result is cheaper than growing a new one each time.
 pub(super) fn encode(value: &(impl Serialize + ?Sized)) -> String {
-    serde_json::to_string(value).expect("stored types are plain data with text keys")
+    thread_local!(static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+    let mut buffer = BUFFER.take();
+    buffer.clear();
+    serde_json::to_writer(&mut buffer, value).expect("stored types are plain data with text keys");
+    let json = str::from_utf8(&buffer).expect("JSON is UTF-8").to_owned();
+    BUFFER.set(buffer);
+    json
 }

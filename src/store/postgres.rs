@@ -15,7 +15,7 @@ use super::{
     error::{Result, StoreError},
     sql::{
         Sql,
-        driver::{Driver, Output, Value, explain, migrator, wait},
+        driver::{Driver, Input, Output, Value, explain, migrator, wait},
     },
 };
 
@@ -158,24 +158,25 @@ impl Driver for Postgres {
     }
 
     /// Each column travels as one array, so one prepared statement serves any number of rows.
-    fn run_with_input(
-        &mut self,
-        columns: &str,
-        rows: Vec<Vec<Value>>,
-        sql: &str,
-    ) -> Result<Output<PgRow>> {
-        let width = columns.split(',').count();
-        let parameters = Vec::from_iter((1..=width).map(|n| format!("${n}"))).join(", ");
+    ///
+    /// Even the scope does: as a constant, it would invite the planner to read all of its rows.
+    fn run_with_input(&mut self, input: Input, sql: &str) -> Result<Output<PgRow>> {
+        let Input {
+            columns,
+            scope,
+            width,
+            values,
+        } = input;
+        let parameters = Vec::from_iter((1..=width + 1).map(|n| format!("${n}"))).join(", ");
         let sql = format!("WITH input ({columns}) AS (SELECT * FROM unnest({parameters})) {sql}");
         let mut output = Output::default();
-        let mut rows = rows.into_iter();
-        while rows.len() > 0 {
+        let mut values = values.into_iter();
+        while values.len() > 0 {
             let mut arrays = vec![(Vec::new(), Vec::new()); width];
-            let mut bytes = 0;
-            while bytes < MAX_STATEMENT_BYTES
-                && let Some(row) = rows.next()
-            {
-                for (value, (numbers, texts)) in row.into_iter().zip(&mut arrays) {
+            let (mut rows, mut bytes) = (0, 0);
+            while bytes < MAX_STATEMENT_BYTES && values.len() > 0 {
+                rows += 1;
+                for ((numbers, texts), value) in arrays.iter_mut().zip(&mut values) {
                     match value {
                         Value::Integer(number) => numbers.push(number),
                         Value::Text(text) => {
@@ -185,7 +186,7 @@ impl Driver for Postgres {
                     }
                 }
             }
-            let mut query = sqlx::query(AssertSqlSafe(sql.as_str()));
+            let mut query = sqlx::query(AssertSqlSafe(sql.as_str())).bind(vec![scope; rows]);
             for (numbers, texts) in arrays {
                 query = if texts.is_empty() {
                     query.bind(numbers)

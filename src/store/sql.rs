@@ -4,19 +4,21 @@ pub(super) mod driver;
 
 use std::time::Duration;
 
-use self::driver::{Driver, FORMAT, Output, Value};
+use self::driver::{Driver, FORMAT, Input, Output, Value};
 use super::{
     backend::{Access, Backend, EventRow, Filter, GuardedRow, Lease, Mode, Row, Write},
     error::{Result, StoreError},
 };
 use crate::{clock::Timestamp, node::NodeId};
 
-macro_rules! values {
-    ($($value:expr),*) => { vec![$(Value::from($value)),*] };
+macro_rules! row {
+    ($($value:expr),*) => { [$(Value::from($value)),*] };
 }
 
-const INSERT_RECORDS: &str = "INSERT INTO wonder_records (kind, key, owner, version, body)
-    SELECT * FROM input WHERE true ON CONFLICT (kind, key)";
+macro_rules! values {
+    ($($value:expr),*) => { Vec::from(row![$($value),*]) };
+}
+
 const REPLACE_RECORD: &str =
     "DO UPDATE SET owner = excluded.owner, version = excluded.version, body = excluded.body";
 const SELECT_RECORDS: &str = "SELECT r.key, r.owner, r.version, r.body";
@@ -65,16 +67,35 @@ impl<D: Driver> Sql<D> {
         self.driver.run(sql, parameters).map(drop)
     }
 
-    fn with_input(
+    fn upsert(
+        &mut self,
+        table: &str,
+        rows: Vec<GuardedRow>,
+        on_conflict: &str,
+    ) -> Result<Output<D::Row>> {
+        const COLUMNS: &str = "kind, key, owner, version, body";
+        let insert = format!(
+            "INSERT INTO wonder_records ({COLUMNS})
+             SELECT * FROM input WHERE true ON CONFLICT (kind, key) {on_conflict}"
+        );
+        let row = |GuardedRow { row, .. }| row![row.key, row.owner, row.version, row.body];
+        self.with_input(COLUMNS, table, rows.into_iter().map(row), &insert)
+    }
+
+    fn with_input<const WIDTH: usize>(
         &mut self,
         columns: &str,
-        rows: impl IntoIterator<Item = Vec<Value>>,
+        scope: &str,
+        rows: impl Iterator<Item = [Value; WIDTH]>,
         sql: &str,
     ) -> Result<Output<D::Row>> {
-        match Vec::from_iter(rows) {
-            rows if rows.is_empty() => Ok(Output::default()),
-            rows => self.driver.run_with_input(columns, rows, sql),
-        }
+        let input = Input {
+            columns,
+            scope,
+            width: WIDTH,
+            values: rows.flatten().collect(),
+        };
+        self.driver.run_with_input(input, sql)
     }
 }
 
@@ -155,10 +176,10 @@ impl<D: Driver> Backend for Sql<D> {
     }
 
     fn append_events(&mut self, stream: &str, events: Vec<EventRow>) -> Result<()> {
-        let row = |event: EventRow| values![stream, event.number, event.at.as_millis(), event.body];
+        let row = |event: EventRow| row![event.number, event.at.as_millis(), event.body];
         let insert = "INSERT INTO wonder_events (stream, number, at, body) SELECT * FROM input";
         let rows = events.into_iter().map(row);
-        self.with_input("stream, number, at, body", rows, insert)
+        self.with_input("stream, number, at, body", stream, rows, insert)
             .map(drop)
     }
 
@@ -186,8 +207,9 @@ impl<D: Driver> Backend for Sql<D> {
 
     fn push_requests(&mut self, stream: &str, bodies: Vec<String>) -> Result<()> {
         let insert = "INSERT INTO wonder_requests (stream, body) SELECT * FROM input";
-        let rows = bodies.into_iter().map(|body| values![stream, body]);
-        self.with_input("stream, body", rows, insert).map(drop)
+        let rows = bodies.into_iter().map(|body| row![body]);
+        self.with_input("stream, body", stream, rows, insert)
+            .map(drop)
     }
 
     fn requests(&mut self, stream: &str, limit: usize) -> Result<Vec<(u64, String)>> {
@@ -200,8 +222,9 @@ impl<D: Driver> Backend for Sql<D> {
     fn delete_requests(&mut self, stream: &str, ids: &[u64]) -> Result<()> {
         let delete = "DELETE FROM wonder_requests
             WHERE (stream, id) IN (SELECT stream, id FROM input)";
-        let rows = ids.iter().map(|&id| values![stream, id]);
-        self.with_input("stream, id", rows, delete).map(drop)
+        let rows = ids.iter().map(|&id| row![id]);
+        self.with_input("stream, id", stream, rows, delete)
+            .map(drop)
     }
 
     fn records(&mut self, table: &str, filter: Filter<'_>) -> Result<Vec<Row>> {
@@ -210,8 +233,8 @@ impl<D: Driver> Backend for Sql<D> {
                 "{SELECT_RECORDS} FROM input CROSS JOIN wonder_records AS r
                  WHERE r.kind = input.kind AND {condition}"
             );
-            let rows = wanted.iter().map(|wanted| values![table, wanted.as_str()]);
-            self.with_input("kind, wanted", rows, &select)
+            let rows = wanted.iter().map(|wanted| row![wanted.as_str()]);
+            self.with_input("kind, wanted", table, rows, &select)
         };
         let output = match filter {
             Filter::Keys(keys) => matching(keys, "r.key = wanted"),
@@ -236,46 +259,43 @@ impl<D: Driver> Backend for Sql<D> {
     }
 
     fn write(&mut self, table: &str, how: Write, rows: Vec<GuardedRow>) -> Result<usize> {
-        const WHOLE: &str = "kind, key, owner, version, body";
-        let (columns, sql) = match how {
-            Write::Insert => (WHOLE, format!("{INSERT_RECORDS} DO NOTHING")),
-            Write::Put => (WHOLE, format!("{INSERT_RECORDS} {REPLACE_RECORD}")),
-            Write::Raise => (
-                WHOLE,
-                format!(
-                    "{INSERT_RECORDS} {REPLACE_RECORD}
-                     WHERE wonder_records.version < excluded.version"
-                ),
-            ),
-            Write::Update => (
-                "kind, key, owner, version, body, expected",
-                "UPDATE wonder_records AS r
-                 SET owner = input.owner, version = input.version, body = input.body FROM input
-                 WHERE r.kind = input.kind AND r.key = input.key AND r.version = input.expected"
-                    .into(),
-            ),
-            Write::Delete => (
-                "kind, key, expected",
-                "DELETE FROM wonder_records
-                 WHERE (kind, key, version) IN (SELECT kind, key, expected FROM input)"
-                    .into(),
-            ),
-            Write::Clear => (
-                "kind, key",
-                "DELETE FROM wonder_records WHERE (kind, key) IN (SELECT kind, key FROM input)"
-                    .into(),
-            ),
-        };
-        let row = |GuardedRow { row, expected }| match how {
-            Write::Insert | Write::Put | Write::Raise => {
-                values![table, row.key, row.owner, row.version, row.body]
+        let output = match how {
+            Write::Insert => self.upsert(table, rows, "DO NOTHING"),
+            Write::Put => self.upsert(table, rows, REPLACE_RECORD),
+            Write::Raise => {
+                let raise =
+                    format!("{REPLACE_RECORD} WHERE wonder_records.version < excluded.version");
+                self.upsert(table, rows, &raise)
             }
-            Write::Update => values![table, row.key, row.owner, row.version, row.body, expected],
-            Write::Delete => values![table, row.key, expected],
-            Write::Clear => values![table, row.key],
+            Write::Update => {
+                let update = "UPDATE wonder_records AS r
+                    SET owner = input.owner, version = input.version, body = input.body FROM input
+                    WHERE r.kind = input.kind AND r.key = input.key AND r.version = input.expected";
+                let rows = rows.into_iter().map(|GuardedRow { row, expected }| {
+                    row![row.key, row.owner, row.version, row.body, expected]
+                });
+                self.with_input(
+                    "kind, key, owner, version, body, expected",
+                    table,
+                    rows,
+                    update,
+                )
+            }
+            Write::Delete => {
+                let delete = "DELETE FROM wonder_records
+                    WHERE (kind, key, version) IN (SELECT kind, key, expected FROM input)";
+                let rows = rows
+                    .into_iter()
+                    .map(|guarded| row![guarded.row.key, guarded.expected]);
+                self.with_input("kind, key, expected", table, rows, delete)
+            }
+            Write::Clear => {
+                let delete =
+                    "DELETE FROM wonder_records WHERE (kind, key) IN (SELECT kind, key FROM input)";
+                let rows = rows.into_iter().map(|guarded| row![guarded.row.key]);
+                self.with_input("kind, key", table, rows, delete)
+            }
         };
-        Ok(self
-            .with_input(columns, rows.into_iter().map(row), &sql)?
-            .changed)
+        Ok(output?.changed)
     }
 }

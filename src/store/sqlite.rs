@@ -17,7 +17,7 @@ use super::{
     error::{Result, StoreError},
     sql::{
         Sql,
-        driver::{Driver, Output, Value, explain, migrator, wait},
+        driver::{Driver, Input, Output, Value, explain, migrator, wait},
     },
 };
 
@@ -63,7 +63,7 @@ pub(super) struct Sqlite {
 }
 
 impl Sqlite {
-    fn connection(&mut self) -> &mut SqliteConnection {
+    pub fn connection(&mut self) -> &mut SqliteConnection {
         self.connection.as_mut().expect("the connection is open")
     }
 
@@ -148,20 +148,24 @@ impl Driver for Sqlite {
         self.run_into(sql, parameters, &mut output).map(|()| output)
     }
 
-    fn run_with_input(
-        &mut self,
-        columns: &str,
-        rows: Vec<Vec<Value>>,
-        sql: &str,
-    ) -> Result<Output<SqliteRow>> {
-        let tuple = format!("({})", vec!["?"; columns.split(',').count()].join(","));
+    fn run_with_input(&mut self, input: Input, sql: &str) -> Result<Output<SqliteRow>> {
+        let Input {
+            columns,
+            scope,
+            width,
+            values,
+        } = input;
+        let tuple = format!("({})", vec!["?"; width].join(","));
         let mut output = Output::default();
-        let mut rows = rows.into_iter();
-        while let Some(power) = rows.len().checked_ilog2() {
+        let mut values = values.into_iter();
+        while let Some(power) = (values.len() / width).checked_ilog2() {
             let count = MAX_ROWS.min(1 << power);
-            let tuples = vec![tuple.as_str(); count].join(",");
-            let sql = format!("WITH input ({columns}) AS (VALUES {tuples}) {sql}");
-            self.run_into(&sql, rows.by_ref().take(count).flatten(), &mut output)?;
+            let (tuples, last) = (vec![tuple.as_str(); count].join(","), count * width + 1);
+            let sql = format!(
+                "WITH input ({columns}) AS (SELECT ${last}, * FROM (VALUES {tuples})) {sql}"
+            );
+            let parameters = values.by_ref().take(count * width).chain([scope.into()]);
+            self.run_into(&sql, parameters, &mut output)?;
         }
         Ok(output)
     }

@@ -20,6 +20,8 @@ use crate::{
 
 /// Tickets that are queued or ready, by ticket id. The version is the state.
 pub(crate) const LIVE: Table<Live> = Table::owned("trade.live", |live| live.player().as_str());
+/// The same records, read without their Pokemon.
+pub(super) const LIVE_STUBS: Table<LiveStub> = Table::new("trade.live");
 const QUEUED: u64 = 1;
 const READY: u64 = 2;
 
@@ -49,6 +51,20 @@ pub(crate) const ADMIN_REPORTS: Table<AdminReport> = Table::new("trade.admin");
 pub(crate) enum Live {
     Queued(Arc<Offer>),
     Ready(Arc<Outcome>),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum LiveStub {
+    Queued(Stub),
+    Ready(Stub),
+}
+
+#[derive(Deserialize)]
+pub(super) struct Stub {
+    pub ticket: TicketId,
+    pub player: PlayerId,
+    pub revision: u64,
 }
 
 impl Live {

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::{
     admin::{AdminAction, AdminRequest},
     event::TradeEvent,
-    records::{ADMIN_REPORTS, HISTORY, LIVE, Live, REVISIONS},
+    records::{ADMIN_REPORTS, HISTORY, LIVE_STUBS, LiveStub, REVISIONS},
     rollback::Dossier,
     stream::{Report, Request},
 };
@@ -58,10 +58,11 @@ fn screen_reports(tx: &mut Transaction, reports: &mut [Report]) -> Result<(), St
     let decided = tx.get(&HISTORY, submits())?.into_iter();
     let mut known: HashSet<_> = decided.map(|row| row.value.ticket).collect();
     let mut ready = HashMap::default();
-    for row in tx.get(&LIVE, submits().chain(settles))? {
-        known.insert(row.value.ticket());
-        if let Live::Ready(outcome) = row.value {
-            ready.insert(outcome.ticket, outcome);
+    for row in tx.get(&LIVE_STUBS, submits().chain(settles))? {
+        let (LiveStub::Queued(stub) | LiveStub::Ready(stub)) = &row.value;
+        known.insert(stub.ticket);
+        if let LiveStub::Ready(stub) = row.value {
+            ready.insert(stub.ticket, stub);
         }
     }
 
@@ -73,8 +74,8 @@ fn screen_reports(tx: &mut Transaction, reports: &mut [Report]) -> Result<(), St
             .submit
             .retain(|ticket| current && known.insert(ticket.id));
         report.settle.retain(|ticket| {
-            let due = ready.get(ticket).is_some_and(|outcome| {
-                outcome.player == report.player && outcome.revision < report.revision
+            let due = ready.get(ticket).is_some_and(|stub| {
+                stub.player == report.player && stub.revision < report.revision
             });
             current && due && ready.remove(ticket).is_some()
         });

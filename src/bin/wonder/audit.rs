@@ -2,16 +2,18 @@
 
 use std::{
     fs::File,
-    io::{BufRead, BufReader},
+    io::{self, BufRead, BufReader},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use anyhow::Context;
 use bevy_wonder::{
-    Database, Printable,
+    Database,
     audit::{self, Report, SavedHoldings},
 };
+
+use crate::output::{say, say_json};
 
 /// Name any Pokemon that is held twice or not at all (exit status 1)
 #[derive(clap::Args)]
@@ -35,9 +37,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         None => audit::check(&database)?,
     };
     if args.json {
-        println!("{}", serde_json::to_string(&report)?);
+        say_json(&report)?;
     } else {
-        print(&report);
+        print(&report)?;
     }
     Ok(ExitCode::from(u8::from(!report.findings.is_empty())))
 }
@@ -63,17 +65,15 @@ fn read_line(line: &str) -> anyhow::Result<Option<SavedHoldings>> {
     }
 }
 
-fn print(report: &Report) {
-    for finding in &report.findings {
-        println!("{}", Printable(&finding.to_string()));
-    }
-    println!(
+fn print(report: &Report) -> io::Result<()> {
+    report.findings.iter().try_for_each(say)?;
+    say(format_args!(
         "{} events replayed ({} pruned), {} Pokemon, {} live tickets, {} saves",
         report.events, report.pruned_events, report.pokemon, report.live_tickets, report.saves,
-    );
+    ))?;
     match (report.findings.len(), report.saves) {
-        (0, 0) => println!("clean on the plugin's side; pass --holdings to check the players' too"),
-        (0, _) => println!("clean: every Pokemon is held exactly once"),
-        (findings, _) => println!("NOT CLEAN: {findings} found"),
+        (0, 0) => say("clean on the plugin's side; pass --holdings to check the players' too"),
+        (0, _) => say("clean: every Pokemon is accounted for"),
+        (findings, _) => say(format_args!("NOT CLEAN: {findings} found")),
     }
 }

@@ -4,6 +4,8 @@ use std::{path::PathBuf, process::ExitCode};
 
 use bevy_wonder::Database;
 
+use crate::output::say;
+
 /// Copy a SQLite database into a new file, also while a server runs
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,6 +19,6 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let database: Database = args.db.parse()?;
     database.back_up(&args.file)?;
-    println!("copied {database} to {}", args.file.display());
+    say(format_args!("copied {database} to {}", args.file.display()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -4,9 +4,11 @@ use std::{process::ExitCode, time::Duration};
 
 use bevy_wonder::{Clock, Database, Timestamp, audit};
 
+use crate::output::say;
+
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// Delete old events, and with them the payloads of claimed Pokemon, also while servers run
+/// Delete old trading events, and with them the payloads of claimed Pokemon, also while servers run
 #[derive(clap::Args)]
 pub struct Args {
     /// The database
@@ -22,6 +24,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let epoch = Timestamp::default();
     let cutoff = epoch + (Clock::default().now() - (epoch + DAY * args.keep_days));
     let pruned = audit::prune(&database, cutoff)?;
-    println!("pruned {pruned} events from before {cutoff}");
+    say(format_args!("pruned {pruned} events from before {cutoff}"))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,6 @@
 //! What can happen to a file.
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::PathBuf, sync::mpsc};
 
 use async_io::block_on;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, sqlite::SqliteConnectOptions};
@@ -116,6 +116,43 @@ fn a_full_disk_is_an_outage_that_small_successes_do_not_end() {
     assert_eq!(notes(node), ["a:1:note"]);
     assert_eq!(node.health.lock().status, StoreStatus::Unavailable(full));
     assert_eq!(grow(node), Ok(()));
+}
+
+#[test]
+fn no_statement_reads_a_whole_table() {
+    let (site, path) = sqlite_file();
+    let note = &"ash note".to_owned();
+    let node = &mut site.node();
+    change(node, |c| {
+        (0..4000).for_each(|key| c.insert(&NOTES, key, 1, note))
+    })
+    .unwrap();
+
+    let (tick, thousands_of_steps) = mpsc::channel();
+    let mut watched = sqlite::open(&path, NODE).unwrap();
+    let mut handle = block_on(watched.connection().lock_handle()).unwrap();
+    handle.set_progress_handler(1000, move || tick.send(()).is_ok());
+    drop(handle);
+    node.backend = Some(Box::new(Sql::open(watched, NODE).unwrap()));
+    for keys in [0..7, 7..14] {
+        change(node, |c| {
+            for key in keys.clone() {
+                c.update(&NOTES, key, 1, note);
+                c.delete(&NOTES, key + 100, 1);
+                c.clear(&NOTES, key + 200);
+                c.raise(&NOTES, key + 300, 2, note);
+            }
+        })
+        .unwrap();
+        node.read(|tx| tx.get(&NOTES, keys.clone())).unwrap();
+        node.read(|tx| tx.owned_by(&NOTES, keys)).unwrap();
+    }
+    assert_eq!(thousands_of_steps.try_iter().count(), 0);
+    notes(node);
+    assert!(
+        thousands_of_steps.try_iter().count() > 10,
+        "a scan does show"
+    );
 }
 
 #[test]

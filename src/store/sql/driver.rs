@@ -44,16 +44,22 @@ pub(in crate::store) trait Driver: Send {
     /// Runs one statement with the parameters `$1`, `$2` and so on.
     fn run(&mut self, sql: &str, parameters: Vec<Value>) -> Result<Output<Self::Row>>;
 
-    /// Runs a statement that reads `rows` as the table `input`, whose columns are `columns`.
-    fn run_with_input(
-        &mut self,
-        columns: &str,
-        rows: Vec<Vec<Value>>,
-        sql: &str,
-    ) -> Result<Output<Self::Row>>;
+    /// Runs a statement that reads `input` as the table of that name, perhaps in several parts.
+    fn run_with_input(&mut self, input: Input, sql: &str) -> Result<Output<Self::Row>>;
 
     fn integer(row: &Self::Row, column: usize) -> Result<u64>;
     fn text(row: &Self::Row, column: usize) -> Result<String>;
+}
+
+/// Rows that travel as parameters.
+pub(in crate::store) struct Input<'a> {
+    pub columns: &'a str,
+    /// The first column, which is the same in every row.
+    pub scope: &'a str,
+    /// How many other columns there are.
+    pub width: usize,
+    /// Their values, row after row.
+    pub values: Vec<Value>,
 }
 
 pub(in crate::store) struct Output<Row> {

@@ -10,27 +10,30 @@ CREATE TABLE wonder_leases (
     notice TEXT NOT NULL DEFAULT ''
 ) STRICT, WITHOUT ROWID;
 
+-- In these tables no constraint may end a statement alone. For one that could, SQLite copies
+-- every page that the statement touches, in case it must be undone.
+
 CREATE TABLE wonder_requests (
-    id INTEGER PRIMARY KEY,
-    stream TEXT NOT NULL,
-    body TEXT NOT NULL
+    id INTEGER PRIMARY KEY ON CONFLICT ROLLBACK,
+    stream TEXT,
+    body TEXT
 ) STRICT;
 CREATE INDEX wonder_requests_by_stream ON wonder_requests (stream, id);
 
 CREATE TABLE wonder_events (
-    stream TEXT NOT NULL,
-    number INTEGER NOT NULL,
-    at INTEGER NOT NULL,
-    body TEXT NOT NULL,
-    PRIMARY KEY (stream, number)
+    stream TEXT NOT NULL ON CONFLICT ROLLBACK,
+    number INTEGER NOT NULL ON CONFLICT ROLLBACK,
+    at INTEGER,
+    body TEXT,
+    PRIMARY KEY (stream, number) ON CONFLICT ROLLBACK
 ) STRICT;
 
 CREATE TABLE wonder_records (
-    kind TEXT NOT NULL,
-    key TEXT NOT NULL,
-    owner TEXT NOT NULL,
-    version INTEGER NOT NULL,
-    body TEXT NOT NULL,
+    kind TEXT NOT NULL ON CONFLICT ROLLBACK,
+    key TEXT NOT NULL ON CONFLICT ROLLBACK,
+    owner TEXT,
+    version INTEGER,
+    body TEXT,
     PRIMARY KEY (kind, key)
 ) STRICT;
 CREATE INDEX wonder_records_by_owner ON wonder_records (kind, owner) WHERE owner <> '';
