@@ -5,6 +5,7 @@ mod events;
 mod history;
 mod holdings;
 mod pool;
+mod status;
 mod tickets;
 
 pub(crate) use self::{
@@ -18,6 +19,7 @@ pub use self::{
     history::{PastTrade, Place, Trail},
     holdings::{Holdings, PlayerHoldings},
     pool::PooledPokemon,
+    status::{ChannelStatus, LeaseStatus, QueueDepth, Status},
     tickets::{OpenTicket, TicketState},
 };
 use crate::store::{Access, Database, Session};

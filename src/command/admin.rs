@@ -5,7 +5,11 @@ use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 use uuid::Uuid;
 
-use super::{ADMIN_PERMISSION, phrase::phrase, say};
+use super::{
+    ADMIN_PERMISSION,
+    phrase::{Wording, phrase},
+    say,
+};
 use crate::{
     config::ConfigLoaded,
     player::Permissions,

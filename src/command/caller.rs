@@ -63,11 +63,14 @@ impl<'w, 's> Caller<'w, 's> {
             ChatCommand::ClaimAll => Effect::Request(TradeRequest::claim_all(self.player)),
             ChatCommand::Results => Effect::Say(self.results_or_why_none()),
             ChatCommand::Status => Effect::Say(self.status()),
-            ChatCommand::Channels => self.list(self.trading.channels(), Self::channel),
+            ChatCommand::Channels => Effect::Say(self.channels()),
             ChatCommand::History(page) => Effect::LookUp(Lookup::History(self.id.clone(), page)),
-            ChatCommand::Pool(None) => self.list(self.trading.channels(), Self::pool),
+            ChatCommand::Pool(None) => Effect::Say(self.pools()),
             ChatCommand::Pool(Some(id)) => match self.trading.channel(Some(&id)) {
-                Some(channel) => Effect::Say(vec![self.pool(channel)]),
+                Some(channel) => {
+                    let none = || phrase!("pool.none", channel = channel.title());
+                    Effect::Say(vec![self.pool(channel).unwrap_or_else(none)])
+                }
                 None => Effect::Say(vec![Refusal::UnknownChannel.wording()]),
             },
             ChatCommand::Help => Effect::Say(self.help()),
@@ -185,11 +188,11 @@ impl<'w, 's> Caller<'w, 's> {
         vec![why.unwrap_or(phrase!("results.none"))]
     }
 
-    fn list(&self, channels: &[Channel], line: fn(&Self, &Channel) -> Phrase) -> Effect {
-        Effect::Say(match channels {
+    fn channels(&self) -> Vec<Phrase> {
+        match self.trading.channels() {
             [] => vec![Refusal::Unavailable.wording()],
-            _ => channels.iter().map(|channel| line(self, channel)).collect(),
-        })
+            all => all.iter().map(|channel| self.channel(channel)).collect(),
+        }
     }
 
     fn channel(&self, channel: &Channel) -> Phrase {
@@ -209,19 +212,26 @@ impl<'w, 's> Caller<'w, 's> {
         )
     }
 
-    /// Only the size: two looks at what a pool holds would give away a hidden result.
-    fn pool(&self, channel: &Channel) -> Phrase {
-        let config = self.world.get_resource::<Channels>();
-        let mut pools = config.into_iter().flat_map(|config| &config.pools);
-        match pools.find(|pool| pool.enabled && channel.pool_id.as_ref() == Some(&pool.id)) {
-            Some(pool) => phrase!(
-                "pool.size",
-                channel = channel.title(),
-                count = self.trading.pool_size(&pool.id),
-                time = Duration::from_secs_f64(channel.pool_wait_seconds),
-            ),
-            None => phrase!("pool.none", channel = channel.title()),
+    fn pools(&self) -> Vec<Phrase> {
+        let channels = self.trading.channels().iter();
+        let mut lines = Vec::from_iter(channels.filter_map(|channel| self.pool(channel)));
+        if lines.is_empty() {
+            lines.push(phrase!("pool.none_at_all"));
         }
+        lines
+    }
+
+    /// Only the size: two looks at what a pool holds would give away a hidden result.
+    fn pool(&self, channel: &Channel) -> Option<Phrase> {
+        let id = channel.pool_id.as_ref()?;
+        let mut pools = self.world.get_resource::<Channels>()?.pools.iter();
+        pools.find(|pool| pool.enabled && pool.id == *id)?;
+        Some(phrase!(
+            "pool.size",
+            channel = channel.title(),
+            count = self.trading.pool_size(id),
+            time = Duration::from_secs_f64(channel.pool_wait_seconds),
+        ))
     }
 
     fn help(&self) -> Vec<Phrase> {

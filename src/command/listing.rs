@@ -2,7 +2,7 @@
 
 use super::{
     lookup::Lookup,
-    phrase::{Phrase, phrase},
+    phrase::{Phrase, Wording, phrase},
 };
 use crate::{
     clock::Timestamp,

@@ -2,7 +2,7 @@
 
 use super::{
     grammar::{AdminCommand, ChatCommand, ChatCommandError, Choice},
-    phrase::{Phrase, phrase},
+    phrase::{Phrase, Wording, phrase},
     words::Words,
 };
 use crate::trade::{AdminAction, Slot};

@@ -25,10 +25,7 @@ macro_rules! phrase {
     ($key:expr $(, $name:ident = $value:expr)* $(,)?) => {
         $crate::command::phrase::Phrase::Keyed(
             $key.into(),
-            vec![$((stringify!($name), {
-                use $crate::command::phrase::Wording as _;
-                $value.wording()
-            })),*],
+            vec![$((stringify!($name), $value.wording())),*],
         )
     };
 }

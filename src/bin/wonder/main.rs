@@ -1,19 +1,25 @@
 //! The `wonder` command-line tool.
 
+mod admin;
 mod audit;
 mod backup;
 mod beacon;
-mod import;
 mod check;
 mod describe;
+mod events;
+mod history;
+mod import;
 mod init;
 mod keys;
+mod live;
 mod output;
 mod play;
+mod pool;
 mod prune;
 mod replay;
 #[cfg_attr(not(feature = "wasm"), path = "rules/absent.rs")]
 mod rules;
+mod status;
 
 use std::{io, process::ExitCode};
 
@@ -24,17 +30,22 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "wonder", version)]
 enum Command {
+    Admin(admin::Args),
     Audit(audit::Args),
     Backup(backup::Args),
     Beacon(beacon::Args),
-    Import(import::Args),
     Check(check::Args),
+    Events(events::Args),
+    History(history::Args),
+    Import(import::Args),
     Init(init::Args),
     Keys(keys::Args),
     Match(replay::Args),
-    Rules(rules::Args),
     Play(play::Args),
+    Pool(pool::Args),
     Prune(prune::Args),
+    Rules(rules::Args),
+    Status(status::Args),
 }
 
 /// The exit status of a command that could not do its work. Status 1 is a finding, such as a
@@ -43,17 +54,22 @@ const FAILED: u8 = 2;
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Admin(args) => admin::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Backup(args) => backup::run(args),
         Command::Beacon(args) => beacon::run(args),
-        Command::Import(args) => import::run(args),
         Command::Check(args) => check::run(args),
+        Command::Events(args) => events::run(args),
+        Command::History(args) => history::run(args),
+        Command::Import(args) => import::run(args),
         Command::Init(args) => init::run(args),
         Command::Keys(args) => keys::run(args),
         Command::Match(args) => replay::run(args),
-        Command::Rules(args) => rules::run(args),
         Command::Play(args) => play::run(args),
+        Command::Pool(args) => pool::run(args),
         Command::Prune(args) => prune::run(args),
+        Command::Rules(args) => rules::run(args),
+        Command::Status(args) => status::run(args),
     };
     outcome.unwrap_or_else(|error| {
         // The reader has seen enough, as `head` does.

@@ -6,6 +6,7 @@ use std::{
 };
 
 use bevy_wonder::Printable;
+use comfy_table::{Table, presets};
 use serde::Serialize;
 
 /// Prints one line. Unlike `println!`, it does not panic when the reader has gone.
@@ -37,4 +38,24 @@ fn is_shown_as_it_is(character: char) -> bool {
         || Printable(&character.to_string())
             .to_string()
             .starts_with(character)
+}
+
+/// Prints rows in aligned columns under a header, or `when_empty` if there are none.
+pub fn say_table<const COLUMNS: usize>(
+    header: [&str; COLUMNS],
+    rows: impl IntoIterator<Item = [String; COLUMNS]>,
+    when_empty: &str,
+) -> io::Result<()> {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).set_header(header);
+    for row in rows {
+        table.add_row(row.map(|cell| Printable(&cell).to_string()));
+    }
+    if table.is_empty() {
+        return say(when_empty);
+    }
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
+    table.lines().try_for_each(|line| say(line.trim_end()))
 }

@@ -10,14 +10,20 @@ use std::{
     io::{self, BufRead, IsTerminal, Read},
     path::{Path, PathBuf},
     process::ExitCode,
-    sync::mpsc::{self, RecvTimeoutError},
+    sync::{
+        atomic::Ordering,
+        mpsc::{self, RecvTimeoutError},
+    },
     thread,
 };
 
 use anyhow::{Context, ensure};
 use bevy_wonder::Role;
 
-use self::{console::Console, script::Step};
+use self::{
+    console::{Console, INTERRUPTED},
+    script::Step,
+};
 use crate::output::complain;
 
 const MAX_SCRIPT_BYTES: u64 = 64 << 20;
@@ -72,12 +78,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Some(path) => Some((named(path), read(path).with_context(|| named(path))?)),
         None => None,
     };
+    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
     let mut console = Console::open(&args)?;
     let played = match script {
         Some((name, text)) => play(&mut console, &text).context(name),
         None => converse(&mut console),
     };
     console.close();
+    if args.script.is_none() && INTERRUPTED.load(Ordering::Relaxed) {
+        return Ok(ExitCode::SUCCESS);
+    }
     played.map(|()| ExitCode::SUCCESS)
 }
 

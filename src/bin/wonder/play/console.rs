@@ -2,11 +2,12 @@
 
 use std::{
     collections::BTreeMap,
+    sync::atomic::{AtomicBool, Ordering},
     thread,
     time::{Duration, Instant},
 };
 
-use anyhow::{anyhow, bail};
+use anyhow::{anyhow, bail, ensure};
 use bevy_app::AppExit;
 use bevy_ecs::prelude::*;
 use bevy_wonder::{
@@ -30,6 +31,9 @@ pub const IDLE_TICK: Duration = Duration::from_millis(50);
 /// How long a line waits for a coordinator in another process, and how often it looks.
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(5);
+
+/// Ctrl-C and SIGTERM end the console in order, which frees the lease and the temporary folder.
+pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Console {
     app: TestApp,
@@ -128,6 +132,7 @@ impl Console {
     pub fn idle(&mut self) -> anyhow::Result<()> {
         self.app.settle();
         self.feed.flush()?;
+        ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted");
         check_store(&self.app, self.scripted)
     }
 

@@ -8,7 +8,10 @@ use bevy_wonder::{ConfigLoaded, inspect::Holdings, prelude::*, trade::*};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use crate::output::{say, say_json};
+use crate::{
+    describe::Story,
+    output::{say, say_json},
+};
 
 /// Clones share what waits to be printed, so one outlives each App.
 #[derive(Clone)]
@@ -87,7 +90,7 @@ impl Feed {
             object
         });
         self.about_player(app, "delivered", |TradeDelivered { outcome, .. }| {
-            crate::describe::outcome_json(outcome)
+            Story::new(outcome).to_json()
         });
 
         let feed = self.clone();

@@ -1,0 +1,123 @@
+//! `wonder admin`.
+
+mod lists;
+mod request;
+
+use std::{process::ExitCode, time::Duration};
+
+use bevy_wonder::{
+    Clock, PlayerId, PokemonId, Properties,
+    inspect::OpenTicket,
+    trade::{AdminAction, ChannelId, PoolId},
+};
+use uuid::Uuid;
+
+use self::request::Sending;
+use crate::live::Live;
+
+/// Inspect and change trading through its coordinator; each change is recorded with who made it
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    live: Live,
+    #[command(flatten)]
+    sending: Sending,
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(clap::Subcommand)]
+enum Verb {
+    /// List the entries that wait, oldest first
+    Queue { channel: Option<ChannelId> },
+    /// List tickets that are old, in a paused channel, or of a rolled-back save
+    Stuck {
+        /// How old a ticket must be
+        #[arg(long, value_name = "SECONDS", default_value_t = OpenTicket::STUCK_AFTER.as_secs())]
+        older_than: u64,
+    },
+    /// Send a waiting Pokemon back to its owner
+    Return { pokemon: PokemonId },
+    /// End a player's cooldown in one channel, or in all
+    ResetCooldown {
+        player: PlayerId,
+        channel: Option<ChannelId>,
+    },
+    /// Create a Pokemon in a pool
+    PoolAdd {
+        pool: PoolId,
+        /// Such as: pikachu level=12 shiny
+        #[arg(required = true)]
+        properties: Vec<String>,
+    },
+    /// Destroy a pooled Pokemon
+    PoolRemove { pokemon: PokemonId },
+    /// Add a pool's seeds to it again
+    Reseed { pool: PoolId },
+    /// Close a channel until it is resumed
+    Pause { channel: ChannelId },
+    /// Open a paused channel
+    Resume { channel: ChannelId },
+    /// Make every node read its config again
+    Reload,
+    /// Destroy the entries and results of a player whose save was deleted
+    RemovePlayer {
+        player: PlayerId,
+        /// Do it; without this, only list what would be lost
+        #[arg(long)]
+        confirm: bool,
+    },
+    /// Let rolled-back saves trade again
+    AcceptRollback {
+        #[arg(required_unless_present = "all")]
+        player: Option<PlayerId>,
+        /// Every save that was seen rolled back
+        #[arg(long, conflicts_with = "player")]
+        all: bool,
+        /// Do it; without this, only list what the rollback copied or lost
+        #[arg(long)]
+        confirm: bool,
+    },
+    /// Show what came of a request that was left waiting
+    Report { request: Uuid },
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    use AdminAction::*;
+    let Args {
+        live,
+        sending,
+        verb,
+    } = args;
+    let (action, confirmed) = match verb {
+        Verb::Queue { channel } => {
+            return lists::tickets(&live, &live.inspector()?.queue(channel.as_ref())?);
+        }
+        Verb::Stuck { older_than } => {
+            let (now, patience) = (Clock::default().now(), Duration::from_secs(older_than));
+            return lists::tickets(&live, &live.inspector()?.stuck(now, patience)?);
+        }
+        Verb::Report { request } => return request::look_up(&live, request),
+        Verb::Return { pokemon } => (ReturnEntry(pokemon), true),
+        Verb::ResetCooldown { player, channel } => (ResetCooldown(player, channel), true),
+        Verb::PoolAdd { pool, properties } => {
+            let description = properties.join(" ");
+            description.parse::<Properties>()?;
+            (AddToPool(pool, description), true)
+        }
+        Verb::PoolRemove { pokemon } => (RemoveFromPool(pokemon), true),
+        Verb::Reseed { pool } => (ReseedPool(pool), true),
+        Verb::Pause { channel } => (Pause(channel), true),
+        Verb::Resume { channel } => (Resume(channel), true),
+        Verb::Reload => (Reload, true),
+        Verb::RemovePlayer { player, confirm } => (RemovePlayer(player), confirm),
+        Verb::AcceptRollback {
+            player, confirm, ..
+        } => (AcceptRollback(player), confirm),
+    };
+    if confirmed {
+        sending.send(&live, action)
+    } else {
+        lists::write_offs(&live, &live.inspector()?.dry_run(&action)?)
+    }
+}

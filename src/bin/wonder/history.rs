@@ -1,0 +1,108 @@
+//! `wonder history`.
+
+use std::{io, process::ExitCode};
+
+use bevy_wonder::{
+    PlayerId, PokemonId,
+    inspect::{PastTrade, Place},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    describe::Story,
+    live::Live,
+    output::{say, say_json, say_table},
+};
+
+/// List a player's trades, or follow one Pokemon to where it is now
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("subject").required(true))]
+pub struct Args {
+    #[command(flatten)]
+    live: Live,
+    /// The player
+    #[arg(long, group = "subject", value_name = "ID")]
+    player: Option<PlayerId>,
+    /// The Pokemon
+    #[arg(long, group = "subject", value_name = "ID")]
+    pokemon: Option<PokemonId>,
+    /// Show hidden results that have not been claimed yet
+    #[arg(long)]
+    reveal: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut inspector = args.live.inspector()?;
+    let (mut trades, mut places) = (Vec::new(), None);
+    if let Some(player) = &args.player {
+        trades = inspector.history(player)?;
+    }
+    if let Some(pokemon) = &args.pokemon {
+        let trail = inspector.trail(pokemon)?;
+        (trades, places) = (trail.trades, Some(trail.places));
+    }
+    if args.live.json {
+        let trades = Vec::from_iter(trades.iter().map(|trade| to_json(trade, args.reveal)));
+        let mut object = json!({"trades": trades});
+        if let Some(places) = places {
+            object["places"] = json!(places);
+        }
+        say_json(&object)?;
+    } else {
+        let rows = trades.iter().map(|trade| row(trade, args.reveal));
+        let header = [
+            "WHEN",
+            "PLAYER",
+            "CHANNEL",
+            "SENT",
+            "ITS ID",
+            "WHAT CAME OF IT",
+            "COLLECTED",
+        ];
+        say_table(header, rows, "No trade is on record.")?;
+        places.as_deref().map(print_places).transpose()?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn story(trade: &PastTrade, reveal: bool) -> Story<'_> {
+    Story::new(&trade.outcome).secret(trade.is_secret() && !reveal)
+}
+
+fn to_json(trade: &PastTrade, reveal: bool) -> Value {
+    let mut object = story(trade, reveal).to_json();
+    object["at"] = json!(trade.outcome.decided_at);
+    object["collected"] = json!(!trade.waiting);
+    object
+}
+
+fn row(trade: &PastTrade, reveal: bool) -> [String; 7] {
+    let outcome = &trade.outcome;
+    [
+        outcome.decided_at.to_string(),
+        outcome.player.to_string(),
+        outcome.channel.to_string(),
+        outcome.sent.to_string(),
+        outcome.sent.id.to_string(),
+        story(trade, reveal).to_string(),
+        if trade.waiting { "not yet" } else { "yes" }.into(),
+    ]
+}
+
+fn print_places(places: &[Place]) -> io::Result<()> {
+    say("")?;
+    if places.is_empty() {
+        say("It is in no queue, pool or waiting result. A game with its own saves may hold it.")?;
+    }
+    places.iter().try_for_each(|place| {
+        say(match place {
+            Place::Queued {
+                player, channel, ..
+            } => format!("It waits for a partner in {channel}, offered by {player}."),
+            Place::Ready { player, .. } => format!("It waits for {player} to collect it."),
+            Place::Pooled { pool, .. } => format!("It is in the pool {pool}."),
+            Place::Owned { player, .. } => format!("It is in the party or PC of {player}."),
+            other => format!("{other:?}"),
+        })
+    })
+}

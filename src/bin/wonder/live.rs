@@ -1,0 +1,25 @@
+//! The options of the commands that work on a live database.
+
+use bevy_wonder::{Database, inspect::Inspector};
+
+#[derive(clap::Args)]
+pub struct Live {
+    /// The database
+    // As text, so that clap never echoes a password in an error.
+    #[arg(long, global = true, value_name = "URL", default_value = "wonder.db")]
+    #[arg(env = "WONDER_DB", hide_env_values = true)]
+    db: String,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Live {
+    pub fn database(&self) -> anyhow::Result<Database> {
+        Ok(self.db.parse()?)
+    }
+
+    pub fn inspector(&self) -> anyhow::Result<Inspector> {
+        self.database().map(Inspector::new)
+    }
+}

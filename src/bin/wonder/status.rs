@@ -1,0 +1,87 @@
+//! `wonder status`.
+
+use std::{io, process::ExitCode};
+
+use bevy_wonder::inspect::Status;
+
+use crate::{
+    describe::age,
+    live::Live,
+    output::{say, say_json, say_table},
+};
+
+/// Show the leases, the trade channels, the pools and the matchmaking queues
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    live: Live,
+}
+
+pub fn run(Args { live }: Args) -> anyhow::Result<ExitCode> {
+    let status = live.inspector()?.status()?;
+    if live.json {
+        say_json(&status)?;
+    } else {
+        print(&status)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print(status: &Status) -> io::Result<()> {
+    let leases = status.leases.iter().map(|(stream, lease)| {
+        let holder = lease.coordinator.map(|node| format!("node {node}"));
+        [
+            stream.clone(),
+            holder.unwrap_or("NONE".into()),
+            lease.epoch.to_string(),
+            lease.events.to_string(),
+            yes_or_no(lease.requests_waiting),
+        ]
+    });
+    let header = [
+        "LEASE",
+        "COORDINATOR",
+        "EPOCH",
+        "EVENTS",
+        "REQUESTS WAITING",
+    ];
+    say_table(header, leases, "No node has coordinated yet.")?;
+
+    say("")?;
+    let channels = status.channels.iter().map(|(id, channel)| {
+        [
+            id.to_string(),
+            yes_or_no(channel.paused),
+            channel.queued.to_string(),
+            channel.oldest.map_or("-".into(), age),
+            channel.ready.to_string(),
+        ]
+    });
+    let header = ["CHANNEL", "PAUSED", "QUEUED", "OLDEST", "RESULTS WAITING"];
+    say_table(header, channels, "Nothing waits in any trade channel.")?;
+
+    say("")?;
+    let pools = status.pools.iter();
+    let pools = pools.map(|(id, size)| [id.to_string(), size.to_string()]);
+    say_table(["POOL", "POKEMON"], pools, "There are no pools.")?;
+
+    say("")?;
+    let queues = status.queues.iter().map(|(id, depth)| {
+        let (tickets, players) = (depth.tickets.to_string(), depth.players.to_string());
+        [id.clone(), tickets, players]
+    });
+    let header = ["MATCHMAKING QUEUE", "TICKETS", "PLAYERS"];
+    say_table(header, queues, "There are no matchmaking queues.")?;
+
+    if let count @ 1.. = status.rolled_back.len() {
+        say("")?;
+        say(format_args!(
+            "Rolled-back saves that cannot trade: {count}. See `wonder admin accept-rollback --all`."
+        ))?;
+    }
+    Ok(())
+}
+
+fn yes_or_no(answer: bool) -> String {
+    if answer { "yes" } else { "no" }.into()
+}
