@@ -48,11 +48,14 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
         let elapsed = last_tick.elapsed();
         last_tick += elapsed;
         client.update(elapsed);
-        let received = transport.update(elapsed, &mut client);
+        let mut exchanged = transport.update(elapsed, &mut client);
+        if client.is_connected() {
+            exchanged = exchanged.and_then(|()| transport.send_packets(&mut client));
+        }
         while let Some(line) = client.receive_message(ReliableOrdered) {
             println!("{}", Printable(&String::from_utf8_lossy(&line)));
         }
-        if let Err(error) = received {
+        if let Err(error) = exchanged {
             println!("The connection ended: {error}");
             return Ok(ExitCode::FAILURE);
         }
@@ -67,7 +70,6 @@ pub fn main() -> Result<ExitCode, Box<dyn Error>> {
         if let Ok(line) = input {
             client.send_message(ReliableOrdered, line);
         }
-        transport.send_packets(&mut client)?;
     }
     transport.disconnect();
     Ok(ExitCode::SUCCESS)

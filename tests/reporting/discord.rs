@@ -9,6 +9,7 @@ use std::{
 
 use bevy_wonder::{
     announce::{AnnouncePlugin, Webhook},
+    prelude::*,
     testing::TestBed,
 };
 use serde_json::{Value, json};
@@ -105,7 +106,7 @@ fn a_cluster_posts_once_also_across_a_takeover() {
     let zubat = first.give(misty, "zubat");
     bed.clock().advance(Duration::from_secs(60));
     second.update();
-    first.send(bevy_wonder::trade::TradeRequest::submit(misty, zubat));
+    first.send(TradeRequest::submit(misty, zubat));
     assert_eq!(discord.next().accept(), "misty");
     drop(first);
     bed.clock().advance(Duration::from_secs(60));
@@ -140,17 +141,18 @@ fn rate_limits_are_waited_out() {
 fn a_stalled_endpoint_holds_up_no_trade_and_its_queue_is_bounded() {
     let discord = Discord::start();
     let mut table = discord.node(&TestBed::default(), BY_PLAYER);
-    let names = Vec::from_iter((0..300).map(|number| format!("trainer{number:03}")));
-    let crowd = names
-        .iter()
-        .map(|name| table.join(name))
-        .collect::<Vec<_>>();
-    let offers = Vec::from_iter(crowd.into_iter().map(|it| (it, table.give(it, "zubat"))));
+    let crowd = (0..300).map(|number| Player(format!("trainer{number:03}").parse().unwrap()));
+    let crowd = Vec::from_iter(table.world_mut().spawn_batch(crowd));
     table.offer("ash", "zubat");
     let stalled = discord.next();
-    for (player, zubat) in offers {
-        let request = bevy_wonder::trade::TradeRequest::submit(player, zubat);
-        table.world_mut().write_message(request);
+    for (number, player) in (0_u64..).zip(crowd) {
+        let (world, zubat) = (table.world_mut(), Pokemon::new(number.into(), "zubat", 5));
+        world
+            .get_mut::<Trainer>(player)
+            .unwrap()
+            .give(zubat)
+            .unwrap();
+        world.write_message(TradeRequest::submit(player, number.into()));
     }
     table.settle();
     assert_eq!(table.delivered.take().len(), 300);
