@@ -1,7 +1,6 @@
 //! Whole passes of the search, scored by a module and by the same rule in native Rust.
 
 use std::{
-    mem,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -29,47 +28,48 @@ pub fn report(native: Rule, module: &RuleModule) {
     }
 }
 
-/// Both make the same passes, so each pass counts with its fastest round.
+/// Both take the same steps, so each step counts with its fastest round.
 fn compare(workload: &Workload, native: Rule, module: &RuleModule) {
-    let (mut best, mut usage) = ([Vec::new(), Vec::new()], Usage::default());
+    let (mut best, mut usage) = ([None, None], Usage::default());
     for _ in 0..ROUNDS {
         let mut sandboxed = module.scorer().unwrap();
-        let runs = [
-            workload.run(&mut Native(native)),
-            workload.run(&mut sandboxed),
-        ];
+        let runs = [workload.run(&mut Native(native)), workload.run(&mut sandboxed)];
         assert!(runs[0].matches == runs[1].matches, "the two rules disagree");
         usage = sandboxed.usage();
         for (best, run) in best.iter_mut().zip(runs) {
-            best.resize(run.passes.len(), [Duration::MAX; 3]);
-            for (best, pass) in best.iter_mut().flatten().zip(run.passes.as_flattened()) {
-                *best = (*best).min(*pass);
+            let best: &mut Laps = best.get_or_insert_with(|| run.laps.clone());
+            for (best, lap) in best.iter_mut().zip(run.laps) {
+                best.1 = best.1.min(lap.1);
             }
         }
     }
-    let scored = best[1].iter().filter(|pass| !pass[SCORE].is_zero()).count();
-    let total = |passes: &Vec<Times>, part: usize| -> f64 {
-        passes.iter().map(|pass| pass[part].as_secs_f64()).sum()
+    let [native, module] = best.map(Option::unwrap_or_default);
+    let passes = module.iter().filter(|lap| lap.0 == Step::Begin).count();
+    let nanos = |laps: &Laps, only: Option<Step>| -> f64 {
+        let laps = laps.iter().filter(|lap| only.is_none_or(|step| lap.0 == step));
+        laps.map(|lap| lap.1.as_nanos() as f64).sum()
     };
-    let [native, module] = best.each_ref().map(|passes| total(passes, WHOLE));
-    let added = |part| (total(&best[1], part) - total(&best[0], part)) * 1e9;
+    let added = |step| nanos(&module, Some(step)) - nanos(&native, Some(step));
     println!(
-        "{:>12}{scored:>8}{:>9.1}{:>9.1}{:>7.2}{:>13.0}{:>8.0}{:>6}",
+        "{:>12}{passes:>8}{:>9.1}{:>9.1}{:>7.2}{:>13.0}{:>8.0}{:>6}",
         usage.candidates,
-        native * 1e3,
-        module * 1e3,
-        module / native,
-        added(SCORE) / usage.candidates as f64,
-        added(BEGIN) / scored as f64,
+        nanos(&native, None) / 1e6,
+        nanos(&module, None) / 1e6,
+        nanos(&module, None) / nanos(&native, None),
+        added(Step::Score) / usage.candidates as f64,
+        added(Step::Begin) / passes as f64,
         usage.fuel / usage.candidates,
     );
 }
 
-/// A whole pass, and the scorer's two shares of it.
-type Times = [Duration; 3];
-const WHOLE: usize = 0;
-const BEGIN: usize = 1;
-const SCORE: usize = 2;
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Search,
+    Begin,
+    Score,
+}
+
+type Laps = Vec<(Step, Duration)>;
 
 struct Workload {
     queue: Queue,
@@ -78,9 +78,8 @@ struct Workload {
     a_pass: usize,
 }
 
-#[derive(Default)]
 struct Run {
-    passes: Vec<Times>,
+    laps: Laps,
     matches: Vec<(u64, Option<f32>)>,
 }
 
@@ -106,23 +105,21 @@ impl Workload {
 
     fn run(&self, scorer: &mut dyn Scorer) -> Run {
         let mut search = Search::new(self.queue.clone()).unwrap();
-        let mut timed = Timed(scorer, Times::default());
-        let (mut run, mut now, mut keys) = (Run::default(), Timestamp::default(), 0..);
+        let mut timed = Timed { scorer, since: Instant::now(), laps: Laps::new() };
+        let (mut matches, mut now, mut keys) = (Vec::new(), Timestamp::default(), 0..);
         for arrivals in self.parties.chunks(self.a_pass) {
             for (party, key) in arrivals.iter().zip(&mut keys) {
                 search.insert(key, party.clone(), now).unwrap();
             }
             now = now + TICK;
-            let start = Instant::now();
+            timed.since = Instant::now();
             let pass = search.pass(now, Some(&mut timed));
-            timed.1[WHOLE] = start.elapsed();
-            run.passes.push(mem::take(&mut timed.1));
+            timed.lap(Step::Search);
             assert_eq!(pass.failure, None);
-            let matches = pass.matches.iter();
-            run.matches
-                .extend(matches.map(|it| (it.tickets()[0].key, it.quality)));
+            let found = pass.matches.iter();
+            matches.extend(found.map(|it| (it.tickets()[0].key, it.quality)));
         }
-        run
+        Run { laps: timed.laps, matches }
     }
 }
 
@@ -140,23 +137,33 @@ fn player(id: u64, mu: f64, chance: &mut impl RngExt) -> Member {
     player
 }
 
-struct Timed<'a>(&'a mut dyn Scorer, Times);
+/// Cuts a pass's time at each call of the scorer.
+struct Timed<'a> {
+    scorer: &'a mut dyn Scorer,
+    since: Instant,
+    laps: Laps,
+}
 
 impl Timed<'_> {
-    fn time<T>(&mut self, part: usize, step: impl FnOnce(&mut dyn Scorer) -> T) -> T {
-        let start = Instant::now();
-        let result = step(self.0);
-        self.1[part] += start.elapsed();
+    fn lap(&mut self, step: Step) {
+        self.laps.push((step, self.since.elapsed()));
+        self.since = Instant::now();
+    }
+
+    fn time<T>(&mut self, step: Step, call: impl FnOnce(&mut dyn Scorer) -> T) -> T {
+        self.lap(Step::Search);
+        let result = call(self.scorer);
+        self.lap(step);
         result
     }
 }
 
 impl Scorer for Timed<'_> {
     fn begin_pass(&mut self) -> Result<(), ScoreError> {
-        self.time(BEGIN, |scorer| scorer.begin_pass())
+        self.time(Step::Begin, |scorer| scorer.begin_pass())
     }
 
     fn score(&mut self, batch: &Candidates, verdicts: &mut [Verdict]) -> Result<(), ScoreError> {
-        self.time(SCORE, |scorer| scorer.score(batch, verdicts))
+        self.time(Step::Score, |scorer| scorer.score(batch, verdicts))
     }
 }

@@ -1,24 +1,24 @@
 //! Candidates and verdicts as they stand in a module's memory.
 
-use foldhash::HashMap;
-use smol_str::SmolStr;
-
 use super::{RuleError, RuleModule, input::Input};
-use crate::matchmaking::{Candidate, Verdict};
+use crate::matchmaking::{Candidate, InputDevice, Platform, Seat, Verdict};
 
 pub(super) const CANDIDATE_BYTES: usize = 40;
 const PLAYER_BYTES: usize = 72;
+const ROUND_TRIP_OFFSET: usize = 36;
+const ROUND_TRIP_BYTES: usize = 12;
 
 const VETO: f32 = -1.0;
 /// Stands for an attribute that a player lacks. Its bits are the same on every processor.
 const ABSENT: f64 = f64::from_bits(0x7ff8 << 48);
 
+/// It is the same for all the candidates of a queue.
 pub(super) fn players_in(candidate: &Candidate) -> usize {
     let seats = candidate.seats().iter();
     seats.map(|seat| seat.party().players.len()).sum()
 }
 
-/// Writes the candidates, then their players each with their attributes, then the names.
+/// Writes the candidates, then all their players, then the attributes, then the names.
 pub(super) fn encode(
     module: &RuleModule,
     candidates: &[Candidate],
@@ -26,47 +26,22 @@ pub(super) fn encode(
     base: u32,
     bytes: &mut Vec<u8>,
 ) {
-    let wanted = module.attributes().len();
-    let players: usize = candidates.iter().map(players_in).sum();
-    let mut player_at = candidates.len() * CANDIDATE_BYTES;
-    let mut attribute_at = player_at + players * PLAYER_BYTES;
-    let mut input = Input::new(base, bytes, attribute_at + players * wanted * 8);
+    let (wanted, size) = (
+        module.attributes().len(),
+        candidates.first().map_or(0, players_in),
+    );
+    let players_at = candidates.len() * CANDIDATE_BYTES;
+    let attributes_at = players_at + candidates.len() * size * PLAYER_BYTES;
+    let end = attributes_at + candidates.len() * size * wanted * 8;
+    let mut input = Input::new(base, bytes, end);
     names.clear();
+    let mut count = 0;
     for (index, candidate) in candidates.iter().enumerate() {
-        let (first, mut teams) = (player_at, 1);
-        for (party, seat) in candidate.seats().iter().enumerate() {
-            let (party_size, waited) = (seat.party().players.len(), seat.waited_seconds());
-            teams = seat.team() + 1;
-            for (player, round_trip) in seat.players() {
-                let device = player.input.as_ref().map(|name| name.as_str());
-                let device = device.map_or(0, |name| names.span(name, &mut input));
-                let platform = player.platform.as_ref().map(|name| name.as_str());
-                let platform = platform.map_or(0, |name| names.span(name, &mut input));
-                let attributes = input.span(attribute_at, wanted);
-                (input.record::<PLAYER_BYTES>(player_at))
-                    .put(player.mu.to_le_bytes())
-                    .put(player.sigma.to_le_bytes())
-                    .put(player.games.to_le_bytes())
-                    .put((seat.team() as u32).to_le_bytes())
-                    .put((party as u32).to_le_bytes())
-                    .put((party_size as u32).to_le_bytes())
-                    .put(waited.to_le_bytes())
-                    .put(round_trip.millis.to_le_bytes())
-                    .put(round_trip.jitter.to_le_bytes())
-                    .put(round_trip.loss.to_le_bytes())
-                    .put(device.to_le_bytes())
-                    .put(platform.to_le_bytes())
-                    .put(attributes.to_le_bytes());
-                player_at += PLAYER_BYTES;
-                for name in module.attributes() {
-                    let value = player.attributes.get(name).unwrap_or(ABSENT);
-                    input.record::<8>(attribute_at).put(value.to_le_bytes());
-                    attribute_at += 8;
-                }
-            }
-        }
-        let count = (player_at - first) / PLAYER_BYTES;
-        let players = input.span(first, count);
+        let teams = candidate
+            .seats()
+            .last()
+            .map_or(1, |seat| seat.team() as u32 + 1);
+        let players = input.span(players_at + count * PLAYER_BYTES, size);
         let region = names.span(candidate.region().as_str(), &mut input);
         (input.record::<CANDIDATE_BYTES>(index * CANDIDATE_BYTES))
             .put(1_f32.to_le_bytes())
@@ -75,8 +50,50 @@ pub(super) fn encode(
             .put(candidate.team_gap().to_le_bytes())
             .put(players.to_le_bytes())
             .put(region.to_le_bytes())
-            .put((teams as u32).to_le_bytes())
-            .put((count as u32 / teams as u32).to_le_bytes());
+            .put(teams.to_le_bytes())
+            .put((size as u32 / teams).to_le_bytes());
+        for (party, seat) in candidate.seats().iter().enumerate() {
+            let members = &seat.party().players;
+            for player in members {
+                let mut name = |name: Option<&str>| name.map_or(0, |it| names.span(it, &mut input));
+                let device = name(player.input.as_ref().map(InputDevice::as_str));
+                let platform = name(player.platform.as_ref().map(Platform::as_str));
+                let attributes = input.span(attributes_at + count * wanted * 8, wanted);
+                (input.record::<PLAYER_BYTES>(players_at + count * PLAYER_BYTES))
+                    .put(player.mu.to_le_bytes())
+                    .put(player.sigma.to_le_bytes())
+                    .put(player.games.to_le_bytes())
+                    .put((seat.team() as u32).to_le_bytes())
+                    .put((party as u32).to_le_bytes())
+                    .put((members.len() as u32).to_le_bytes())
+                    .put(seat.waited_seconds().to_le_bytes())
+                    .put([0; ROUND_TRIP_BYTES])
+                    .put(device.to_le_bytes())
+                    .put(platform.to_le_bytes())
+                    .put(attributes.to_le_bytes());
+                count += 1;
+            }
+        }
+    }
+    // These two lie behind further pointers. In short loops of their own, the cache misses overlap.
+    let seats = || candidates.iter().flat_map(Candidate::seats);
+    let mut next = players_at + ROUND_TRIP_OFFSET;
+    seats().flat_map(Seat::players).for_each(|(_, round_trip)| {
+        (input.record::<ROUND_TRIP_BYTES>(next))
+            .put(round_trip.millis.to_le_bytes())
+            .put(round_trip.jitter.to_le_bytes())
+            .put(round_trip.loss.to_le_bytes());
+        next += PLAYER_BYTES;
+    });
+    for (column, name) in module.attributes().enumerate() {
+        let mut next = attributes_at + column * 8;
+        seats()
+            .flat_map(|seat| &seat.party().players)
+            .for_each(|player| {
+                let value = player.attributes.get(name).unwrap_or(ABSENT);
+                input.record::<8>(next).put(value.to_le_bytes());
+                next += wanted * 8;
+            });
     }
 }
 
@@ -100,29 +117,38 @@ pub(super) fn decode(records: &[u8], verdicts: &mut [Verdict]) -> Result<(), Rul
 /// Writes each name once a call, so that equal names have equal spans.
 #[derive(Default)]
 pub(super) struct Names {
-    spans: HashMap<SmolStr, u64>,
-    /// The same by the name's address, which spares the hashing: players share their names.
+    /// A call has only a few.
+    written: Vec<u64>,
+    /// The same by the name's address, which spares comparing texts: players share their names.
     recent: [(usize, u64); 32],
 }
 
 impl Names {
     fn clear(&mut self) {
-        self.spans.clear();
+        self.written.clear();
         self.recent = Default::default();
     }
 
     /// `name` must stay where it is until the next `clear`.
-    #[inline]
+    #[inline(always)]
     fn span(&mut self, name: &str, input: &mut Input) -> u64 {
         let address = name.as_ptr().addr();
         let slot = ((address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 59) as usize;
         if self.recent[slot].0 != address {
-            let span = match self.spans.get(name) {
-                Some(&span) => span,
-                None => *self.spans.entry(name.into()).or_insert(input.text(name)),
-            };
-            self.recent[slot] = (address, span);
+            self.recent[slot] = (address, self.find_or_write(name, input));
         }
         self.recent[slot].1
+    }
+
+    fn find_or_write(&mut self, name: &str, input: &mut Input) -> u64 {
+        let found = self
+            .written
+            .iter()
+            .find(|&&span| input.at(span) == name.as_bytes());
+        found.copied().unwrap_or_else(|| {
+            let span = input.text(name);
+            self.written.push(span);
+            span
+        })
     }
 }

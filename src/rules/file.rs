@@ -28,15 +28,20 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub fn new(path: &str, assets: &AssetServer) -> Self {
+    pub fn new(path: &str, assets: &AssetServer) -> Result<Self, RuleError> {
         let path = AssetPath::from_path_buf(path.into());
-        Self {
-            // The path is the operator's own, so it may lie outside the asset root.
-            handle: assets.load_builder().override_unapproved().load(path),
+        // The path is the operator's own, so it may lie outside the asset root.
+        let handle = assets.load_builder().override_unapproved().load(path);
+        if handle.path().is_none() {
+            let why = "the game's `AssetPlugin` forbids the path: name one under its root";
+            return Err(RuleError::Unreadable(why.into()));
+        }
+        Ok(Self {
+            handle,
             bytes: None,
             error: None,
             awaited: true,
-        }
+        })
     }
 
     pub fn reload(&mut self, assets: &AssetServer) {

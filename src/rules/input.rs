@@ -15,6 +15,7 @@ impl<'a> Input<'a> {
     }
 
     /// Points to `count` things that begin `offset` bytes into the input.
+    #[inline]
     pub fn span(&self, offset: usize, count: usize) -> u64 {
         u64::from(self.base + offset as u32) | (count as u64) << 32
     }
@@ -26,7 +27,14 @@ impl<'a> Input<'a> {
         span
     }
 
+    /// The bytes of a text that was added.
+    #[cfg(feature = "matchmaking")]
+    pub fn at(&self, span: u64) -> &[u8] {
+        &self.bytes[(span as u32 - self.base) as usize..][..(span >> 32) as usize]
+    }
+
     /// The `N` bytes at `offset`, to be filled field by field.
+    #[inline]
     pub fn record<const N: usize>(&mut self, offset: usize) -> Fields<'_> {
         Fields(&mut self.bytes[offset..][..N])
     }

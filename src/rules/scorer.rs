@@ -1,7 +1,5 @@
 //! A module as a queue's scorer.
 
-use smallvec::SmallVec;
-
 use super::{
     RuleError, RuleModule,
     batch::{self, CANDIDATE_BYTES, Names},
@@ -70,15 +68,14 @@ impl RuleScorer {
             Some(guest) => guest,
             empty => Guest::renew(empty, self.module.code(), &SCORE)?,
         };
-        // The candidates of one queue all have as many players.
         let players = batch
             .iter()
             .next()
             .map_or(1, |first| batch::players_in(&first));
-        let mut rest = batch.iter();
+        let (mut rest, mut candidates) = (batch.iter(), Vec::new());
         for verdicts in verdicts.chunks_mut((CALL_PLAYERS / players).max(1)) {
-            let candidates: SmallVec<[_; CALL_PLAYERS / 2]> =
-                rest.by_ref().take(verdicts.len()).collect();
+            candidates.clear();
+            candidates.extend(rest.by_ref().take(verdicts.len()));
             let count = candidates.len();
             sandbox.fuel += (count * players) as u64 * limits::PLAYER_FUEL;
             let fuel = sandbox.fuel;

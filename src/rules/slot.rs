@@ -99,13 +99,16 @@ impl Slot {
             return;
         }
         let path = self.path.to_lowercase();
-        if path.ends_with(".wasm") || path.ends_with(".wat") {
-            self.origin = Origin::File(Watch::new(&self.path, assets));
+        let watch = if path.ends_with(".wasm") || path.ends_with(".wat") {
+            Watch::new(&self.path, assets)
         } else {
-            self.origin = Origin::Nowhere;
             let why = "no version of it is published, and it names no .wasm or .wat file";
-            self.take(None, Err(RuleError::Unreadable(why.into())));
-        }
+            Err(RuleError::Unreadable(why.into()))
+        };
+        self.origin = watch.map(Origin::File).unwrap_or_else(|error| {
+            self.take(None, Err(error));
+            Origin::Nowhere
+        });
     }
 
     pub fn is_loading(&self) -> bool {

@@ -147,6 +147,21 @@ fn the_last_good_module_stays_until_the_rule_is_removed() {
 }
 
 #[test]
+fn a_path_that_names_no_asset_is_reported() {
+    for path in [
+        "../bands.wat",
+        "",
+        "bands.ron",
+        "a#b://c.wat",
+        r"\0.wat",
+        "/",
+    ] {
+        let server = start(&format!(r#"rule: (module: "{path}")"#), LEVEL_BANDS);
+        assert_eq!(server.failures(), ["unreadable"], "{path}");
+    }
+}
+
+#[test]
 fn nothing_is_traded_before_the_module_has_loaded() {
     let bed = TestBed::default();
     let mut server = start_with(&bed, config(r#"rule: (module: "bands")"#, ""), "");

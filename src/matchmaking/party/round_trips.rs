@@ -83,6 +83,7 @@ impl RoundTrips {
     }
 
     /// [`Self::get`], faster if the region is the one at `position` of [`Self::iter`].
+    #[inline]
     pub(crate) fn get_near(&self, region: &RegionId, position: usize) -> Option<RoundTrip> {
         match self.regions.get(position) {
             Some(found) if found == region => Some(self.packed[position].into()),
