@@ -38,6 +38,7 @@ mod host;
 mod job;
 mod lead;
 mod line;
+mod lines;
 mod matches;
 mod meters;
 mod notifications;
@@ -60,7 +61,7 @@ mod ticket;
 #[cfg(feature = "handoff")]
 pub use handover::{Assigned, HandoffPlugin};
 pub use host::LiveTickets;
-pub use line::QueueStatus;
+pub use lines::QueueStatus;
 pub use matches::{CallOff, Match, MatchedTicket, Team};
 pub use notifications::{
     MatchCalledOff, MatchFound, MatchRated, OutlookFound, RatingChange, RatingFound, ReportRefused,

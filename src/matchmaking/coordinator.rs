@@ -46,6 +46,8 @@ pub(super) struct Coordinator {
     pub events: Vec<Event>,
     /// Changes for the search.
     pub orders: Vec<Order>,
+    /// The fewest leases held by a standby that has just spoken.
+    pub idlest: Option<usize>,
     context: Context,
     tickets: HashMap<TicketId, Entry>,
     players: usize,
@@ -73,6 +75,7 @@ impl Coordinator {
         let mut coordinator = Self {
             events: Vec::new(),
             orders: Vec::new(),
+            idlest: None,
             context,
             tickets: HashMap::default(),
             players: 0,
@@ -139,7 +142,14 @@ impl Coordinator {
                 player,
                 node,
             } => self.leave(&ticket, &player, node),
-            Request::Alive { node, patience } => self.hear(node, patience),
+            Request::Alive {
+                node,
+                patience,
+                leases,
+            } => {
+                self.idlest = self.idlest.into_iter().chain(leases).min();
+                self.hear(node, patience);
+            }
             Request::Outlook(ticket) => {
                 let key = self.tickets.get(&ticket).and_then(|entry| entry.key);
                 self.orders.extend(key.map(Order::Outlook));

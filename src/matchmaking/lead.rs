@@ -8,7 +8,8 @@ use super::{
     Scorers,
     budget::{Budget, Slice},
     coordinator::{Context, Coordinator},
-    line::{Lines, Tick},
+    line::Tick,
+    lines::Lines,
     meters,
     passes::{Brief, Passes},
     stream::{self, Event, Intake, QueueStream, State},
@@ -69,11 +70,6 @@ impl Lead {
 
     pub fn has_requests(&self) -> bool {
         !self.intake.requests.is_empty()
-    }
-
-    /// Whether the queue is empty, and a last commit would leave nothing undone.
-    pub fn is_finished(&self) -> bool {
-        self.coordinator.depth().tickets == 0
     }
 
     pub fn committed(&mut self, event: &Event) {
@@ -178,9 +174,7 @@ pub(super) fn persist(
     store: Res<Store>,
     tick: Res<Tick>,
 ) {
-    for line in &mut lines.all {
-        line.exchange(&store, &tick);
-    }
+    lines.exchange(&store, &tick);
     for lead in lines.leads() {
         lead.sweep(&store);
         lead.set_alarm(&mut alarm);

@@ -97,7 +97,7 @@ pub enum CallOff {
     NoServer,
     /// A player never joined the game server.
     NoShow,
-    /// Its ready check ran out after a change of coordinator, or its queue was removed.
+    /// Its ready check ran out after a change of coordinator, or lost its queue.
     Interrupted,
 }
 

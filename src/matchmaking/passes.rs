@@ -59,7 +59,8 @@ pub(super) struct Passes {
     /// The scorer of the last job.
     scorer: Option<Arc<Installed>>,
     held_since: Option<Timestamp>,
-    last_failure: Option<ScoreError>,
+    /// Whether the operator has heard that this scorer fails.
+    failure_told: bool,
 }
 
 struct Outcome {
@@ -94,6 +95,7 @@ impl Passes {
             .is_some_and(|it| rescored || *it.queue() != *brief.queue);
         if due || !brief.orders.is_empty() || outdated {
             let search = self.search.take();
+            self.failure_told &= !rescored;
             let replaced = mem::replace(&mut self.scorer, brief.scorer.clone());
             self.job = Job::start(store, move || {
                 // Freeing a compiled module takes time too.
@@ -112,11 +114,10 @@ impl Passes {
         // The sandbox reports on the modules that it runs.
         if let Some(failure) = outcome.failure.filter(|_| queue.rules.module.is_none()) {
             meters::scorer_failed(&queue.id);
-            if self.last_failure.as_ref() != Some(&failure) {
+            if !mem::replace(&mut self.failure_told, true) {
                 let cause = failure.to_string();
                 error!(queue = %queue.id, "the scorer failed: {}", Printable(&cause));
             }
-            self.last_failure = Some(failure);
         }
         (self.findings, self.next_pass) = (outcome.findings, outcome.next_pass);
         self.search = Some(outcome.search);

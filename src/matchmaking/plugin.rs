@@ -10,7 +10,8 @@ use super::{
     Queues, Scorers,
     budget::{Budget, Slice},
     host, lead,
-    line::{self, Lines, Tick},
+    line::Tick,
+    lines::{self, Lines},
 };
 use crate::{
     Clock, Node, config::Source, node::NodeSystems, rule_policy::expect_sandbox, store::Store,
@@ -76,9 +77,9 @@ impl Plugin for MatchmakingPlugin {
         let stages = (Deliver, Submit, Admit, Search, Expire, Handoff, Persist);
         let deliver = (
             begin_tick,
-            line::follow_settings,
+            lines::follow_settings,
             host::deliver,
-            line::publish_status,
+            lines::publish_status,
         );
         app.init_resource::<Scorers>()
             .init_resource::<Lines>()
@@ -144,7 +145,7 @@ fn begin_tick(
 ) {
     *budget = Budget::for_tick(time.timestep(), store.is_lockstep());
     tick.now = clock.now();
-    tick.node = node.id();
+    (tick.node, tick.role) = (node.id(), node.role());
     tick.term = node.term(time.timestep());
     tick.patience = node.patience(time.timestep());
     #[cfg(feature = "handoff")]

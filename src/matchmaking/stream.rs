@@ -108,6 +108,8 @@ pub(super) enum Request {
     Alive {
         node: NodeId,
         patience: Duration,
+        /// How many queues it coordinates, if it would take this one too.
+        leases: Option<usize>,
     },
     Outlook(TicketId),
     Report {

@@ -46,6 +46,25 @@ fn a_player_on_two_nodes_gets_one_ticket_even_from_two_coordinators() {
 }
 
 #[test]
+fn orchestrators_share_the_queues_evenly_and_no_ticket_notices() {
+    let (bed, names) = (TestBed::default(), ["a", "b", "c", "d", "e", "f"]);
+    let start = || Rig::on(&bed, Role::Orchestrator, names.map(|name| queue(name, 1)));
+    let mut first = start();
+    names
+        .iter()
+        .for_each(|name| first.send(solo(name, name, 1500.0)));
+    let (mut second, mut third) = (start(), start());
+    for duration in [50, 50] {
+        run(&mut [&mut first, &mut third, &mut second], duration);
+        for rig in [&mut first, &mut second, &mut third] {
+            assert_eq!(names.iter().filter(|name| leads(rig, name)).count(), 2);
+        }
+    }
+    assert!(names.iter().all(|name| first.history(name).len() == 1));
+    assert_eq!(first.live(), names);
+}
+
+#[test]
 fn a_standby_takes_over_with_the_waits() {
     let [mut first, mut second, mut worker] =
         nodes([Role::Orchestrator, Role::Orchestrator, Role::Worker]);

@@ -3,7 +3,10 @@
 //! A call is made only for a decision that has committed. So a coordinator that dies or is deposed
 //! has done nothing that its successor would not do again.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
 
 use bevy_ecs::prelude::*;
 use tracing::warn;
@@ -17,7 +20,7 @@ use crate::{
         Team,
         coordinator::Coordinator,
         job::Job,
-        line::Lines,
+        lines::Lines,
         matches::{MatchRecord, Phase},
         meters,
         stream::{Event, Release, State},
@@ -27,6 +30,9 @@ use crate::{
 
 /// The most attempts, and the most releases, that one queue has under way. Each takes a thread.
 const MAX_CALLS: usize = 16;
+
+/// The least time between two warnings. The metrics count every failure.
+const QUIET: Duration = Duration::from_secs(10);
 
 /// A failure comes with the server that it had already taken, if any.
 type Attempt = Result<GameServer, (AllocationError, Option<GameServer>)>;
@@ -40,7 +46,7 @@ pub struct Allocations {
     attempts: BTreeMap<Uuid, Job<Attempt>>,
     unreleased: VecDeque<Release>,
     releases: Vec<Job<(Release, Result<(), AllocationError>)>>,
-    last_error: Option<AllocationError>,
+    next_warning: Timestamp,
 }
 
 pub(super) fn work(mut lines: ResMut<Lines>, handoff: Res<Handoff>, store: Res<Store>) {
@@ -139,13 +145,13 @@ impl Allocations {
         }
         self.releases.retain(|job| !job.is_idle());
 
-        let queue = &coordinator.context().queue.id;
+        let (queue, now) = (&coordinator.context().queue.id, coordinator.context().now);
         for (verb, error) in errors {
             meters::allocation_failed(queue);
-            if self.last_error.as_ref() != Some(&error) {
+            if now >= self.next_warning {
                 let cause = error.to_string();
                 warn!(%queue, "could not {verb} a game server: {}", Printable(&cause));
-                self.last_error = Some(error);
+                self.next_warning = now + QUIET;
             }
         }
     }

@@ -8,7 +8,8 @@ use crate::{
     matchmaking::{
         CallOff, Ending, Match, Outlook, Ticket, TicketId, TicketStatus,
         budget::Budget,
-        line::{Line, Lines, Tick},
+        line::{Line, Tick},
+        lines::Lines,
         matches::{MatchRecord, Phase},
         notifications::*,
         stream::{Answer, Event, Question},

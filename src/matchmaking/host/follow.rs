@@ -8,11 +8,8 @@ use super::{Followed, LiveTickets, Progress};
 use crate::{
     NodeId, PlayerId, Players,
     matchmaking::{
-        Ticket, TicketChanged, TicketRefusal, TicketStatus,
-        line::{Lines, Tick},
-        meters,
-        stream::Request,
-        ticket::Standing,
+        Ticket, TicketChanged, TicketRefusal, TicketStatus, line::Tick, lines::Lines, meters,
+        stream::Request, ticket::Standing,
     },
     notify::notify,
 };

@@ -9,11 +9,15 @@ use crate::{
     Players, StoreStatus,
     matchmaking::{
         InvalidParty, SubmitTicket, Ticket, TicketRefusal, TicketStatus,
-        line::{Lines, Tick},
+        line::Tick,
+        lines::Lines,
         meters,
         stream::{Application, Request},
     },
 };
+
+/// The most submits that wait for a cancel, which takes long only in an outage.
+const MAX_DEFERRED: usize = 4096;
 
 pub(super) fn submit(world: &mut World, mut request: SubmitTicket) {
     let Tick { now, node, .. } = *world.resource();
@@ -44,6 +48,9 @@ pub(super) fn submit(world: &mut World, mut request: SubmitTicket) {
     }
     // A player who changes queues cancels and submits in one breath.
     if holders().next().is_some() {
+        if tickets.deferred.len() >= MAX_DEFERRED {
+            return turn_away(world, ticket, TicketRefusal::Unavailable);
+        }
         let ticket = Arc::unwrap_or_clone(ticket.0);
         let mut tickets = world.resource_mut::<LiveTickets>();
         return tickets.deferred.push(SubmitTicket { ticket, signed });

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{
-    Event, PREFIX,
+    Depth, Event, PREFIX,
     tables::{MATCHES, TICKETS, VECTORS},
 };
 use crate::{
@@ -64,7 +64,7 @@ pub fn abandoned_queues(tx: &mut Transaction, queues: &Queues) -> Result<Vec<Que
     for stream in tx.streams()? {
         if let Some(Ok(id)) = stream.strip_prefix(PREFIX).map(QueueId::new)
             && queues.get(&id).is_none()
-            && !tx.owned_by(&TICKETS, [&id])?.is_empty()
+            && tx.lease(&stream)?.read_notice::<Depth>(&stream)?.tickets > 0
         {
             abandoned.push(id);
         }
