@@ -146,10 +146,7 @@ impl Coordinator {
                 node,
                 patience,
                 leases,
-            } => {
-                self.idlest = self.idlest.into_iter().chain(leases).min();
-                self.hear(node, patience);
-            }
+            } => self.hear(node, patience, leases),
             Request::Outlook(ticket) => {
                 let key = self.tickets.get(&ticket).and_then(|entry| entry.key);
                 self.orders.extend(key.map(Order::Outlook));

@@ -156,7 +156,10 @@ pub(super) fn publish_status(
         }
         let status = QueueStatus {
             queue: id.clone(),
-            coordinator: line.link.leader(),
+            coordinator: line
+                .link
+                .leader()
+                .or(line.lead.as_ref().map(|it| it.coordinator.context().node)),
             tickets: depth.tickets,
             players: depth.players,
         };

@@ -17,6 +17,7 @@ const FILE: &str = r#"(
             max_rtt: (start: 50, per_second: 2, max: 180),
             rtt_disparity: (start: 25, per_second: 1, max: 80),
             timeout_seconds: 600,
+            weights: (wait: 99999),
         ),
     ],
 )"#;

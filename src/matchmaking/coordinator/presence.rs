@@ -47,10 +47,11 @@ impl Coordinator {
         }
     }
 
-    pub(super) fn hear(&mut self, node: NodeId, patience: Duration) {
+    pub(super) fn hear(&mut self, node: NodeId, patience: Duration, leases: Option<usize>) {
         if node == self.context.node {
             return;
         }
+        self.idlest = self.idlest.into_iter().chain(leases).min();
         let until = self.context.now + patience;
         let old = self.hosts.insert(node, Host { until, held: None });
         if patience.is_zero() {

@@ -1,8 +1,11 @@
 //! A player's connection to each region, in six bytes a region.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{fmt, sync::Arc};
 
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{MapAccess, Visitor},
+};
 
 use super::shared::Interner;
 use crate::RegionId;
@@ -58,11 +61,7 @@ impl From<f32> for RoundTrip {
 /// above 1, is kept as NaN, which [`Party::validate`](super::Party::validate) refuses.
 ///
 /// In JSON it is `{"eu": 24, "us": {"rtt": 95, "jitter": 3, "loss": 0.01}}`.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(
-    from = "BTreeMap<RegionId, Written>",
-    into = "BTreeMap<RegionId, Written>"
-)]
+#[derive(Clone, PartialEq)]
 pub struct RoundTrips {
     /// Sorted.
     regions: Arc<Vec<RegionId>>,
@@ -212,16 +211,29 @@ impl From<RoundTrip> for Written {
     }
 }
 
-impl From<BTreeMap<RegionId, Written>> for RoundTrips {
-    fn from(written: BTreeMap<RegionId, Written>) -> Self {
-        written.into_iter().collect()
+// By hand, since the store writes each ticket several times and a map in between doubles that cost.
+impl Serialize for RoundTrips {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter().map(|pair| (pair.0, Written::from(pair.1))))
     }
 }
 
-impl From<RoundTrips> for BTreeMap<RegionId, Written> {
-    fn from(round_trips: RoundTrips) -> Self {
-        let write =
-            |(region, round_trip): (&RegionId, RoundTrip)| (region.clone(), round_trip.into());
-        round_trips.iter().map(write).collect()
+impl<'de> Deserialize<'de> for RoundTrips {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(ByRegion)
+    }
+}
+
+struct ByRegion;
+
+impl<'de> Visitor<'de> for ByRegion {
+    type Value = RoundTrips;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<RoundTrips, M::Error> {
+        std::iter::from_fn(|| map.next_entry::<RegionId, Written>().transpose()).collect()
     }
 }
