@@ -175,6 +175,7 @@ impl PluginGroup for WonderPlugins {
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/trading.md")]
+#[doc = include_str!("../docs/commands.md")]
 #[doc = include_str!("../docs/testing.md")]
 #[doc = include_str!("../docs/announcements.md")]
 struct Manual;

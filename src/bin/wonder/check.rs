@@ -17,7 +17,7 @@ use crate::output::{complain, say};
 /// Check the config files of a folder; the exit status is 1 if any has an error
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder with channels.ron, and perhaps species.ron, replies.ron, announcements.ron and queues.ron
+    /// The folder with channels.ron and the other files that `wonder init` writes
     dir: PathBuf,
 }
 
@@ -25,6 +25,9 @@ pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
     let findings = Findings::of(&dir);
     for path in &findings.valid {
         say(format_args!("ok: {}", path.display()))?;
+    }
+    if findings.errors.is_empty() && !dir.join("channels.ron").exists() {
+        complain("warning: there is no channels.ron, so a server cannot trade from this folder");
     }
     for warning in &findings.warnings {
         complain(format_args!("warning: {warning}"));

@@ -36,8 +36,9 @@ const POLL: Duration = Duration::from_millis(5);
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Console {
-    app: TestApp,
+    /// Closes first: only a writer that closes last folds SQLite's log back into the one file.
     inspector: Inspector,
+    app: TestApp,
     feed: Feed,
     assets: Assets,
     scripted: bool,
@@ -89,8 +90,8 @@ impl Console {
         });
         check_store(&app, true)?;
         Ok(Self {
-            app,
             inspector,
+            app,
             feed,
             assets,
             scripted,

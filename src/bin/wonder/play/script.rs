@@ -115,3 +115,77 @@ fn seconds(text: &str) -> anyhow::Result<Duration> {
         format!("`wait` takes seconds from 0 to {MAX_WAIT_SECONDS}, as in `wait 1.5`, not {text:?}")
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+
+    use super::*;
+
+    const LINES: &[&str] = &[
+        "give ash pikachu level=12 shiny",
+        "meta ash wonder.cooldown 5",
+        "grant ash wonder.admin",
+        "join ash",
+        "leave ash",
+        "wait 0.5",
+        "restart",
+        "show",
+    ];
+
+    fn parse(line: &str) -> Step {
+        Step::parse(line).unwrap().unwrap()
+    }
+
+    #[test]
+    fn a_hash_in_a_word_or_in_quotes_is_no_comment() {
+        for nickname in ["#1", "\"No #1\""] {
+            let properties = format!("mew nickname={nickname}");
+            let give = Step::Give("ash".parse().unwrap(), properties.parse().unwrap());
+            assert_eq!(parse(&format!("give ash {properties} # rare")), give);
+        }
+    }
+
+    #[test]
+    fn a_player_can_have_the_name_of_a_verb() {
+        let chat = Step::Chat("show".parse().unwrap(), "/wt status".into());
+        assert_eq!(parse("show /wt status"), chat);
+    }
+
+    #[test]
+    fn a_wait_is_a_plain_and_bounded_number() {
+        for seconds in ["", "-1", "NaN", "inf", "1e30", "1,5", "5 minutes"] {
+            assert!(
+                Step::parse(&format!("wait {seconds}")).is_err(),
+                "{seconds}"
+            );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(42),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn spacing_comments_and_the_case_of_a_verb_change_nothing(
+            line in select(LINES),
+            gap in "[ \t\u{a0}]{1,3}",
+            comment in "( #\\PC{0,9})?",
+        ) {
+            let (verb, rest) = first_word(line);
+            let typed = format!(" {} {rest} ", verb.to_uppercase()).replace(' ', &gap);
+            prop_assert_eq!(parse(&(typed + &comment)), parse(line));
+        }
+
+        #[test]
+        fn only_a_blank_line_or_a_comment_is_passed_over(
+            line in r##"((give|meta|wait|join|ash|/wt|level=|[-0-9e.]{1,9}|["#=]|.) ?){0,6}"##,
+        ) {
+            let is_silent = line.trim().is_empty() || line.trim().starts_with('#');
+            prop_assert_eq!(matches!(Step::parse(&line), Ok(None)), is_silent);
+        }
+    }
+}

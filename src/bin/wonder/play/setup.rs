@@ -1,16 +1,17 @@
 //! The App that the console drives.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Path};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use bevy_app::App;
+use bevy_asset::AssetPlugin;
 use bevy_wonder::prelude::*;
 
 use crate::check::Findings;
 
 /// Where the settings come from: an absolute folder, or the built-in files.
 #[derive(Clone)]
-pub struct Assets(Option<PathBuf>);
+pub struct Assets(Option<String>);
 
 impl Assets {
     /// A server would wait for a broken file to be mended. Here that would only hide the mistake.
@@ -22,7 +23,9 @@ impl Assets {
         ensure!(errors.is_empty(), errors.join("\n"));
         let channels = dir.join("channels.ron");
         ensure!(channels.exists(), "{} is missing", channels.display());
-        Ok(Self(Some(path::absolute(dir)?)))
+        let root = path::absolute(dir)?;
+        let root = root.to_str().context("the folder's path must be UTF-8")?;
+        Ok(Self(Some(root.into())))
     }
 
     pub fn are_built_in(&self) -> bool {
@@ -30,19 +33,25 @@ impl Assets {
     }
 
     pub fn add_plugins(&self, app: &mut App) {
-        let mut trading = match &self.0 {
-            Some(dir) => TradePlugin::from_asset(dir.join("channels.ron")),
-            None => TradePlugin::new(Channels::built_in()),
-        };
-        if let Some(species) = self.file("species.ron") {
-            trading = trading.species_from_asset(species);
+        let mut trading = TradePlugin::new(Channels::built_in());
+        let mut commands = CommandPlugin::default();
+        if let Some(root) = &self.0 {
+            app.add_plugins(AssetPlugin {
+                file_path: root.clone(),
+                // Only `reload` reloads, in every build.
+                watch_for_changes_override: Some(false),
+                ..AssetPlugin::default()
+            });
+            #[cfg(feature = "wasm")]
+            app.add_plugins(bevy_wonder::rules::RulesPlugin);
+            trading = TradePlugin::default();
+            if Path::new(root).join("species.ron").exists() {
+                trading = trading.species_from_asset("species.ron");
+            }
+            if Path::new(root).join("replies.ron").exists() {
+                commands = CommandPlugin::from_asset("replies.ron");
+            }
         }
-        let replies = self.file("replies.ron");
-        let commands = replies.map(CommandPlugin::from_asset).unwrap_or_default();
         app.add_plugins((trading, PartyPlugin::default(), commands));
-    }
-
-    fn file(&self, name: &str) -> Option<PathBuf> {
-        Some(self.0.as_ref()?.join(name)).filter(|path| path.exists())
     }
 }

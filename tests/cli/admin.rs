@@ -1,0 +1,150 @@
+//! `wonder admin`, against a server that is running.
+
+use std::{process::Stdio, thread, time::Duration};
+
+use bevy_ecs::entity::Entity;
+use bevy_time::{Fixed, Time, Virtual};
+use bevy_wonder::{prelude::*, testing::TestApp, trade::TradeRecorded};
+use serde_json::json;
+
+use crate::{
+    bags,
+    shell::{Shell, all, printed},
+};
+
+struct Server {
+    app: TestApp,
+    shell: Shell,
+}
+
+impl Server {
+    fn start(shell: Shell) -> Self {
+        let app = shell.bed().start(|app| {
+            // A lease spans several ticks, so no load on the machine outlasts this one.
+            let tick = Duration::from_secs(60);
+            app.insert_resource(Time::<Fixed>::from_duration(tick))
+                .insert_resource(Time::<Virtual>::from_max_delta(tick));
+            app.add_plugins((TradePlugin::new(Channels::built_in()), bags::plugin()));
+        });
+        Self { app, shell }
+    }
+
+    fn offer(&mut self, name: &str, species: &str) -> Entity {
+        let player = bags::load_first_save(&mut self.app, name, species);
+        self.app
+            .send(TradeRequest::submit(player, species.parse().unwrap()));
+        player
+    }
+
+    /// Does an action, and checks that it is on record as oak's and leaves the audit clean.
+    #[track_caller]
+    fn act(&mut self, action: &str, status: i32) -> String {
+        let recorded = self.app.record::<TradeRecorded>();
+        let mut command = self.shell.command(&format!("admin {action} --timeout 120"));
+        let command = command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            thread::sleep(Duration::from_millis(10));
+            self.app.settle();
+        }
+        let said = printed(child.wait_with_output().unwrap(), status);
+        let after = recorded.take()[0].number - 1;
+        let events = self.shell.json(&format!("events --after {after}"));
+        let reports = all(&events, "administered");
+        assert!(matches!(reports[..], [only] if only["details"]["request"]["by"] == "oak"));
+        bags::assert_audit_is_clean(&mut self.app);
+        said
+    }
+}
+
+#[test]
+fn entries_cooldowns_and_channels() {
+    let mut server = Server::start(Shell::new());
+    server.offer("ash", "abra");
+    assert!(server.shell.json("status")[0]["leases"]["trade"]["coordinator"].is_u64());
+    server.shell.says("admin queue main", 0, "abra (level 5)");
+    server.shell.says("admin stuck", 0, "There are none.");
+    assert_eq!(server.act("pause main", 0), "done: paused channel `main`\n");
+    server.shell.says("admin stuck", 0, "a partner");
+    assert!(
+        server
+            .act("return abra", 0)
+            .contains("returned abra (level 5) to ash")
+    );
+    assert!(
+        server
+            .act("return abra", 1)
+            .starts_with("nothing was done: ")
+    );
+    assert!(
+        server
+            .act("reset-cooldown ash main", 0)
+            .contains("ended ash's cooldown")
+    );
+    assert!(
+        server
+            .act("resume main --json", 0)
+            .contains(r#""outcome":"done""#)
+    );
+    server.act("reload", 0);
+}
+
+#[test]
+fn pools() {
+    let mut server = Server::start(Shell::new());
+    server
+        .shell
+        .says("admin pool-add main ditto colour=pink", 2, "unknown key");
+    server.act("pool-add main ditto level=30 shiny", 0);
+    let ditto = server.shell.json("pool")[0]["items"][8]["pokemon"].clone();
+    assert_eq!(
+        (&ditto["level"], &ditto["shiny"]),
+        (&json!(30), &json!(true))
+    );
+    server.act(&format!("pool-remove {}", ditto["id"].as_str().unwrap()), 0);
+    server.act("reseed main", 0);
+    assert_eq!(server.shell.json("status")[0]["pools"]["main"], 16);
+}
+
+#[test]
+fn what_destroys_takes_a_dry_run_and_a_confirmation() {
+    let mut server = Server::start(Shell::new());
+    server.offer("ash", "abra");
+    server.offer("misty", "staryu");
+    let gary = server.offer("gary", "eevee");
+    server.app.leave(gary);
+    server
+        .shell
+        .says("admin remove-player gary", 0, "lost    eevee");
+    server.act("remove-player gary --confirm", 0);
+
+    bags::load_first_save(&mut server.app, "ash", "abra");
+    let dry_run = &server.shell.json("admin accept-rollback --all")[0]["write_offs"][0];
+    assert_eq!(
+        json!([dry_run["copied"], dry_run["lost"]]),
+        json!([["abra"], ["staryu"]])
+    );
+    assert_eq!(
+        server.shell.json("status")[0]["rolled_back"],
+        json!(["ash"])
+    );
+    server.act("accept-rollback ash --confirm", 0);
+    assert_eq!(server.shell.json("status")[0]["rolled_back"], json!([]));
+}
+
+#[test]
+fn without_a_coordinator_nothing_is_sent_unless_it_is_meant_for_later() {
+    let shell = Shell::new();
+    shell.play("show", "--db wonder.db");
+    shell.says("admin pause rare", 2, "there is no coordinator");
+    let left = &shell.json("admin pause main --later --by elm")[0];
+    let ask = format!("admin report {}", left["request"].as_str().unwrap());
+    shell.says(&ask, 2, "no coordinator has answered");
+
+    let Server { shell, .. } = &Server::start(shell);
+    assert_eq!(shell.json(&ask)[0]["by"], "elm");
+    let channels = &shell.json("status")[0]["channels"];
+    assert!(channels["main"]["paused"] == true && channels["rare"]["paused"] != true);
+    // This server holds the lease, but is not ticking.
+    shell.says("admin reload --timeout 0", 2, "do not repeat it");
+}

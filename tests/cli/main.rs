@@ -1,0 +1,11 @@
+//! The `wonder` binary's console and operator commands, each run in an empty folder.
+
+#![cfg(feature = "cli")]
+
+mod admin;
+#[path = "../support/bags.rs"]
+mod bags;
+mod files;
+mod play;
+mod reading;
+mod shell;
