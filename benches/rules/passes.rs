@@ -33,7 +33,10 @@ fn compare(workload: &Workload, native: Rule, module: &RuleModule) {
     let (mut best, mut usage) = ([None, None], Usage::default());
     for _ in 0..ROUNDS {
         let mut sandboxed = module.scorer().unwrap();
-        let runs = [workload.run(&mut Native(native)), workload.run(&mut sandboxed)];
+        let runs = [
+            workload.run(&mut Native(native)),
+            workload.run(&mut sandboxed),
+        ];
         assert!(runs[0].matches == runs[1].matches, "the two rules disagree");
         usage = sandboxed.usage();
         for (best, run) in best.iter_mut().zip(runs) {
@@ -46,7 +49,9 @@ fn compare(workload: &Workload, native: Rule, module: &RuleModule) {
     let [native, module] = best.map(Option::unwrap_or_default);
     let passes = module.iter().filter(|lap| lap.0 == Step::Begin).count();
     let nanos = |laps: &Laps, only: Option<Step>| -> f64 {
-        let laps = laps.iter().filter(|lap| only.is_none_or(|step| lap.0 == step));
+        let laps = laps
+            .iter()
+            .filter(|lap| only.is_none_or(|step| lap.0 == step));
         laps.map(|lap| lap.1.as_nanos() as f64).sum()
     };
     let added = |step| nanos(&module, Some(step)) - nanos(&native, Some(step));
@@ -105,7 +110,11 @@ impl Workload {
 
     fn run(&self, scorer: &mut dyn Scorer) -> Run {
         let mut search = Search::new(self.queue.clone()).unwrap();
-        let mut timed = Timed { scorer, since: Instant::now(), laps: Laps::new() };
+        let mut timed = Timed {
+            scorer,
+            since: Instant::now(),
+            laps: Laps::new(),
+        };
         let (mut matches, mut now, mut keys) = (Vec::new(), Timestamp::default(), 0..);
         for arrivals in self.parties.chunks(self.a_pass) {
             for (party, key) in arrivals.iter().zip(&mut keys) {
@@ -119,7 +128,10 @@ impl Workload {
             let found = pass.matches.iter();
             matches.extend(found.map(|it| (it.tickets()[0].key, it.quality)));
         }
-        Run { laps: timed.laps, matches }
+        Run {
+            laps: timed.laps,
+            matches,
+        }
     }
 }
 

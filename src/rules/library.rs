@@ -65,7 +65,7 @@ impl Library {
 
     /// What a user of `path` should change to, if it has `installed` now.
     ///
-    /// A good module is only ever replaced by a good one, even when the config names another.
+    /// A good module outlasts a bad one, even when the config names another.
     pub fn successor(
         &self,
         purpose: Purpose,
@@ -75,9 +75,8 @@ impl Library {
         let mut slots = self.slots.iter();
         let (_, slot) = slots.find(|(key, _)| key.0 == purpose && key.1 == path)?;
         let loaded = slot.loaded.as_ref()?;
-        let stays = |old: &Arc<Loaded>| {
-            Arc::ptr_eq(old, loaded) || (old.module.is_ok() && loaded.module.is_err())
-        };
+        let stays =
+            |old: &Arc<Loaded>| Arc::ptr_eq(old, loaded) || (old.module.is_ok() && !loaded.evicts);
         (!installed.is_some_and(stays)).then(|| loaded.clone())
     }
 

@@ -27,6 +27,8 @@ pub(super) enum Purpose {
 pub(super) struct Loaded {
     pub module: Result<RuleModule, RuleError>,
     pub reporter: Reporter,
+    /// Whether it ends the use of a good module even if it has none to offer.
+    pub evicts: bool,
 }
 
 pub(super) struct Slot {
@@ -38,6 +40,8 @@ pub(super) struct Slot {
     /// What is to be compiled after the one under way.
     next: Option<Code>,
     compiling: Option<(Option<u32>, Compiling)>,
+    /// The module in force was rolled back, so it must go whether or not the file is good.
+    withdrawn: bool,
     /// `None` until the first load has ended.
     pub loaded: Option<Arc<Loaded>>,
     outbox: Outbox,
@@ -68,6 +72,7 @@ impl Slot {
             latest: None,
             next: None,
             compiling: None,
+            withdrawn: false,
             loaded: None,
             outbox: outbox.clone(),
         }
@@ -98,6 +103,9 @@ impl Slot {
         if matches!(self.origin, Origin::File(_) | Origin::Nowhere) {
             return;
         }
+        self.withdrawn = matches!(self.origin, Origin::Published(_));
+        // A version that is still on its way has been rolled back too.
+        (self.latest, self.next, self.compiling) = (None, None, None);
         let path = self.path.to_lowercase();
         let watch = if path.ends_with(".wasm") || path.ends_with(".wat") {
             Watch::new(&self.path, assets)
@@ -169,9 +177,11 @@ impl Slot {
 
     fn adopt(&mut self, version: Option<u32>, module: RuleModule) {
         let hash = module.hash();
+        self.withdrawn = false;
         self.loaded = Some(Arc::new(Loaded {
             module: Ok(module),
             reporter: Reporter::new(&self.path, Some(hash), &self.outbox),
+            evicts: true,
         }));
         self.outbox.loaded(RuleLoaded {
             module: self.path.clone(),
@@ -183,9 +193,12 @@ impl Slot {
     fn refuse(&mut self, error: RuleError) {
         let reporter = Reporter::new(&self.path, None, &self.outbox);
         reporter.report(&error);
-        if self.loaded.as_ref().is_none_or(|last| last.module.is_err()) {
-            let module = Err(error);
-            self.loaded = Some(Arc::new(Loaded { module, reporter }));
+        if self.withdrawn || self.loaded.as_ref().is_none_or(|last| last.module.is_err()) {
+            self.loaded = Some(Arc::new(Loaded {
+                module: Err(error),
+                reporter,
+                evicts: self.withdrawn,
+            }));
         }
     }
 }

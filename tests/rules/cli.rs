@@ -90,3 +90,54 @@ fn publish_list_and_rollback() {
         "each node uses its file",
     );
 }
+
+const QUEUES: &str = r#"(queues: [(
+    id: "duel", teams: 2, team_size: 1, regions: ["eu"], timeout_seconds: 5,
+    skill_window: (start: 500, per_second: 0, max: 500),
+    max_rtt: (start: 100, per_second: 0, max: 100),
+    rtt_disparity: (start: 100, per_second: 0, max: 100),
+    rules: (module: "queue.wat"),
+)])"#;
+const CHANNELS: &str = r#"(channels: [(id: "main", rule: (module: "channel.wat"))])"#;
+
+#[test]
+fn match_shows_a_module_s_effect() {
+    let tickets = r#"{"id":"a","at":0,"players":[{"id":"a","mu":1500,"sigma":50,"games":1}]}
+        {"id":"b","at":0,"players":[{"id":"b","mu":1500,"sigma":50,"games":99}]}"#;
+    let shell = Shell::with(&[
+        ("queues.ron", QUEUES),
+        ("tickets", tickets),
+        ("queue.wat", PLACEMENT),
+        ("any.wat", &constant(1.0)),
+        ("loop.wat", &scoring(LOOP)),
+        ("channel.wat", LEVEL_BANDS),
+    ]);
+    let replay = |more| format!("match --queues queues.ron --queue duel tickets{more}");
+    assert!(!shell.run(&replay(""), 0).contains(r#""teams""#));
+    shell.says(&replay(" --rules any.wat"), 0, r#""teams""#);
+    shell.says(&replay(" --rules loop.wat"), 1, "failed in 1 passes");
+    shell.says(&replay(" --rules channel.wat"), 2, "wonder_score");
+    shell.says(&replay(" --report queue.wat"), 2, "would overwrite");
+}
+
+#[test]
+fn check_tries_the_modules_that_the_configs_name() {
+    let configs = [("queues.ron", QUEUES), ("channels.ron", CHANNELS)];
+    let with = |queue, channel| {
+        Shell::with(&[
+            configs[0],
+            configs[1],
+            ("queue.wat", queue),
+            ("channel.wat", channel),
+        ])
+    };
+    with(PLACEMENT, LEVEL_BANDS).says("check .", 0, "queue.wat");
+    let swapped = with(LEVEL_BANDS, PLACEMENT);
+    swapped.says("check .", 1, "queue `duel`: ./queue.wat: it must export");
+    swapped.says(
+        "check .",
+        1,
+        "channel `main`: ./channel.wat: it must export",
+    );
+    Shell::with(&configs).says("check .", 1, "channel `main`: cannot read");
+}

@@ -177,3 +177,17 @@ fn a_new_node_never_runs_the_file_that_a_version_replaces() {
     assert_eq!(arena.duel(), [by(&constant(0.6))]);
     assert_eq!(arena.server.loaded.take().len(), 1);
 }
+
+#[test]
+fn a_version_that_is_rolled_back_goes_even_without_a_file() {
+    let bed = TestBed::default();
+    publish(&bed, "fair", &constant(-1.0));
+    let mut arena = Arena::on(&bed, &[], OnFailure::FallBack);
+    assert_eq!(arena.duel(), []);
+    let published = Published::new(bed.database().clone());
+    published
+        .rollback(&"fair".parse().unwrap(), Rollback::Previous)
+        .unwrap();
+    assert_eq!([arena.wait(), arena.wait()].concat(), [None]);
+    assert_eq!(arena.server.failures(), ["unreadable"]);
+}

@@ -66,7 +66,8 @@ impl Findings {
             None => Announcements::from_ron(bytes).map(|_| Vec::new()),
         });
         findings.read(dir.join("replies.ron"), ReplyTexts::from_ron);
-        findings.read(dir.join("queues.ron"), |bytes| Queues::parse(bytes));
+        let queues = findings.read(dir.join("queues.ron"), |bytes| Queues::parse(bytes));
+        crate::rules::try_named(dir, settings.as_ref(), queues.as_ref(), &mut findings);
         // A server that only does matchmaking has no channels.
         if !channels.exists() && !dir.join("queues.ron").exists() {
             let error = format!(

@@ -16,6 +16,8 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use bevy_wonder::matchmaking::{Queue, QueueId, Queues};
 
+use crate::rules::Rehearsal;
+
 /// Play a file of tickets through a queue, and print its matches and a summary
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,6 +27,9 @@ pub struct Args {
     /// The queue to play
     #[arg(long, value_name = "ID")]
     queue: QueueId,
+    /// Score with this .wasm or .wat module, in place of any that the queue names
+    #[arg(long, value_name = "FILE")]
+    rules: Option<PathBuf>,
     /// Also write a page that plots wait, spread and round trip
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -32,8 +37,15 @@ pub struct Args {
     tickets: PathBuf,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let queue = read_queue(&args.queues, &args.queue)?;
+pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
+    let mut queue = read_queue(&args.queues, &args.queue)?;
+    let named = queue.rules.module.take();
+    args.rules = args.rules.or(named.map(|module| {
+        let assets = args.queues.parent().unwrap_or(&args.queues);
+        assets.join(module)
+    }));
+    let rule = args.rules.as_deref().map(Rehearsal::of).transpose();
+    let rule = rule.context("cannot use the rule module; name one with --rules")?;
     let tickets = tickets::read(&args.tickets)?;
     let report = args
         .report
@@ -42,16 +54,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .transpose()?;
 
     let mut out = BufWriter::new(io::stdout().lock());
-    let tally = playback::play(&queue, tickets, &mut out)?;
+    let tally = playback::play(&queue, rule.clone(), tickets, &mut out)?;
     out.flush()?;
     eprint!("{tally}");
+    let rule_held = rule.as_ref().is_none_or(Rehearsal::report);
 
     if let Some(mut file) = report {
         let page = report::render(&queue, &args.tickets, &tally)?;
         file.write_all(page.as_bytes())
             .context("cannot write the report")?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(ExitCode::from(u8::from(!rule_held)))
 }
 
 fn read_queue(path: &Path, id: &QueueId) -> anyhow::Result<Queue> {
@@ -67,9 +80,6 @@ fn read_queue(path: &Path, id: &QueueId) -> anyhow::Result<Queue> {
     };
     // The players of a file accept every match, and their round trips are taken on trust.
     (queue.ready_check_seconds, queue.signed_pings) = (None, false);
-    if queue.rules.module.take().is_some() {
-        eprintln!("warning: the queue's rule module is not loaded");
-    }
     Ok(queue)
 }
 
@@ -77,7 +87,8 @@ fn read_queue(path: &Path, id: &QueueId) -> anyhow::Result<Queue> {
 fn create_report(path: &Path, args: &Args) -> anyhow::Result<File> {
     let is_input = path.canonicalize().is_ok_and(|path| {
         [&args.queues, &args.tickets]
-            .iter()
+            .into_iter()
+            .chain(&args.rules)
             .any(|input| input.canonicalize().is_ok_and(|input| input == path))
     });
     ensure!(!is_input, "the report would overwrite {}", path.display());

@@ -1,6 +1,8 @@
 //! `wonder rules`: tries WebAssembly rules, and keeps their versions in the database.
 
-pub mod trial;
+mod named;
+mod rehearsal;
+mod trial;
 
 use std::{
     fs::File,
@@ -11,11 +13,13 @@ use std::{
 
 use anyhow::Context;
 use bevy_wonder::{
-    Clock, Printable,
+    Clock,
     matchmaking::Queue,
     rules::{Published, Rollback, RuleError, RuleModule, RuleName},
 };
-use comfy_table::{Table, presets::NOTHING};
+
+pub use self::{named::try_named, rehearsal::Rehearsal};
+use crate::output::{complain, say, say_table};
 
 /// Try WebAssembly rules, and publish them to every node
 #[derive(clap::Args)]
@@ -103,11 +107,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             let name = name.map_or_else(|| subject.file.to_string_lossy().parse(), Ok);
             let name = name.context("the file's name cannot name a rule; give one with --name")?;
             let Some(module) = subject.check(!force)? else {
-                println!("nothing was published");
+                complain("nothing was published");
                 return Ok(ExitCode::FAILURE);
             };
             let version = published.publish(&name, &module, &note, Clock::default().now())?;
-            println!("version {} of `{name}` is in force", version.number);
+            say(format_args!(
+                "version {} of `{name}` is in force",
+                version.number
+            ))?;
         }
         Action::List { store, name } => list(&store.open()?, name.as_ref())?,
         Action::Rollback {
@@ -125,8 +132,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 .open()?
                 .rollback(&name, to.map_or(otherwise, Rollback::To))?
             {
-                Some(version) => println!("version {} of `{name}` is in force", version.number),
-                None => println!("no version of `{name}` is in force: each node uses its file"),
+                Some(version) => say(format_args!(
+                    "version {} of `{name}` is in force",
+                    version.number
+                ))?,
+                None => say(format_args!(
+                    "no version of `{name}` is in force: each node uses its file"
+                ))?,
             }
         }
     }
@@ -134,13 +146,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// Reads and compiles a module. The outer error is the file's, and the inner one the module's.
-pub fn load(path: &Path) -> anyhow::Result<Result<RuleModule, RuleError>> {
+fn load(path: &Path) -> anyhow::Result<Result<RuleModule, RuleError>> {
     let mut bytes = Vec::new();
     let limit = RuleModule::MAX_BYTES as u64 + 1;
     File::open(path)
         .and_then(|file| file.take(limit).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
     Ok(RuleModule::compile(&bytes))
+}
+
+/// Whether a config's `module` names a file, and not only a published version.
+fn is_file_name(module: &str) -> bool {
+    let module = module.to_lowercase();
+    module.ends_with(".wasm") || module.ends_with(".wat")
 }
 
 impl Subject {
@@ -152,28 +170,28 @@ impl Subject {
             anyhow::Ok(queue)
         };
         let queues: Vec<_> = self.team_size.iter().map(shape).collect::<Result<_, _>>()?;
-        let file = self.file.to_string_lossy();
+        let (file, mut lines) = (self.file.display(), Vec::new());
         let outcome = load(&self.file)?.and_then(|module| {
-            println!("{}: {}", Printable(&file), module.hash());
+            lines.push(format!("{file}: {}", module.hash()));
             if module.attributes().len() > 0 {
                 let names = Vec::from_iter(module.attributes()).join(", ");
-                println!("  reads the attributes {}", Printable(&names));
+                lines.push(format!("  reads the attributes {names}"));
             }
             for queue in queues.iter().filter(|_| run && module.scores_matches()) {
-                let (teams, size) = (queue.teams, queue.team_size);
-                println!(
-                    "  {teams} teams of {size}: {}",
-                    trial::matches(&module, queue)?
-                );
+                let summary = trial::matches(&module, queue)?;
+                lines.push(format!(
+                    "  {} teams of {}: {summary}",
+                    queue.teams, queue.team_size
+                ));
             }
             if run && module.judges_offers() {
-                println!("  offers: {}", trial::offers(&module)?);
+                lines.push(format!("  offers: {}", trial::offers(&module)?));
             }
             Ok(module)
         });
-        Ok(outcome
-            .inspect_err(|error| println!("{}: {error}", Printable(&file)))
-            .ok())
+        lines.iter().try_for_each(say)?;
+        let tell = |error: &RuleError| complain(format_args!("error: {file}: {error}"));
+        Ok(outcome.inspect_err(tell).ok())
     }
 }
 
@@ -186,23 +204,16 @@ impl Store {
 fn list(published: &Published, name: Option<&RuleName>) -> anyhow::Result<()> {
     let mut versions = published.list()?;
     versions.retain(|version| name.is_none_or(|name| *name == version.name));
-    if versions.is_empty() {
-        println!("nothing is published");
-        return Ok(());
-    }
-    let mut table = Table::new();
-    table.load_preset(NOTHING);
-    table.set_header(["", "name", "version", "hash", "published", "note"]);
-    for version in versions {
-        table.add_row([
+    let rows = versions.into_iter().map(|version| {
+        [
             if version.current { "*" } else { "" }.to_owned(),
             version.name.to_string(),
             version.number.to_string(),
             version.hash.to_string(),
             version.at.to_string(),
-            Printable(&version.note).to_string(),
-        ]);
-    }
-    println!("{}", table.trim_fmt());
-    Ok(())
+            version.note,
+        ]
+    });
+    let header = ["", "name", "version", "hash", "published", "note"];
+    Ok(say_table(header, rows, "nothing is published")?)
 }

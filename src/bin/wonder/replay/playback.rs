@@ -14,15 +14,24 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::{tally::Tally, tickets::Arrival};
+use crate::rules::Rehearsal;
 
 /// Tickets that still wait this long after the last arrival count as timed out.
 const LONGEST_TAIL_SECONDS: u32 = 3600;
 
 /// Writes each match to `out` as a line of JSON.
-pub fn play(queue: &Queue, arrivals: Vec<Arrival>, out: &mut impl Write) -> anyhow::Result<Tally> {
-    let queues = Queues::new([queue.clone()])?;
+pub fn play(
+    queue: &Queue,
+    rule: Option<Rehearsal>,
+    arrivals: Vec<Arrival>,
+    out: &mut impl Write,
+) -> anyhow::Result<Tally> {
+    let (queues, id) = (Queues::new([queue.clone()])?, queue.id.clone());
     let mut app = TestBed::default().start(move |app| {
         app.add_plugins(MatchmakingPlugin::new(queues.clone()));
+        if let Some(rule) = &rule {
+            rule.install(app, &id);
+        }
     });
     // It is hidden unless standard error is a terminal.
     let style =

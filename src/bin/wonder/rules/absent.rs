@@ -1,6 +1,17 @@
-//! Stands in for `wonder rules` in a build without the sandbox.
+//! Stands in for the rules in a build without the sandbox.
 
-use std::process::ExitCode;
+use std::{path::Path, process::ExitCode};
+
+use anyhow::bail;
+use bevy_app::App;
+use bevy_wonder::{
+    matchmaking::{QueueId, Queues},
+    trade::Channels,
+};
+
+use crate::check::Findings;
+
+const LACKING: &str = "rules need the `wasm` feature: build with `--features cli,wasm`";
 
 /// Try and publish WebAssembly rules; this build lacks the `wasm` feature
 #[derive(clap::Args)]
@@ -10,5 +21,25 @@ pub struct Args {
 }
 
 pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("rules need the `wasm` feature: build with `--features cli,wasm`")
+    bail!(LACKING)
+}
+
+/// A config that names a module has been refused already.
+pub fn try_named(_: &Path, _: Option<&Channels>, _: Option<&Queues>, _: &mut Findings) {}
+
+#[derive(Clone)]
+pub enum Rehearsal {}
+
+impl Rehearsal {
+    pub fn of(_: &Path) -> anyhow::Result<Self> {
+        bail!(LACKING)
+    }
+
+    pub fn install(&self, _: &mut App, _: &QueueId) {
+        match *self {}
+    }
+
+    pub fn report(&self) -> bool {
+        match *self {}
+    }
 }
