@@ -63,7 +63,7 @@ fn main() {
             let (sorts, growth) = (large.div_duration_f64(sort), large.div_duration_f64(small));
             let met = growth <= MAX_GROWTH && (workload != OneRegion || sorts <= max_sorts);
             println!(
-                "{row:<20} {small:>9.0?} {large:>9.0?} {matched:>7.1}% {sorts:>7.1} {growth:>7.1}  {}",
+                "{row:<20} {small:>9.1?} {large:>9.2?} {matched:>7.1}% {sorts:>7.1} {growth:>7.1}  {}",
                 verdict(met)
             );
         }

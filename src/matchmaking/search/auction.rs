@@ -53,8 +53,14 @@ pub(super) fn auction(
     mut panel: Option<&mut Panel>,
     plan: &mut Plan,
 ) -> Result<(), ScoreError> {
-    let open = anchors
+    let players = view.terms.players;
+    // In a large match, a search is dear and neighbours would find the same one, so a few stand
+    // for all. They take turns.
+    let stride = 1 + players * players / 400;
+    let first = hash(view.now) as usize % stride.min(anchors.len()).max(1);
+    let open = anchors[first..]
         .iter()
+        .step_by(stride)
         .filter(|&&anchor| !plan.taken[anchor as usize]);
     let mut bids: VecDeque<_> = open
         .map(|&anchor| Bid {
@@ -66,7 +72,6 @@ pub(super) fn auction(
     if bids.is_empty() {
         return Ok(());
     }
-    let players = view.terms.players;
     let reach = SHARED_REACH / bids.len();
     let mut allowance = Candidates::MAX_PLAYERS_A_PASS / players;
     let mut scout = Scout::new(view, &plan.taken);
