@@ -30,6 +30,8 @@ const MEASURED: Duration = Duration::from_secs(20);
 #[derive(Resource, Default)]
 struct Tally {
     admitted: u64,
+    /// Refused because the database fell too far behind.
+    refused: u64,
     matches: u64,
     /// From each submit to the news that it is committed.
     delays: Vec<Duration>,
@@ -65,21 +67,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     COUNTING.store(false, Relaxed);
 
     let mut ticks = load.run(MEASURED, ARRIVALS_A_SECOND);
-    let behind = load.submitted - load.tally().admitted;
+    let behind = load.unanswered();
     let world = load.app.world_mut();
     let depth = world.query::<&QueueStatus>().single(world)?.tickets;
     let mut tally = world.remove_resource::<Tally>().ok_or("no tally")?;
     println!("tick          {}", quantiles(&mut ticks));
     println!("to committed  {}", quantiles(&mut tally.delays));
     println!(
-        "{} arrivals and {} matches in {MEASURED:?}; at the end {depth} wait and {behind} are on their way",
+        "in {MEASURED:?}        {} arrivals, {} matches, {} refused",
         load.submitted - WAITING,
         tally.matches,
+        tally.refused,
     );
+    println!("at the end    {depth} waiting, {behind} not yet committed");
     let bytes = BYTES.load(Relaxed) / WAITING as isize;
-    println!(
-        "{bytes} bytes of heap a waiting ticket, with its entity, indexes and {REGIONS} regions"
-    );
+    println!("heap          {bytes} bytes a waiting ticket, with its entity and indexes");
     Ok(())
 }
 
@@ -104,8 +106,9 @@ impl Load {
         })
     }
 
-    fn tally(&self) -> &Tally {
-        self.app.world().resource()
+    fn unanswered(&self) -> u64 {
+        let tally = self.app.world().resource::<Tally>();
+        self.submitted - tally.admitted - tally.refused
     }
 
     /// The players of one point share a home region, so that they can meet.
@@ -126,7 +129,7 @@ impl Load {
     /// Ticks until every ticket so far is committed.
     fn drain(&mut self) {
         self.run(4 * TICK, 0.0);
-        while self.tally().admitted < self.submitted {
+        while self.unanswered() > 0 {
             self.run(TICK, 0.0);
         }
     }
@@ -156,7 +159,8 @@ fn count_admission(change: On<TicketChanged>, clock: Res<Clock>, mut tally: ResM
             tally.delays.push(clock.now() - change.ticket.since());
         }
         TicketStatus::Matched { .. } => {}
-        other => panic!("the load was not carried: {other:?}"),
+        TicketStatus::Refused(TicketRefusal::Unavailable) => tally.refused += 1,
+        other => panic!("a ticket should wait or match: {other:?}"),
     }
 }
 

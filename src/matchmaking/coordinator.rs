@@ -163,10 +163,10 @@ impl Coordinator {
     pub fn committed(&mut self, event: &Event) {
         match event {
             Event::Opened { ticket, .. } => self.commit(ticket),
-            Event::Cooldown(cooldown) => {
-                if self.cooldowns.get(&cooldown.player) == Some(&cooldown.until) {
-                    self.cooldowns.remove(&cooldown.player);
-                }
+            Event::Cooldown(Cooldown { player, until })
+                if self.cooldowns.get(player) == Some(until) =>
+            {
+                self.cooldowns.remove(player);
             }
             _ => {}
         }

@@ -10,7 +10,6 @@ use super::{
     coordinator::{Context, Coordinator},
     line::Tick,
     lines::Lines,
-    meters,
     passes::{Brief, Passes},
     stream::{self, Event, Intake, QueueStream, State},
 };
@@ -73,7 +72,6 @@ impl Lead {
     }
 
     pub fn committed(&mut self, event: &Event) {
-        meters::committed(&self.coordinator.context().queue.id, event);
         self.coordinator.committed(event);
         #[cfg(feature = "handoff")]
         self.allocations.committed(event);

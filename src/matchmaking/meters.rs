@@ -10,7 +10,7 @@ use super::{
     stream::{Depth, Event},
 };
 
-/// Counts an event. Only its coordinator does, so a cluster's figures add up.
+/// Counts an event. Only the node that committed it does, so a cluster's figures add up.
 pub(super) fn committed(queue: &QueueId, event: &Event) {
     let label = || queue.as_str().to_owned();
     match event {

@@ -92,6 +92,9 @@ impl Simulation {
         for ghost in &mut self.ghosts {
             while ghost.run_next() {}
         }
+        for server in &mut self.servers {
+            server.app.insert_resource(queues());
+        }
         for _ in 0..60 {
             self.bed.clock().advance(Duration::from_millis(1500));
             self.servers.iter_mut().for_each(Server::step);
@@ -128,6 +131,13 @@ impl Simulation {
         match self.rng.random_range(0..400) {
             0 => server.stalled_until = until,
             1 => server.cut_off_until = until,
+            5 => {
+                let mut changed: Vec<_> = queues().iter().cloned().collect();
+                changed[0].timeout_seconds = 10.0;
+                changed.remove(self.rng.random_range(0..changed.len()));
+                server.app.insert_resource(Queues::new(changed).unwrap());
+            }
+            6..9 => drop(server.app.insert_resource(queues())),
             roll @ 2..5 => {
                 if roll == 2 {
                     server.app.world_mut().write_message(AppExit::Success);

@@ -14,6 +14,7 @@ use bevy_wonder::{
     testing::TestBed,
     trade::{Channels, TradePlugin},
 };
+use metrics_exporter_prometheus::PrometheusBuilder;
 
 use crate::rig::*;
 
@@ -72,6 +73,28 @@ fn a_run_repeats_exactly() {
     let first = run();
     assert!(first.len() > 10);
     assert_eq!(first, run());
+}
+
+#[test]
+fn metrics_count_what_happened_and_take_no_label_from_a_player() {
+    let recorder = PrometheusBuilder::new().build_recorder();
+    metrics::with_local_recorder(&recorder, || {
+        let mut rig = Rig::new([duel()]);
+        for (name, mu) in [("ash", 1500.0), ("misty", 1500.0), ("red", 9000.0)] {
+            rig.send(solo("duel", name, mu));
+        }
+        rig.send(solo("made up", "gary", 1500.0));
+        rig.wait(1);
+    });
+    let page = recorder.handle().render();
+    for line in [
+        r#"wonder_match_tickets_total{queue="duel"} 3"#,
+        r#"wonder_match_matches_total{queue="duel"} 1"#,
+        r#"wonder_match_waiting_tickets{queue="duel"} 1"#,
+        r#"wonder_match_refusals_total{queue="",reason="unknown_queue"} 1"#,
+    ] {
+        assert!(page.lines().any(|shown| shown == line), "{line} in {page}");
+    }
 }
 
 /// Here the store, the search and the slicing of a rush are all the real ones.

@@ -35,7 +35,7 @@ const MAX_CALLS: usize = 16;
 const QUIET: Duration = Duration::from_secs(10);
 
 /// A failure comes with the server that it had already taken, if any.
-type Attempt = Result<GameServer, (AllocationError, Option<GameServer>)>;
+type Attempt = Result<GameServer, (AllocationError, Option<Box<GameServer>>)>;
 
 #[derive(Default)]
 pub struct Allocations {
@@ -126,7 +126,7 @@ impl Allocations {
                     } else {
                         1
                     };
-                    coordinator.not_placed(id, server, attempts);
+                    coordinator.not_placed(id, server.map(|it| *it), attempts);
                     // Another region is tried at once.
                     let record = coordinator.allocating(id);
                     if record.is_some_and(|record| record.placement.attempts > 0) {
@@ -166,6 +166,6 @@ fn attempt(allocator: &dyn Allocator, record: &MatchRecord) -> Attempt {
     let server = server.map_err(|error| (error, None))?;
     match allocator.confirm(&roster, &server) {
         Ok(()) => Ok(server),
-        Err(error) => Err((error, Some(server))),
+        Err(error) => Err((error, Some(server.into()))),
     }
 }

@@ -11,6 +11,7 @@ use crate::{
         line::{Line, Tick},
         lines::Lines,
         matches::{MatchRecord, Phase},
+        meters,
         notifications::*,
         stream::{Answer, Event, Question},
     },
@@ -29,6 +30,9 @@ pub fn deliver(world: &mut World) {
             while tick.node.is_some() && slice.step() {
                 let line = line(world, index);
                 if let Some(logged) = line.events.pop_front() {
+                    if line.link.committed(logged.number) {
+                        meters::committed(&line.queue.id, &logged.event);
+                    }
                     if let Some(lead) = &mut line.lead {
                         lead.committed(&logged.event);
                     }
