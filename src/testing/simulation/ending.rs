@@ -48,7 +48,9 @@ impl Run {
             Live::Ready(outcome) => outcome.hidden,
         })?;
 
-        for request in [TradeRequest::cancel, TradeRequest::claim_all] {
+        // A claim whose save loses the compare-and-set is undone with the reload, and is made again.
+        let claim = TradeRequest::claim_all;
+        for request in [TradeRequest::cancel, claim, claim] {
             for (player, home) in &self.homes {
                 let server = &mut self.servers[*home];
                 let request = server.entity_of(player).map(request);
