@@ -99,7 +99,6 @@ fn a_cluster_counts_each_event_once() {
         let (mut first, mut second) = (node(&bed), node(&bed));
         second.offer("ash", "zubat");
         settle_both(&mut first, &mut second);
-        // The second hears of this offer only as it takes over.
         first.offer_in("misty", "zubat", "rare");
         drop(first);
         second.wait(60);
