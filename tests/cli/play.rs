@@ -137,6 +137,7 @@ fn a_person_can_mistype_reload_and_wait_on_the_real_clock() {
     shell.write("channels.ron", with("min_level: 5"));
     shell.write("replies.ron", r#"{"refused.level": "Zu klein."}"#);
     let mut console = shell.start("play --assets .");
+    console.types(&format!("{}ash /wonder help", " ".repeat(20_000)));
     console.types("dance\ngrant ash wonder.admin\ngive ash abra\nash /wonder trade 1");
     assert_eq!(console.next("reply")["text"], "Zu klein.");
 

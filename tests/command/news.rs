@@ -91,7 +91,8 @@ fn a_result_that_the_game_cannot_read_is_explained() {
 
 #[test]
 fn a_return_says_why() {
-    let cases: [(fn(&mut Channels), &str); 3] = [
+    type Change = fn(&mut Channels);
+    let cases: [(Change, &str); 3] = [
         (|_| {}, "found no partner in time"),
         (
             |config| drop(config.channels.remove(1)),

@@ -120,8 +120,10 @@ fn converse(console: &mut Console) -> anyhow::Result<()> {
     }
     let (typed, lines) = mpsc::sync_channel(0);
     thread::spawn(move || {
-        let mut lines = io::stdin().lock().split(b'\n').map_while(Result::ok);
-        lines.try_for_each(|line| typed.send(line))
+        let mut input = io::stdin().lock();
+        while let Some(line) = read_line(&mut input) {
+            typed.send(line).ok();
+        }
     });
     loop {
         match lines.recv_timeout(console::IDLE_TICK) {
@@ -135,4 +137,15 @@ fn converse(console: &mut Console) -> anyhow::Result<()> {
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
         }
     }
+}
+
+/// Keeps only enough of an overlong line for it to be refused.
+fn read_line(input: &mut impl BufRead) -> Option<Vec<u8>> {
+    let mut line = Vec::new();
+    let mut bounded = input.take(2 * script::MAX_LINE_BYTES as u64);
+    bounded.read_until(b'\n', &mut line).ok()?;
+    if *line.last()? != b'\n' {
+        input.skip_until(b'\n').ok()?;
+    }
+    Some(line)
 }

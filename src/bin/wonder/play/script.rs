@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use bevy_wonder::{PlayerId, Properties, command::ChatCommand};
 
-const MAX_LINE_BYTES: usize = 8192;
+pub const MAX_LINE_BYTES: usize = 8192;
 /// A century, which is also the longest cooldown.
 const MAX_WAIT_SECONDS: f64 = 100.0 * 365.0 * 86_400.0;
 
