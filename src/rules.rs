@@ -33,6 +33,7 @@ mod report;
 mod sandbox;
 #[cfg(feature = "matchmaking")]
 mod scorer;
+mod screen;
 mod slot;
 mod versions;
 

@@ -32,6 +32,8 @@ use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use tracing::warn;
 
+#[cfg(feature = "wasm")]
+pub(crate) use self::custom_rules::{ChannelModule, Ruling};
 pub use self::{
     admin::{AdminAction, AdminReport, AdminRequest},
     band::Band,
@@ -53,7 +55,7 @@ pub use self::{
     ticket::{TicketId, Tickets},
 };
 pub(crate) use self::{
-    custom_rules::{ChannelModule, ChannelModules, Ruling},
+    custom_rules::ChannelModules,
     refusal::Wait,
     rollback::Dossier,
     storage::Storage,

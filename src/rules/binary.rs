@@ -1,8 +1,8 @@
-//! A module's bytes: reading them, screening them before the compiler, and exposing their state.
+//! A module's bytes: reading them, and exposing their state to the host.
 
 use wasmparser::{Parser, Payload};
 
-use super::{RuleError, error::excerpt, limits};
+use super::{RuleError, limits, screen::at_most};
 
 const MAGIC: &[u8] = b"\0asm";
 const HEADER_BYTES: usize = 8;
@@ -27,48 +27,6 @@ pub(super) fn assemble(file: &[u8]) -> Result<Vec<u8>, RuleError> {
     })?;
     at_most(binary.len(), limits::MODULE_BYTES, "bytes")?;
     Ok(binary)
-}
-
-/// Refuses imports, and the small files that would cost the compiler minutes or gigabytes.
-/// Returns the number of globals.
-pub(super) fn screen(binary: &[u8]) -> Result<u32, RuleError> {
-    let (mut globals, mut complexity) = (0, 0_u64);
-    for payload in Parser::new(0).parse_all(binary) {
-        match payload.map_err(RuleError::invalid)? {
-            Payload::ImportSection(imports) => {
-                if let Some(import) = imports.into_imports().next() {
-                    let import = import.map_err(RuleError::invalid)?;
-                    let name = format!("{}.{}", import.module, import.name);
-                    return Err(RuleError::Import(excerpt(&name)));
-                }
-            }
-            Payload::TypeSection(types) => {
-                at_most(types.count(), limits::FUNCTIONS, "types")?;
-                for function in types.into_iter_err_on_gc_types() {
-                    let function = function.map_err(RuleError::invalid)?;
-                    let values = function.params().len() + function.results().len();
-                    at_most(values, limits::TYPE_VALUES, "values in one signature")?;
-                }
-            }
-            Payload::FunctionSection(functions) => {
-                at_most(functions.count(), limits::FUNCTIONS, "functions")?;
-            }
-            Payload::GlobalSection(section) => {
-                globals = section.count();
-                at_most(globals, limits::GLOBALS, "globals")?;
-            }
-            Payload::CodeSectionEntry(body) => {
-                for locals in body.get_locals_reader().map_err(RuleError::invalid)? {
-                    let (count, _) = locals.map_err(RuleError::invalid)?;
-                    complexity += u64::from(count) * body.range().len() as u64;
-                    let what = "as the sum of each function's locals times its bytes";
-                    at_most(complexity, limits::COMPLEXITY, what)?;
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(globals)
 }
 
 /// The name under which [`export_globals`] exports one.
@@ -108,16 +66,4 @@ fn push_sized(out: &mut Vec<u8>, bytes: &[u8]) {
 fn leb128(number: usize) -> [u8; 4] {
     let digit = |place: usize| (number >> (7 * place)) as u8 & 0x7f;
     [digit(0) | 0x80, digit(1) | 0x80, digit(2) | 0x80, digit(3)]
-}
-
-fn at_most<N: PartialOrd + std::fmt::Display>(
-    count: N,
-    limit: N,
-    what: &str,
-) -> Result<(), RuleError> {
-    if count > limit {
-        let limit = format!("a module can have at most {limit} {what}");
-        return Err(RuleError::TooLarge(limit));
-    }
-    Ok(())
 }

@@ -6,8 +6,13 @@ pub(super) const FUNCTIONS: u32 = 4_000;
 pub(super) const GLOBALS: u32 = 64;
 /// The parameters and results of one type.
 pub(super) const TYPE_VALUES: usize = 32;
+pub(super) const FUNCTION_BYTES: usize = 64 << 10;
 /// The sum, over all functions, of locals times bytes of code. Compiling can cost that product.
-pub(super) const COMPLEXITY: u64 = 20_000_000;
+pub(super) const COMPLEXITY: u64 = 5_000_000;
+/// The blocks, `if`s and branch targets of all functions.
+pub(super) const BRANCHES: u32 = 20_000;
+/// Each has a fuel check, and nested ones cost the compiler their square.
+pub(super) const LOOPS: u32 = 1_000;
 
 pub(super) const MEMORY_BYTES: usize = 8 << 20;
 pub(super) const TABLE_ELEMENTS: usize = 10_000;

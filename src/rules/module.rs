@@ -11,6 +11,7 @@ use super::{
     engine::engine,
     limits,
     sandbox::{ABI, ALLOC, ATTRIBUTES, JUDGE, SCORE, Sandbox},
+    screen::screen,
 };
 use crate::text::MAX_ID_BYTES;
 
@@ -37,7 +38,7 @@ impl RuleModule {
     /// It blocks for milliseconds or more, so keep it off the tick.
     pub fn compile(file: &[u8]) -> Result<Self, RuleError> {
         let binary = binary::assemble(file)?;
-        let globals = binary::screen(&binary)?;
+        let globals = screen(&binary)?;
         // Checked as written, so that an error's offset is one in the operator's file.
         Module::validate(engine()?, &binary).map_err(RuleError::invalid)?;
         let exposed = binary::export_globals(&binary, globals)?;

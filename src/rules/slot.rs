@@ -37,8 +37,6 @@ pub(super) struct Slot {
     origin: Origin,
     /// What was last sent to the compiler. Reading it again changes nothing.
     latest: Option<Code>,
-    /// What is to be compiled after the one under way.
-    next: Option<Code>,
     compiling: Option<(Option<u32>, Compiling)>,
     /// The module in force was rolled back, so it must go whether or not the file is good.
     withdrawn: bool,
@@ -57,7 +55,7 @@ enum Origin {
     Nowhere,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(PartialEq)]
 struct Code {
     version: Option<u32>,
     bytes: Arc<[u8]>,
@@ -70,7 +68,6 @@ impl Slot {
             path: path.to_owned(),
             origin: Origin::Unknown,
             latest: None,
-            next: None,
             compiling: None,
             withdrawn: false,
             loaded: None,
@@ -105,7 +102,7 @@ impl Slot {
         }
         self.withdrawn = matches!(self.origin, Origin::Published(_));
         // A version that is still on its way has been rolled back too.
-        (self.latest, self.next, self.compiling) = (None, None, None);
+        (self.latest, self.compiling) = (None, None);
         let path = self.path.to_lowercase();
         let watch = if path.ends_with(".wasm") || path.ends_with(".wat") {
             Watch::new(&self.path, assets)
@@ -121,7 +118,7 @@ impl Slot {
 
     pub fn is_loading(&self) -> bool {
         let reading = matches!(&self.origin, Origin::File(watch) if watch.awaited);
-        reading || self.compiling.is_some() || self.next.is_some()
+        reading || self.compiling.is_some()
     }
 
     pub fn reload(&mut self, assets: &AssetServer) {
@@ -137,16 +134,6 @@ impl Slot {
         {
             self.take(None, bytes);
         }
-        if self.compiling.is_none()
-            && let Some(Code { version, bytes }) = self.next.take()
-        {
-            // Not a task: without Bevy's `multi_threaded` feature, tasks run on the tick's thread.
-            let thread = thread::Builder::new().name("wonder rules".into());
-            match thread.spawn(move || RuleModule::compile(&bytes)) {
-                Ok(thread) => self.compiling = Some((version, thread)),
-                Err(error) => self.take(version, Err(RuleError::Unreadable(error.to_string()))),
-            }
-        }
         let ended = self
             .compiling
             .take_if(|(_, thread)| wait || thread.is_finished());
@@ -160,18 +147,22 @@ impl Slot {
         }
     }
 
+    /// Starts on new code. What was being compiled is out of date, and is not waited for.
     fn take(&mut self, version: Option<u32>, bytes: Result<Arc<[u8]>, RuleError>) {
-        match bytes {
-            Ok(bytes) => {
-                let code = Some(Code { version, bytes });
-                if self.latest != code {
-                    (self.latest, self.next) = (code.clone(), code);
-                }
-            }
-            Err(error) => {
-                self.latest = None;
-                self.refuse(error);
-            }
+        let code = bytes.clone().ok().map(|bytes| Code { version, bytes });
+        if code.is_some() && code == self.latest {
+            return;
+        }
+        (self.latest, self.compiling) = (code, None);
+        // Not a task: without Bevy's `multi_threaded` feature, tasks run on the tick's thread.
+        let started = bytes.and_then(|bytes| {
+            let thread = thread::Builder::new().name("wonder rules".into());
+            let thread = thread.spawn(move || RuleModule::compile(&bytes));
+            thread.map_err(|error| RuleError::Unreadable(error.to_string()))
+        });
+        match started {
+            Ok(thread) => self.compiling = Some((version, thread)),
+            Err(error) => self.refuse(error),
         }
     }
 

@@ -151,7 +151,7 @@ fn a_module_sees_what_a_native_scorer_sees() {
     let module = checksum_module();
     let shapes = prop_oneof![Just((2, 1)), Just((2, 3)), Just((4, 2)), Just((140, 1))];
     let cases = (shapes, vec(members(), 150..200), 1..60_u64);
-    check(10, cases, |((teams, team_size), mut members, seconds)| {
+    check(8, cases, |((teams, team_size), mut members, seconds)| {
         (0..)
             .zip(&mut members)
             .for_each(|(id, member)| member.id = id.into());

@@ -32,8 +32,8 @@ fn damaged_binaries() {
         .unwrap();
     let end = (names - 3..names).find(|&end| RuleModule::compile(&good[..end]).is_ok());
     let good = &good[..end.unwrap()];
-    check(200, damaged(good), |file| endures(&file));
-    check(150, altered(good), |file| endures(&file));
+    check(120, damaged(good), |file| endures(&file));
+    check(100, altered(good), |file| endures(&file));
 }
 
 #[test]

@@ -143,6 +143,9 @@ fn sizes_are_limited_before_the_compiler_starts() {
         "(global i32 (i32.const 0))".repeat(65),
         format!("(func (param {}))", "i32 ".repeat(33)),
         many_locals,
+        format!("(func {})", "nop ".repeat(65_536)),
+        format!("(func {} {})", "loop ".repeat(1000), "end ".repeat(1000)),
+        format!("(func (br_table {} (i32.const 0)))", "0 ".repeat(20_002)),
         "(table 10001 funcref)".into(),
     ] {
         assert_eq!(
