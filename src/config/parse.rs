@@ -5,7 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use ron::{Options, extensions::Extensions};
+use ron::{
+    Options,
+    error::{Span, SpannedError},
+    extensions::Extensions,
+};
 
 use super::{Config, Step, place::position};
 use crate::text::Printable;
@@ -95,15 +99,39 @@ pub(crate) fn parse<C: Config>(bytes: &[u8]) -> Result<C, ConfigError> {
     if malformed {
         return Err(ConfigError::new("the file is not UTF-8: save it as UTF-8"));
     }
-    let config: C = options().from_str(&text).map_err(|error| ConfigError {
-        file: None,
-        position: Some((error.span.start.line, error.span.start.col)),
-        message: error.code.to_string(),
-    })?;
+    let config: C = options()
+        .from_str(&text)
+        .map_err(|error| explain(&text, &error))?;
     config
         .validate()
         .map_err(|problem| locate(bytes, problem))?;
     Ok(config)
+}
+
+fn explain(text: &str, error: &SpannedError) -> ConfigError {
+    if text.trim().is_empty() {
+        return ConfigError::new("the file is empty");
+    }
+    // RON ends a comment only at a line feed.
+    if text.contains('\r') && !text.contains('\n') {
+        return ConfigError::new("the lines end in CR alone: save the file with LF or CRLF");
+    }
+    // The span is what was read last. If that is a gap or a comment, the culprit follows it.
+    let Span { start, end } = error.span;
+    let first = text
+        .lines()
+        .nth(start.line - 1)
+        .and_then(|line| line.chars().nth(start.col - 1));
+    let at = if first.is_none_or(|first| first.is_whitespace() || first == '/') {
+        end
+    } else {
+        start
+    };
+    ConfigError {
+        file: None,
+        position: Some((at.line, at.col)),
+        message: error.code.to_string(),
+    }
 }
 
 /// Validates settings that were built in code.

@@ -192,6 +192,23 @@ fn each_mistake_is_named_with_its_place() {
 }
 
 #[test]
+fn a_syntax_error_points_at_its_token_or_names_its_cause() {
+    let error = |text: &str| Channels::from_ron(text.as_bytes()).unwrap_err();
+    assert_eq!(error("\n\n  []").position(), Some((3, 3)));
+    assert_eq!(
+        error("(channels: [(id: \"a\"\n   name: \"b\")])").position(),
+        Some((2, 4))
+    );
+    assert_eq!(error("(\n  colour: 1)").position(), Some((2, 3)));
+    assert!(error(" \n").message().contains("empty"));
+    assert!(
+        error("// ours\r(channels: [])")
+            .message()
+            .contains("CR alone")
+    );
+}
+
+#[test]
 fn a_huge_or_deep_file_is_refused() {
     assert!(
         Channels::from_ron(&vec![b' '; 2 << 20])
