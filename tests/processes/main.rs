@@ -7,5 +7,8 @@
 mod fleet;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(feature = "postgres")]
+#[path = "../support/schema.rs"]
+mod schema;
 mod server;
 mod sqlite;

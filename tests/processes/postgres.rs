@@ -2,26 +2,15 @@
 
 use std::{env, process::Command, time::Duration};
 
-use async_io::block_on;
 use bevy_wonder::Role;
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
 use crate::{
     fleet::{Fleet, Server, eventually, kills, sleep_up_to},
+    schema::new_schema,
     server::LEASE,
 };
 
 const ROLES: [Role; 3] = [Role::Orchestrator, Role::Orchestrator, Role::Worker];
-
-fn new_schema() -> String {
-    let url = env::var("WONDER_TEST_POSTGRES").expect("run this through .ci/postgres");
-    let name = format!("test_{}", rand::random::<u64>());
-    let mut connection = block_on(PgConnection::connect(&url)).unwrap();
-    let create = sqlx::raw_sql(AssertSqlSafe(format!("CREATE SCHEMA {name}")));
-    block_on(create.execute(&mut connection)).unwrap();
-    let joint = if url.contains('?') { '&' } else { '?' };
-    format!("{url}{joint}options[search_path]={name}")
-}
 
 fn cluster() -> (Fleet, Vec<Server>) {
     let fleet = Fleet::new(new_schema);
