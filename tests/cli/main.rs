@@ -6,6 +6,7 @@ mod admin;
 #[path = "../support/bags.rs"]
 mod bags;
 mod files;
+mod pings;
 mod play;
 mod reading;
 mod shell;
