@@ -178,6 +178,19 @@ fn new_settings_keep_waits_and_return_what_no_longer_fits() {
 }
 
 #[test]
+fn two_tickets_alone_do_not_wait_for_better() {
+    for (gap, idle) in [(200.0, 100.0), (200.0, 300.0), (120.0, 30.0)] {
+        let mut queue = queue(2, 1);
+        (queue.skill_window, queue.timeout_seconds) = (Widening::fixed(100.0), 600.0);
+        let mut lobby = Lobby::of(queue.clone(), solos([1500.0, 1500.0 + gap]));
+        assert!(lobby.run(idle).is_empty());
+        queue.skill_window = Widening::fixed(300.0);
+        lobby.search.set_queue(queue).unwrap();
+        assert_eq!(lobby.run(15.0).len(), 1, "{gap} apart after {idle} s");
+    }
+}
+
+#[test]
 fn made_up_regions_do_not_crowd_out_real_ones() {
     let mut lobby = Lobby::of(eager(2, 1), [solo("patient", 1500.0)]);
     for key in 1..=1100 {

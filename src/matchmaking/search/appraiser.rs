@@ -138,7 +138,8 @@ impl<'a> Appraiser<'a> {
             waited,
         });
         // A ticket that is harder to place than its partners has to make up their loss too.
-        let excess = level.scarcity - level.partners_scarcity;
+        // One that is easier is cheaper, within bounds, as what is known of them may be out of date.
+        let excess = (level.scarcity - level.partners_scarcity).max(-level.scarcity);
         let size = f32::from(ticket.size);
         let partners = (self.terms.players as f32 - size) / size;
         let scarce = if traits.same_input_only || traits.same_platform_only {
@@ -210,7 +211,7 @@ impl<'a> Appraiser<'a> {
         Level {
             cost,
             scarcity: cost - access / savings,
-            partners_scarcity: self.scale * scarcity / savings,
+            partners_scarcity: scarcity / savings,
         }
     }
 
@@ -239,7 +240,7 @@ impl<'a> Appraiser<'a> {
                 cost: limit,
                 players: arrival.size.into(),
                 access: 0.0,
-                scarcity: arrival.scarcity,
+                scarcity: (self.scale * arrival.scarcity).min(terms.unmatched),
             };
             for (route, cost) in arrival.routes.iter().zip(costs) {
                 if cost >= best.cost {
