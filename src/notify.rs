@@ -40,6 +40,13 @@ impl<R: Message + Event + Clone> Inbox<R> {
         std::mem::take(&mut world.resource_mut::<Self>().requests)
     }
 
+    /// The newest requests, such that `keep` stay.
+    pub fn take_after(world: &mut World, keep: usize) -> Vec<R> {
+        Self::collect(world);
+        let requests = &mut world.resource_mut::<Self>().into_inner().requests;
+        requests.split_off(keep.min(requests.len()))
+    }
+
     fn collect(world: &mut World) {
         if world.resource::<Self>().cursor.is_empty(world.resource()) {
             return;

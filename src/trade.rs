@@ -58,6 +58,7 @@ pub(crate) use self::{
     custom_rules::ChannelModules,
     refusal::Wait,
     rollback::Dossier,
+    rulebook::Rulebook,
     storage::Storage,
     stream::{Notice, Request, STREAM, Trade},
 };

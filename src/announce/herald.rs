@@ -16,7 +16,9 @@ use crate::{
     pokemon::{Pokemon, Species},
     store::Link,
     text::Printable,
-    trade::{Channel, ChannelId, Channels, Delivery, Outcome, Trade, TradeEvent, TradeRecorded},
+    trade::{
+        Channel, ChannelId, Channels, Delivery, Outcome, Rulebook, Trade, TradeEvent, TradeRecorded,
+    },
 };
 
 pub(super) type Names = dyn Fn(&World, &PlayerId) -> Option<String> + Send + Sync;
@@ -97,8 +99,12 @@ impl<'w> Scene<'w> {
             self.say(Topic::Statistics, texts, value, link.is_leading());
         }
 
+        // The coordinator's config decides what is hidden. If it is not this node's, anything may be.
+        let agreed = Rulebook::of(world)
+            .is_some_and(|rules| link.notice().config.as_ref() == Some(&rules.fingerprint));
         // Most servers hide nothing, and their claims need no look-up.
-        let reveals = !config.on_result.is_empty() && self.channels.channels.iter().any(hides);
+        let reveals =
+            !config.on_result.is_empty() && (!agreed || self.channels.channels.iter().any(hides));
         for TradeRecorded { number, event, .. } in herald.cursor.read(world.resource()) {
             let here = link.committed(*number);
             if let Some(statistics) = &config.statistics {
@@ -108,7 +114,7 @@ impl<'w> Scene<'w> {
                 TradeEvent::Queued(offer) => {
                     let (player, channel) = (&offer.player, &offer.channel);
                     // Here, one player's offer is the next one's hidden result.
-                    let open = self.channel(channel).is_some_and(|it| !hides(it));
+                    let open = agreed && self.channel(channel).is_some_and(|it| !hides(it));
                     let pokemon = open.then_some(&*offer.pokemon);
                     let topic = |player, channel| Topic::Submit { player, channel };
                     self.tell(&config.on_submit, topic, player, channel, pokemon, here);

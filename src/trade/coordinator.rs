@@ -36,6 +36,7 @@ use super::{
 };
 use crate::{
     clock::{Clock, Timestamp},
+    player::PlayerId,
     pokemon::{Pokemon, PokemonId},
     store::Link,
 };
@@ -71,6 +72,8 @@ struct Coordinator {
     intake: Intake,
     paused: BTreeSet<ChannelId>,
     seeded: BTreeSet<PoolId>,
+    /// Players who were last seen with a rolled-back save.
+    rolled_back: BTreeSet<PlayerId>,
     /// Whether the settings are new since the pools were last looked at for seeds.
     seeds_due: bool,
     next_order: u64,
@@ -96,6 +99,11 @@ pub(super) fn take_office(world: &mut World, state: State) {
         intake: Intake::default(),
         paused: state.paused.into_iter().collect(),
         seeded: state.seeded.into_iter().collect(),
+        rolled_back: state
+            .rolled_back
+            .into_iter()
+            .map(|save| save.player)
+            .collect(),
         seeds_due: true,
         next_order: state
             .queued

@@ -14,6 +14,7 @@ use std::{collections::BTreeSet, mem, time::Duration};
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
+use bevy_time::{Time, Virtual};
 use foldhash::HashSet;
 
 pub(super) use self::{
@@ -36,10 +37,12 @@ use super::{
     refusal::Refusal,
     request::{TradeAction, TradeRequest},
     rulebook::Rulebook,
+    ticket::TicketId,
 };
 use crate::{
     clock::{Alarm, Clock, Timestamp},
     config::ConfigStatus,
+    node::NodeSystems,
     notify::{Inbox, notify},
     player::{Player, Players},
     store::StoreStatus,
@@ -55,7 +58,14 @@ const RETRY: Duration = Duration::from_secs(1);
 pub(super) fn register(app: &mut App) {
     Inbox::<TradeRequest>::add_to(app);
     arrival::register(app);
-    app.init_resource::<Desk>().init_resource::<OpenOffers>();
+    app.init_resource::<Desk>()
+        .init_resource::<OpenOffers>()
+        .add_systems(
+            Last,
+            refuse_overflow
+                .in_set(NodeSystems::Close)
+                .ambiguous_with_all(),
+        );
 }
 
 /// Lists the players who need something, so that a tick costs nothing for the rest.
@@ -74,6 +84,8 @@ struct Desk {
     /// Requests that came too early, each with the end of its wait.
     held: Vec<(TradeRequest, Timestamp)>,
     returned: Returned,
+    /// In a game without saves: tickets that were redeemed here, until their claims are committed.
+    redeemed: HashSet<TicketId>,
     /// Unusable meta values that the operator has been told of.
     bad_meta: HashSet<(String, String)>,
 }
@@ -92,18 +104,30 @@ pub(super) fn serve_requests(world: &mut World) {
             world.resource_mut::<Alarm>().set(deadline);
             still_held.push((request, deadline));
         } else if let Err(reason) = serve(world, &request) {
-            let TradeRequest { player, action, .. } = request;
-            notify(
-                world,
-                TradeRefused {
-                    player,
-                    action,
-                    reason,
-                },
-            );
+            refuse(world, request.player, request.action, reason);
         }
     }
     world.resource_mut::<Desk>().held = still_held;
+}
+
+/// Nothing else empties the inbox while the fixed tick stands still.
+fn refuse_overflow(world: &mut World) {
+    if world.resource::<Time<Virtual>>().is_paused() {
+        for request in Inbox::<TradeRequest>::take_after(world, MAX_HELD_REQUESTS) {
+            refuse(world, request.player, request.action, Refusal::Unavailable);
+        }
+    }
+}
+
+fn refuse(world: &mut World, player: Entity, action: TradeAction, reason: Refusal) {
+    notify(
+        world,
+        TradeRefused {
+            player,
+            action,
+            reason,
+        },
+    );
 }
 
 fn serve(world: &mut World, request: &TradeRequest) -> Result<(), Refusal> {

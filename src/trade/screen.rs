@@ -4,20 +4,22 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     admin::{AdminAction, AdminRequest},
-    event::TradeEvent,
     records::{ADMIN_REPORTS, HISTORY, LIVE_STUBS, LiveStub, REVISIONS},
-    rollback::Dossier,
+    rollback::{Dossier, SaveMark},
     stream::{Report, Request},
 };
-use crate::store::{StoreError, Transaction};
+use crate::{
+    player::PlayerId,
+    store::{StoreError, Transaction},
+};
 
 /// Requests that are each new, as the coordinator gets them.
 #[derive(Default)]
 pub(crate) struct Intake {
     /// Their submits are unknown ids, and their settles are due.
     pub reports: Vec<Report>,
-    /// What desks found out about saves. It only needs recording.
-    pub findings: Vec<TradeEvent>,
+    /// The saves that desks have seen, in order: a rolled-back one, or `None` for a current one.
+    pub sightings: Vec<(PlayerId, Option<SaveMark>)>,
     /// Each with the records of the players whom it would write off.
     pub admin: Vec<(AdminRequest, Vec<Dossier>)>,
 }
@@ -27,8 +29,8 @@ pub(super) fn screen(tx: &mut Transaction, requests: Vec<Request>) -> Result<Int
     for request in requests {
         match request {
             Request::Report(report) => intake.reports.push(report),
-            Request::RolledBack(save) => intake.findings.push(TradeEvent::RolledBack(save)),
-            Request::SaveRestored(player) => intake.findings.push(TradeEvent::SaveRestored(player)),
+            Request::RolledBack(save) => intake.sightings.push((save.player.clone(), Some(save))),
+            Request::SaveRestored(player) => intake.sightings.push((player, None)),
             Request::Admin(request) => {
                 let repeated = intake.admin.iter().any(|(other, _)| other.id == request.id);
                 if !repeated && tx.get(&ADMIN_REPORTS, [request.id])?.is_empty() {

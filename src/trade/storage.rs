@@ -113,7 +113,8 @@ impl TradeStoragePlugin {
         })
     }
 
-    /// For a game that does not save [`Tickets`]. **A crash can then lose or copy a Pokemon.**
+    /// For a game that does not save [`Tickets`]. **A crash, or a quick move to another node, can
+    /// then lose or copy a Pokemon.**
     ///
     /// Each player gets their tickets back from the plugin's database when they join.
     pub fn without_saves(storage: impl PokemonStorage) -> Self {

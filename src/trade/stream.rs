@@ -73,6 +73,7 @@ pub(crate) struct State {
     pub pooled: Vec<Pooled>,
     pub seeded: Vec<PoolId>,
     pub paused: Vec<ChannelId>,
+    pub rolled_back: Vec<SaveMark>,
 }
 
 /// A desk asks what is on record about a player who has arrived with this save.
@@ -97,6 +98,8 @@ pub(crate) struct Answer {
     pub highest_revision: u64,
     pub rollback: Option<SaveMark>,
     pub pardon: Option<Pardon>,
+    /// Whether the coordinator has requests still to read, any of which may change all this.
+    pub unsettled: bool,
 }
 
 impl Stream for Trade {
@@ -121,6 +124,7 @@ impl Stream for Trade {
             pooled: tx.all(&POOLED)?,
             seeded: tx.all(&SEEDED)?,
             paused: tx.all(&PAUSED)?,
+            rolled_back: tx.all(&ROLLBACKS)?,
         })
     }
 
@@ -164,6 +168,8 @@ impl Stream for Trade {
         let pardons = tx.get(&PARDONS, players())?.into_iter();
         let pardons: HashMap<_, _> = pardons.map(|row| (row.key, row.value)).collect();
 
+        let unsettled = tx.has_requests(STREAM)?;
+
         let answer = |Question { visit, save }: &Question| Answer {
             visit: *visit,
             live: live.get(&save.player).cloned().unwrap_or_default(),
@@ -177,6 +183,7 @@ impl Stream for Trade {
             highest_revision: revisions.get(save.player.as_str()).copied().unwrap_or(0),
             rollback: rollbacks.get(save.player.as_str()).cloned(),
             pardon: pardons.get(save.player.as_str()).copied(),
+            unsettled,
         };
         Ok(questions.iter().map(answer).collect())
     }

@@ -117,6 +117,21 @@ fn a_paused_node_loses_its_lease_and_none_of_its_requests() {
 }
 
 #[test]
+fn a_paused_node_holds_a_bounded_number_of_requests() {
+    let mut table = Table::new(&main_with(""));
+    let ash = table.join("ash");
+    table.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
+        20,
+    )));
+    table.world_mut().resource_mut::<Time<Virtual>>().pause();
+    table
+        .world_mut()
+        .write_message_batch(vec![TradeRequest::claim(ash); 200_002]);
+    table.update();
+    assert_eq!(table.refusals(), ["unavailable"; 2]);
+}
+
+#[test]
 fn notifications_are_messages_and_entity_events_in_the_order_of_the_story() {
     #[derive(Resource, Default)]
     struct Story(Vec<&'static str>);

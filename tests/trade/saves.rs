@@ -4,7 +4,7 @@ use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_wonder::{
     prelude::*,
-    testing::TestBed,
+    testing::{TestBed, settle},
     trade::{AdminAction, SaveRejected, TradeEvent, TraderStatus},
 };
 
@@ -18,7 +18,11 @@ use crate::{
 struct Held(Vec<Receipt>);
 
 fn table(config: &str) -> Table {
-    Table::on(&TestBed::default(), config, |app: &mut App| {
+    table_on(&TestBed::default(), config)
+}
+
+fn table_on(bed: &TestBed, config: &str) -> Table {
+    Table::on(bed, config, |app: &mut App| {
         app.add_plugins(TradeStoragePlugin::new(
             Bags,
             |world, _, receipt| match world.get_resource_mut::<Held>() {
@@ -165,6 +169,52 @@ fn a_rolled_back_save_is_locked_until_a_current_one_is_loaded() {
 }
 
 #[test]
+fn a_rollback_that_was_mended_before_anyone_heard_of_it_cannot_be_accepted() {
+    let mut lead = table(&main_with(""));
+    let mut worker = table_on(&lead.bed().clone().with_role(Role::Worker), &main_with(""));
+    let ash = offer(&mut lead, "ash", 1, "pidgey");
+    let current = snapshot(&lead, ash);
+    lead.leave(ash);
+
+    load(&mut worker, "ash", starter(1, "pidgey"));
+    let ash = load(&mut worker, "ash", current);
+    worker.leave(ash);
+    lead.settle();
+    assert!(lead.administer(AdminAction::AcceptRollback(None)).is_err());
+    assert_eq!(lead.queued(), ["pidgey"]);
+}
+
+#[test]
+fn an_old_copy_on_another_node_does_not_mark_a_player_whose_save_is_current() {
+    let mut lead = table(&main_with(""));
+    let mut worker = table_on(&lead.bed().clone().with_role(Role::Worker), &main_with(""));
+    offer(&mut lead, "ash", 1, "pidgey");
+    load(&mut worker, "ash", starter(1, "pidgey"));
+    lead.settle();
+    assert!(lead.administer(AdminAction::AcceptRollback(None)).is_err());
+}
+
+#[test]
+fn a_rollback_that_shows_only_after_the_login_can_be_accepted() {
+    let mut lead = table(&main_with(""));
+    let mut worker = table_on(&lead.bed().clone().with_role(Role::Worker), &main_with(""));
+    offer(&mut worker, "ash", 1, "pidgey");
+    let ash = load(&mut worker, "ash", starter(1, "pidgey"));
+    settle(&mut [&mut lead, &mut worker]);
+    assert_eq!(
+        worker.read(|trading| trading.status(ash)),
+        TraderStatus::RolledBack
+    );
+
+    lead.administer(AdminAction::AcceptRollback(None)).unwrap();
+    worker.settle();
+    assert_eq!(
+        worker.read(|trading| trading.status(ash)),
+        TraderStatus::Ready
+    );
+}
+
+#[test]
 fn an_accepted_rollback_names_what_it_copied_and_lost() {
     let mut table = table(&main_with(""));
     let ash = offer(&mut table, "ash", 1, "pidgey");
@@ -253,6 +303,25 @@ fn a_game_without_saves_gets_its_tickets_back_from_the_store() {
         assert_eq!(bag(&table, ash), expected);
         table.leave(ash);
     }
+}
+
+#[test]
+fn without_saves_a_second_login_does_not_deliver_again() {
+    let bed = TestBed::default();
+    let [mut lead, mut worker] = [Role::Local, Role::Worker].map(|role| {
+        Table::on(&bed.clone().with_role(role), &main_with(""), |app| {
+            app.add_plugins(TradeStoragePlugin::without_saves(Bags));
+        })
+    });
+    let ash = offer(&mut worker, "ash", 1, "pidgey");
+    offer(&mut lead, "misty", 2, "staryu");
+    worker.settle();
+    worker.leave(ash);
+    worker
+        .world_mut()
+        .spawn((Player("ash".parse().unwrap()), Bag::default()));
+    worker.settle();
+    assert_eq!(worker.delivered.take().len(), 1);
 }
 
 #[test]

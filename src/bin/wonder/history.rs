@@ -41,6 +41,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let trail = inspector.trail(pokemon)?;
         (trades, places) = (trail.trades, Some(trail.places));
     }
+    if let Some(pokemon) = args.pokemon.as_ref().filter(|_| !args.reveal) {
+        leave_out_spoilers(&mut trades, pokemon);
+    }
     if args.live.json {
         let trades = Vec::from_iter(trades.iter().map(|trade| to_json(trade, args.reveal)));
         let mut object = json!({"trades": trades});
@@ -63,6 +66,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         places.as_deref().map(print_places).transpose()?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The partner's side of the Pokemon's trade would name the hidden result that it was traded for.
+fn leave_out_spoilers(trades: &mut Vec<PastTrade>, pokemon: &PokemonId) {
+    let secrets = trades
+        .iter()
+        .filter(|trade| trade.is_secret() && trade.outcome.sent.id == *pokemon);
+    let hidden = Vec::from_iter(secrets.map(|trade| trade.outcome.received.id.clone()));
+    trades.retain(|trade| !hidden.contains(&trade.outcome.sent.id));
 }
 
 fn story(trade: &PastTrade, reveal: bool) -> Story<'_> {

@@ -167,6 +167,10 @@ fn write_off(
                 send_back(world, &entry, Cause::Return(ReturnReason::Admin));
             }
         }
+        world
+            .resource_mut::<Coordinator>()
+            .rolled_back
+            .remove(&write_off.player);
         stage(world, TradeEvent::WrittenOff(write_off.clone()));
         written.push(write_off);
     }

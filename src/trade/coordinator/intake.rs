@@ -15,7 +15,7 @@ use crate::{
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
     trade::{
-        Band, Cause, ChannelId, Offer, Outcome, Refusal, TicketId, TradeEvent,
+        Band, Cause, ChannelId, Offer, Outcome, Refusal, SaveMark, TicketId, TradeEvent,
         records::CooldownRecord,
         rulebook::Rules,
         ticket::Ticket,
@@ -26,8 +26,14 @@ use crate::{
 pub(super) fn decide(world: &mut World) {
     let rules = rules(world);
     let mut intake = mem::take(&mut world.resource_mut::<Coordinator>().intake);
+    for (player, rolled_back) in intake.sightings {
+        note_save(world, &player, rolled_back);
+    }
     let mut submits = Vec::new();
     for report in &mut intake.reports {
+        if !report.submit.is_empty() || !report.settle.is_empty() {
+            note_save(world, &report.player, None);
+        }
         submits.extend(
             report
                 .submit
@@ -63,12 +69,21 @@ pub(super) fn decide(world: &mut World) {
             );
         }
     }
-    for finding in intake.findings {
-        stage(world, finding);
-    }
+
     // Last, so that no settle can follow the write-off of its ticket.
     for (request, dossiers) in intake.admin {
         admin::act(world, request, dossiers);
+    }
+}
+
+/// A mark must go at the first sign of a current save: accepting it would void that save's tickets.
+fn note_save(world: &mut World, player: &PlayerId, rolled_back: Option<SaveMark>) {
+    let marked = &mut world.resource_mut::<Coordinator>().into_inner().rolled_back;
+    if let Some(save) = rolled_back {
+        marked.insert(player.clone());
+        stage(world, TradeEvent::RolledBack(save));
+    } else if marked.remove(player) {
+        stage(world, TradeEvent::SaveRestored(player.clone()));
     }
 }
 

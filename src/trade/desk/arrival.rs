@@ -125,7 +125,7 @@ pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
     {
         world.get_mut::<Tickets>(entity)?.raise_past(highest);
     } else if save.revision < highest {
-        if answer.rollback.as_ref() != Some(&save) {
+        if answer.rollback.as_ref() != Some(&save) || answer.unsettled {
             warn!(
                 "{} has a save of revision {}, but has traded from revision {highest}",
                 save.player, save.revision
@@ -134,19 +134,15 @@ pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
                 .resource_mut::<Link<Trade>>()
                 .send(Request::RolledBack(save));
         }
-        return reject(world, entity);
-    } else if answer.rollback.is_some() {
+        world.get_mut::<Standing>(entity)?.phase = Phase::RolledBack;
+        notify(world, SaveRejected { player: entity });
+        return None;
+    } else if answer.rollback.is_some() || (answer.unsettled && highest > 0) {
         world
             .resource_mut::<Link<Trade>>()
             .send(Request::SaveRestored(save.player));
     }
     resume(world, answer)
-}
-
-pub(super) fn reject(world: &mut World, player: Entity) -> Option<()> {
-    world.get_mut::<Standing>(player)?.phase = Phase::RolledBack;
-    notify(world, SaveRejected { player });
-    Some(())
 }
 
 /// For a game without saves. Revisions start from the time, above those of any earlier visit.
@@ -156,12 +152,15 @@ fn restore_tickets(world: &mut World, answer: &Answer) -> Option<()> {
         .now()
         .as_millis()
         .saturating_mul(1000);
+    let redeemed = &world.resource::<Desk>().redeemed;
+    let open = answer
+        .live
+        .iter()
+        .filter(|live| !redeemed.contains(&live.ticket()));
+    let open: Vec<_> = open.map(Ticket::from).collect();
     let mut tickets = world.get_mut::<Tickets>(answer.visit.entity)?;
     if tickets.revision() == 0 {
-        answer
-            .live
-            .iter()
-            .for_each(|live| tickets.insert(Ticket::from(live)));
+        open.into_iter().for_each(|ticket| tickets.insert(ticket));
     }
     tickets.raise_past(answer.highest_revision.max(microseconds));
     Some(())

@@ -123,7 +123,10 @@ fn redeem(world: &mut World, player: Entity, ticket: TicketId) -> Option<Result<
     let mut standing = world.get_mut::<Standing>(player)?;
     standing.deposits.remove_result(ticket);
     standing.gate.lock().settle.insert(ticket, outcome.revision);
-    world.resource_mut::<Desk>().unsaved.insert(player);
+    let without_saves = Storage::is_unsaved(world);
+    let mut desk = world.resource_mut::<Desk>();
+    desk.unsaved.insert(player);
+    desk.redeemed.extend(without_saves.then_some(ticket));
     notify(world, TradeDelivered { player, outcome });
     Some(Ok(()))
 }

@@ -9,35 +9,40 @@ use bevy_ecs::prelude::*;
 
 use super::{
     Desk,
-    arrival::{ask_again_about, reject},
+    arrival::ask_again_about,
+    refuse,
     standing::{Phase, Standing},
     submit::OpenOffers,
 };
 use crate::{
     notify::notify,
     player::Players,
+    store::Link,
     trade::{
-        Cause, Offer, Outcome, Refusal, Storage, Tickets, TradeAction, TradeCancelled, TradeEvent,
-        TradeMatched, TradeQueued, TradeReady, TradeRefused, WaitingResult, records::Live,
-        ticket::Ticket,
+        Cause, Offer, Outcome, Refusal, Request, Storage, Tickets, Trade, TradeAction,
+        TradeCancelled, TradeEvent, TradeMatched, TradeQueued, TradeReady, WaitingResult,
+        records::Live, ticket::Ticket,
     },
 };
 
 pub(in crate::trade) fn hear(world: &mut World, event: &TradeEvent) -> Option<()> {
+    if let TradeEvent::Claimed { ticket, .. } = event {
+        world.resource_mut::<Desk>().redeemed.remove(ticket);
+    }
     let player = world.resource::<Players>().get(event.player()?)?;
-    let (phase, tickets) = (
+    let (phase, revision) = (
         world.get::<Standing>(player)?.phase,
-        world.get::<Tickets>(player)?,
+        world.get::<Tickets>(player)?.revision(),
     );
-    if let TradeEvent::WrittenOff(_) = event {
+    let outrun = event.proved_revision() > revision
+        && phase != Phase::Loading
+        && !Storage::is_unsaved(world);
+    if outrun || matches!(event, TradeEvent::WrittenOff(_)) {
         ask_again_about(world, player);
-        return Some(());
+        return None;
     }
     if phase != Phase::Current {
         return None;
-    }
-    if event.proved_revision() > tickets.revision() && !Storage::is_unsaved(world) {
-        return reject(world, player);
     }
     match event {
         TradeEvent::Queued(offer) => queued(world, player, offer),
@@ -54,7 +59,13 @@ pub(in crate::trade) fn hear(world: &mut World, event: &TradeEvent) -> Option<()
                 .iter()
                 .filter(|ticket| cancelling.remove(ticket))
                 .count();
-            (answered > 0).then(|| refuse(world, player, TradeAction::Cancel, reason))
+            (answered > 0).then(|| refuse(world, player, TradeAction::Cancel, reason.clone()))
+        }
+        TradeEvent::RolledBack(save) if save.revision < revision => {
+            world
+                .resource_mut::<Link<Trade>>()
+                .send(Request::SaveRestored(save.player.clone()));
+            None
         }
         TradeEvent::CooldownReset { channel, .. } => world
             .get_mut::<Standing>(player)?
@@ -127,22 +138,10 @@ fn ready(world: &mut World, player: Entity, outcome: &Arc<Outcome>) -> Option<()
                 outcome: outcome.clone(),
             },
         ),
-        Cause::Refusal(reason) => refuse(world, player, TradeAction::Submit, reason),
+        Cause::Refusal(reason) => refuse(world, player, TradeAction::Submit, reason.clone()),
         Cause::Return(_) => {}
     }
     let result = WaitingResult::of(outcome);
     notify(world, TradeReady { player, result });
     Some(())
-}
-
-fn refuse(world: &mut World, player: Entity, action: TradeAction, reason: &Refusal) {
-    let reason = reason.clone();
-    notify(
-        world,
-        TradeRefused {
-            player,
-            action,
-            reason,
-        },
-    );
 }
