@@ -114,6 +114,28 @@ fn a_hidden_result_takes_reveal() {
 }
 
 #[test]
+fn a_pokemons_trail_does_not_name_the_hidden_result_it_was_traded_for() {
+    let shell = Shell::new();
+    shell.write(
+        "channels.ron",
+        r#"(channels: [(id: "main", delivery: OnClaim)])"#,
+    );
+    let script =
+        "give ash abra\ngive gary mew\nash /wt trade 1\ngary /wt trade 1\ngary /wt claim\nshow";
+    let state = shell
+        .play(script, "--db wonder.db --assets .")
+        .pop()
+        .unwrap();
+    let abra = state["players"]["gary"]["party"][0]["id"].as_str().unwrap();
+    assert!(
+        !shell
+            .run(&format!("history --pokemon {abra}"), 0)
+            .contains("mew")
+    );
+    shell.says(&format!("history --pokemon {abra} --reveal"), 0, "mew");
+}
+
+#[test]
 fn status_covers_trading_and_matchmaking() {
     let (shell, _) = after_some_trades("Pal");
     let mut server = shell.bed().start(|app| {

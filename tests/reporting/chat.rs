@@ -119,6 +119,16 @@ fn an_offer_does_not_give_a_hidden_result_away() {
 }
 
 #[test]
+fn a_node_whose_channels_differ_from_the_coordinators_names_no_offer() {
+    let rules = r#"on_submit: [(chat: "{species}"), (chat: "{player} offered")]"#;
+    let (mut lead, _) = node(&orchestrators(), &main_with("delivery: OnClaim"), rules);
+    let (mut other, chat) = node(lead.bed(), &main_with(""), rules);
+    lead.offer("ash", "mewtwo");
+    settle_both(&mut lead, &mut other);
+    assert_eq!(chat.lines(), ["ash offered"]);
+}
+
+#[test]
 fn statistics_cover_one_period_and_a_quiet_one_is_skipped() {
     let channels = main_with(r#"pool_id: "p", pool_wait_seconds: 50"#);
     let channels = channels + r#"pools: [(id: "p", seeds: ["ditto"])]"#;
