@@ -194,5 +194,6 @@ pub(super) struct Depth {
 pub(super) struct State {
     pub tickets: Vec<Ticket>,
     pub matches: Vec<MatchRecord>,
+    #[cfg_attr(not(feature = "handoff"), expect(dead_code))]
     pub releases: Vec<Release>,
 }
