@@ -35,7 +35,7 @@ pub(super) trait Backend: Send {
     fn delete_requests(&mut self, stream: &str, ids: &[u64]) -> Result<()>;
 
     fn records(&mut self, table: &str, filter: Filter<'_>) -> Result<Vec<Row>>;
-    /// Returns how many rows passed their guard. No key comes twice.
+    /// Returns how many rows passed their guard, or fails with a conflict. No key comes twice.
     fn write(&mut self, table: &str, how: Write, rows: Vec<GuardedRow>) -> Result<usize>;
 }
 
@@ -100,7 +100,7 @@ pub(super) struct EventRow {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Row {
     pub key: String,
-    /// Empty if the row is never looked up by its owner.
+    /// Empty if the row is never looked up by its owner. A read need not fill it in.
     pub owner: String,
     pub version: u64,
     pub body: String,

@@ -159,8 +159,10 @@ impl Changes {
         for ((table, how), rows) in writes {
             let guarded = matches!(how, Write::Insert | Write::Update | Write::Delete);
             let wanted = rows.len();
-            if backend.write(table, how, rows)? != wanted && guarded {
-                return Err(StoreError::Conflict(table));
+            match backend.write(table, how, rows) {
+                Ok(written) if written == wanted || !guarded => {}
+                Ok(_) | Err(StoreError::Conflict(_)) => return Err(StoreError::Conflict(table)),
+                Err(error) => return Err(error),
             }
         }
         Ok(())

@@ -110,6 +110,8 @@ impl Postgres {
 impl Driver for Postgres {
     type Row = PgRow;
 
+    /// It fails. `ON CONFLICT` would search the index twice for every row.
+    const ON_TAKEN_KEY: &str = "";
     const LOCK: &str = "FOR UPDATE";
     const NOW: &str = "(extract(epoch FROM clock_timestamp()) * 1000)::BIGINT";
     const COUNT_MIGRATION_TABLES: &str = "SELECT count(to_regclass('wonder_migrations'))";

@@ -19,9 +19,9 @@ macro_rules! values {
     ($($value:expr),*) => { Vec::from(row![$($value),*]) };
 }
 
-const REPLACE_RECORD: &str =
-    "DO UPDATE SET owner = excluded.owner, version = excluded.version, body = excluded.body";
-const SELECT_RECORDS: &str = "SELECT r.key, r.owner, r.version, r.body";
+const REPLACE_RECORD: &str = "ON CONFLICT (kind, key) DO UPDATE
+    SET owner = excluded.owner, version = excluded.version, body = excluded.body";
+const SELECT_RECORDS: &str = "SELECT r.key, r.version, r.body";
 
 pub(super) struct Sql<D> {
     driver: D,
@@ -76,7 +76,7 @@ impl<D: Driver> Sql<D> {
         const COLUMNS: &str = "kind, key, owner, version, body";
         let insert = format!(
             "INSERT INTO wonder_records ({COLUMNS})
-             SELECT * FROM input WHERE true ON CONFLICT (kind, key) {on_conflict}"
+             SELECT * FROM input WHERE true {on_conflict}"
         );
         let row = |GuardedRow { row, .. }| row![row.key, row.owner, row.version, row.body];
         self.with_input(COLUMNS, table, rows.into_iter().map(row), &insert)
@@ -250,9 +250,9 @@ impl<D: Driver> Backend for Sql<D> {
         let record = |row: &D::Row| {
             Ok(Row {
                 key: D::text(row, 0)?,
-                owner: D::text(row, 1)?,
-                version: D::integer(row, 2)?,
-                body: D::text(row, 3)?,
+                owner: String::new(),
+                version: D::integer(row, 1)?,
+                body: D::text(row, 2)?,
             })
         };
         output?.rows.iter().map(record).collect()
@@ -260,7 +260,7 @@ impl<D: Driver> Backend for Sql<D> {
 
     fn write(&mut self, table: &str, how: Write, rows: Vec<GuardedRow>) -> Result<usize> {
         let output = match how {
-            Write::Insert => self.upsert(table, rows, "DO NOTHING"),
+            Write::Insert => self.upsert(table, rows, D::ON_TAKEN_KEY),
             Write::Put => self.upsert(table, rows, REPLACE_RECORD),
             Write::Raise => {
                 let raise =

@@ -104,6 +104,7 @@ impl Sqlite {
 impl Driver for Sqlite {
     type Row = SqliteRow;
 
+    const ON_TAKEN_KEY: &str = "ON CONFLICT (kind, key) DO NOTHING";
     /// A writer locks the whole database, so no row needs a lock of its own.
     const LOCK: &str = "";
     const NOW: &str = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";

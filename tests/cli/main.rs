@@ -10,3 +10,4 @@ mod pings;
 mod play;
 mod reading;
 mod shell;
+mod upkeep;

@@ -24,6 +24,8 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 pub(in crate::store) trait Driver: Send {
     type Row;
 
+    /// How an insert of records ends, so that a taken key is a conflict at the least cost.
+    const ON_TAKEN_KEY: &str;
     /// What locks a selected row.
     const LOCK: &str;
     /// The database's clock, in milliseconds since the Unix epoch.
@@ -124,11 +126,12 @@ pub(in crate::store) fn migrator(scripts: [&'static str; FORMAT as usize]) -> Mi
 pub(in crate::store) fn explain(error: sqlx::Error) -> StoreError {
     // SQLite's CORRUPT (and its index variant) and NOTADB; PostgreSQL's damaged data and index.
     const DAMAGED: [&str; 5] = ["11", "779", "26", "XX001", "XX002"];
-    const DEADLOCK: &str = "40P01";
+    // PostgreSQL's deadlock and taken key.
+    const OUTRUN: [&str; 2] = ["40P01", "23505"];
     match error {
         sqlx::Error::Database(error) => match error.code() {
             Some(code) if DAMAGED.contains(&&*code) => StoreError::Corrupt(error.message().into()),
-            Some(code) if code == DEADLOCK => StoreError::Conflict("a record"),
+            Some(code) if OUTRUN.contains(&&*code) => StoreError::Conflict("a record"),
             _ => StoreError::Unavailable(error.message().into()),
         },
         sqlx::Error::Migrate(error) => match *error {
