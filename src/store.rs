@@ -30,7 +30,7 @@ use bevy_ecs::prelude::*;
 pub(crate) use self::{
     backend::Access,
     changes::{Changes, Table},
-    link::{Lead, Link, Update},
+    link::{Lead, Link},
     round::Stream,
     session::{Fault, Session},
     transaction::{Logged, Record, Transaction},

@@ -1,132 +1,22 @@
 //! The audit passes honest trading, and names what is done to the database behind its back.
 
-use std::{sync::Arc, time::Duration};
+mod scene;
 
+use std::sync::Arc;
+
+use self::scene::{MINUTE, Scene, id, offer, start};
 use super::{Finding, Place, SavedHoldings, check, check_with, prune};
 use crate::{
     Payload,
     party::records::{LEDGER, SAVES, Save},
     prelude::*,
-    store::{Access, Changes, Record, Session, StoreError, Table},
-    testing::{TestApp, TestBed, settle},
+    store::{Record, StoreError},
+    testing::settle,
     trade::{
-        AdminAction, AdminRequest, Delivery, Pool, STREAM,
+        AdminAction, STREAM,
         records::{HISTORY, LIVE, Live, POOLED},
     },
 };
-
-const MINUTE: Duration = Duration::from_secs(60);
-
-/// Ash and Misty have traded. Brock's result from the pool is unclaimed, and Gary is queued.
-struct Scene {
-    app: TestApp,
-    pikachu: PokemonId,
-    onix: PokemonId,
-    eevee: PokemonId,
-    untraded: PokemonId,
-}
-
-fn start(bed: &TestBed) -> TestApp {
-    bed.start(|app| {
-        let mut main = Channel::new("main".parse().unwrap());
-        main.cooldown_seconds = 0.0;
-        let mut pooled = Channel::new("pooled".parse().unwrap());
-        (pooled.pool_id, pooled.delivery) = (Some("pool".parse().unwrap()), Delivery::OnClaim);
-        let channels = Channels::default().with_channel(main).with_channel(pooled);
-        let channels = channels.with_pool(Pool::new("pool".parse().unwrap(), ["ditto"]));
-        app.add_plugins((TradePlugin::new(channels), PartyPlugin::default()));
-    })
-}
-
-fn offer(app: &mut TestApp, player: &str, species: &str, channel: &str) -> PokemonId {
-    let player = app.join(player);
-    let id = app.give(player, species);
-    app.send(TradeRequest::submit(player, id.clone()).in_channel(channel.parse().unwrap()));
-    id
-}
-
-fn id(player: &str) -> PlayerId {
-    player.parse().unwrap()
-}
-
-impl Scene {
-    fn new() -> Self {
-        let mut app = start(&TestBed::default());
-        let pikachu = offer(&mut app, "ash", "pikachu", "main");
-        offer(&mut app, "misty", "staryu", "main");
-        let onix = offer(&mut app, "brock", "onix", "pooled");
-        let eevee = offer(&mut app, "gary", "eevee", "main");
-        let ash = app.join("ash");
-        let untraded = app.give(ash, "pidgey");
-        Self {
-            app,
-            pikachu,
-            onix,
-            eevee,
-            untraded,
-        }
-    }
-
-    fn database(&self) -> &Database {
-        self.app.bed().database()
-    }
-
-    fn session(&self) -> Session {
-        Session::new(self.database().clone(), Access::Write)
-    }
-
-    fn rows<T: serde::de::DeserializeOwned>(&self, table: &Table<T>) -> Vec<Record<T>> {
-        let mut rows = Vec::new();
-        self.session()
-            .read(|tx| tx.scan(table, |row| rows.push(row)))
-            .unwrap();
-        rows
-    }
-
-    fn tamper(&self, make: impl FnOnce(&mut Changes)) {
-        let mut changes = Changes::default();
-        make(&mut changes);
-        self.session().write(|tx| tx.apply(changes)).unwrap();
-    }
-
-    fn save(&self, player: &str) -> Save {
-        self.session()
-            .read(|tx| tx.get(&SAVES, [player]))
-            .unwrap()
-            .remove(0)
-            .value
-    }
-
-    fn edit_save(&self, player: &str, edit: impl FnOnce(&mut Save)) {
-        let mut save = self.save(player);
-        edit(&mut save);
-        self.tamper(|c| c.raise(&SAVES, player, 999, &save));
-    }
-
-    fn admin(&mut self, action: AdminAction) {
-        self.app.send(AdminRequest::new("oak", action));
-    }
-
-    fn prune_all(&mut self) -> Result<u64, StoreError> {
-        self.app.advance(MINUTE);
-        prune(self.database(), self.app.bed().clock().now())
-    }
-
-    /// What the audit finds, which must be the same once the events are pruned.
-    fn findings(&mut self) -> Vec<Finding> {
-        let findings = check(self.database()).unwrap().findings;
-        assert!(self.prune_all().unwrap() > 0);
-        assert_eq!(check(self.database()).unwrap().findings, findings);
-        findings
-    }
-
-    #[track_caller]
-    fn expect_mismatch_naming(&mut self, name: impl ToString) {
-        let findings = self.findings();
-        let names_it = |finding: &Finding| matches!(finding, Finding::Mismatch { detail } if detail.contains(&name.to_string()));
-        assert!(findings.iter().any(names_it), "{findings:?}");
-    }
-}
 
 #[test]
 fn honest_trading_is_clean() {
