@@ -191,10 +191,10 @@ impl Coordinator {
         }
     }
 
-    /// Acts on the earliest deadline that has passed, and tells whether there was one.
-    pub fn expire_next(&mut self) -> bool {
-        let now = self.context.now;
-        let Some((_, id)) = self.deadlines.first().filter(|first| first.0 <= now) else {
+    /// Acts on the earliest deadline that had passed at `heard`, and tells whether there was one.
+    /// All that was said before that time must have been handled.
+    pub fn expire_next(&mut self, heard: Timestamp) -> bool {
+        let Some((_, id)) = self.deadlines.first().filter(|first| first.0 <= heard) else {
             return false;
         };
         let ticket = self.tickets[id].ticket.clone();
@@ -204,7 +204,7 @@ impl Coordinator {
                 self.call_off(match_id, CallOff::NoServer, |_| None);
             }
             _ if self.context.removed => self.end(ticket, Ending::QueueRemoved),
-            TicketStatus::Paused { until } if until <= now => {
+            TicketStatus::Paused { until } if until <= heard => {
                 self.end(ticket, Ending::Disconnected)
             }
             _ => self.end(ticket, Ending::TimedOut),

@@ -19,7 +19,7 @@ use crate::{
     store::{Pending, Store},
 };
 
-/// A round with this many requests or events is likely to have left more behind.
+/// A round with this many events is likely to have left more behind.
 const RUSH: usize = 2048;
 
 /// The time between sweeps of old history.
@@ -51,16 +51,16 @@ impl Lead {
             passes: Passes::default(),
             rush: false,
             last_round: now,
-            heard: now,
+            heard: Timestamp::default(),
             sweep: None,
             next_sweep: now + SWEEP_INTERVAL,
         }
     }
 
-    /// Takes a round's requests. It also brought this many events.
-    pub fn take_in(&mut self, intake: Intake, events: usize) {
+    /// Takes a round's requests, behind which `more` may wait. It also brought this many events.
+    pub fn take_in(&mut self, intake: Intake, more: bool, events: usize) {
         let before = mem::replace(&mut self.last_round, self.coordinator.context().now);
-        if intake.requests.len() < RUSH {
+        if !more {
             self.heard = before;
         }
         self.rush = events >= RUSH;
@@ -115,7 +115,7 @@ impl Lead {
         // A request that was sent in time must not lose to its deadline.
         if !self.has_requests() {
             self.coordinator.expire_hosts(self.heard);
-            while slice.step() && self.coordinator.expire_next() {}
+            while slice.step() && self.coordinator.expire_next(self.heard) {}
         }
     }
 

@@ -45,10 +45,10 @@ pub(super) struct Line {
 /// A queue that has left this node's settings. Other nodes may still have it.
 #[derive(Clone, Copy)]
 pub(super) struct Removal {
-    /// When it was removed, or last had another coordinator.
+    /// When it was removed, or its coordinator last changed or was another node.
     since: Timestamp,
     /// Whether this node has emptied it.
-    emptied: bool,
+    pub emptied: bool,
 }
 
 impl Removal {
@@ -95,11 +95,12 @@ impl Line {
                 // The first round can end before `Node` shows the number that it brought.
                 let node = self.link.leader().unwrap_or(context.node);
                 self.lead = Some(Lead::new(Context { node, ..context }, state));
+                self.removal = self.removal.and(Removal::new(tick.now));
             }
             store::Lead::Lost => self.lead = None,
         }
         if let Some(lead) = &mut self.lead {
-            lead.take_in(update.intake, update.events.len());
+            lead.take_in(update.intake, update.more_requests, update.events.len());
         }
         self.events.extend(update.events);
         self.answers.extend(update.answers);

@@ -1,5 +1,7 @@
 //! The queues that this node knows, kept in step with the settings.
 
+use std::time::Duration;
+
 use bevy_ecs::prelude::*;
 use tracing::error;
 
@@ -15,6 +17,9 @@ use crate::{
     config::{Config, Problem},
     store::{Pending, Store, Transaction},
 };
+
+/// The time between searches for abandoned queues.
+const SURVEY_INTERVAL: Duration = Duration::from_secs(60);
 
 /// How a queue stands in the cluster. Every node has an entity with this for each queue.
 #[derive(Component, Clone, Debug, PartialEq, Eq)]
@@ -34,17 +39,13 @@ pub struct QueueStatus {
 #[derive(Resource, Default)]
 pub(super) struct Lines {
     pub all: Vec<Line>,
-    /// The search for queues that were removed while no node was running.
+    /// The search for queues that this node's settings lack, and that have work left.
     survey: Option<Pending<Result<Vec<QueueId>, StoreError>>>,
-    surveyed: bool,
+    next_survey: Timestamp,
     next_offer: Timestamp,
 }
 
 impl Lines {
-    pub fn get(&self, id: &QueueId) -> Option<&Line> {
-        self.all.iter().find(|line| line.queue.id == *id)
-    }
-
     pub fn get_mut(&mut self, id: &QueueId) -> Option<&mut Line> {
         self.all.iter_mut().find(|line| line.queue.id == *id)
     }
@@ -101,16 +102,19 @@ impl Lines {
     /// Tickets left in a queue that no longer exists would hold their players for ever.
     fn survey(&mut self, queues: &Queues, store: &Store, tick: &Tick) {
         if let Some(Ok(abandoned)) = Pending::poll(&mut self.survey) {
-            self.surveyed = true;
+            self.next_survey = tick.now + SURVEY_INTERVAL;
             for id in abandoned {
-                if self.get(&id).is_none() {
-                    let removal = Removal::new(tick.now);
-                    self.all
-                        .push(Line::new(Queue::new(id, 2, 1).into(), removal));
+                match self.get_mut(&id).map(|line| &mut line.removal) {
+                    Some(Some(removal)) => removal.emptied = false,
+                    Some(None) => {}
+                    None => {
+                        let queue = Queue::new(id, 2, 1).into();
+                        self.all.push(Line::new(queue, Removal::new(tick.now)));
+                    }
                 }
             }
         }
-        if !self.surveyed && self.survey.is_none() {
+        if tick.now >= self.next_survey && self.survey.is_none() {
             let queues = queues.clone();
             let read = move |tx: &mut Transaction| abandoned_queues(tx, &queues);
             self.survey = Some(store.run(|session| session.read(read)));

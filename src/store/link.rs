@@ -13,7 +13,7 @@ use super::{
     backend::Lease,
     changes::Changes,
     error::{Result, StoreError},
-    round::{Batch, Claim, Reply, Round, Stream},
+    round::{Batch, Claim, REQUEST_ROWS_PER_ROUND, Reply, Round, Stream},
     transaction::Logged,
     worker::{Pending, Store},
 };
@@ -58,6 +58,9 @@ pub(crate) struct Update<S: Stream> {
     pub lead: Lead<S::State>,
     /// Requests for the coordinator. The next commit consumes them.
     pub intake: S::Intake,
+    /// The round took all that it may, so further requests may be waiting.
+    #[cfg_attr(not(feature = "matchmaking"), allow(dead_code))]
+    pub more_requests: bool,
     /// Newly committed events, by any coordinator.
     pub events: Vec<Logged<S::Event>>,
     /// Events were pruned before this node saw them, so it must ask again for what it follows.
@@ -168,6 +171,7 @@ impl<S: Stream> Link<S> {
         let mut update = Update {
             lead: Lead::Unchanged,
             intake: S::Intake::default(),
+            more_requests: false,
             events: Vec::new(),
             missed: false,
             answers: S::Answers::default(),
@@ -199,6 +203,7 @@ impl<S: Stream> Link<S> {
                     self.inherited = self.lease.head;
                     update.lead = Lead::Gained(state);
                 }
+                update.more_requests = work.rows.len() == REQUEST_ROWS_PER_ROUND;
                 self.batch.consumed = work.rows;
                 update.intake = work.intake;
             }

@@ -15,7 +15,7 @@ use crate::{clock::Timestamp, node::NodeId};
 
 /// Limits on what one round brings to the tick.
 const EVENTS_PER_ROUND: usize = 8192;
-const REQUEST_ROWS_PER_ROUND: usize = 128;
+pub(super) const REQUEST_ROWS_PER_ROUND: usize = 128;
 
 /// A domain's event stream, with the records that follow from it.
 ///

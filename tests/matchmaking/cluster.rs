@@ -139,3 +139,25 @@ fn a_party_spans_nodes_and_follows_a_player_who_moves() {
     east.leave(moved);
     assert!(matches!(east.status("heroes"), TicketStatus::Paused { .. }));
 }
+
+#[test]
+fn an_answer_in_time_counts_however_late_the_coordinator_reads_it() {
+    let (bed, mut checked) = (TestBed::default(), duel());
+    checked.ready_check_seconds = Some(3.0);
+    let mut boss = Rig::on(&bed, Role::Orchestrator, [checked.clone()]);
+    let mut worker = Rig::on(&bed, Role::Worker, [checked]);
+    worker.send(solo("duel", "ash", 1500.0));
+    worker.send(solo("duel", "misty", 1500.0));
+    run(&mut [&mut boss, &mut worker], 1);
+    let match_id = worker.status("ash").match_id().unwrap();
+    // Each update writes a row, and it takes the coordinator several rounds to read this many.
+    for name in ["ash"; 300].into_iter().chain(["misty"]) {
+        worker
+            .world_mut()
+            .write_message(AnswerReadyCheck::accept(match_id, id(name)));
+        worker.update();
+    }
+    bed.clock().advance(seconds(3));
+    run(&mut [&mut boss, &mut worker], 0);
+    assert_eq!(worker.one_match().id, match_id);
+}

@@ -1,7 +1,13 @@
 //! From a match to a game server and tokens.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{
+    net::SocketAddr,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
 
+use bevy_app::FixedUpdate;
+use bevy_ecs::schedule::IntoScheduleConfigs;
 use bevy_wonder::{RegionId, Role, handoff::*, matchmaking::*, testing::TestBed};
 use parking_lot::Mutex;
 use uuid::Uuid;
@@ -16,6 +22,7 @@ pub struct Scripted(Arc<Mutex<Script>>);
 struct Script {
     full: Vec<&'static str>,
     silent: Vec<&'static str>,
+    failing_releases: u32,
     calls: Vec<String>,
 }
 
@@ -52,8 +59,13 @@ impl Allocator for Scripted {
     }
 
     fn release(&self, _: Uuid, server: &GameServer) -> Result<(), AllocationError> {
-        self.0.lock().calls.push(format!("release {}", server.name));
-        Ok(())
+        let mut script = self.0.lock();
+        script.calls.push(format!("release {}", server.name));
+        let Some(left) = script.failing_releases.checked_sub(1) else {
+            return Ok(());
+        };
+        script.failing_releases = left;
+        Err(AllocationError::TimedOut)
     }
 }
 
@@ -180,6 +192,38 @@ fn a_cancel_during_allocation_calls_the_match_off() {
     rig.wait(10);
     assert_eq!(rig.call_offs(), [CallOff::Cancelled]);
     assert_eq!(rig.live(), ["ash"]);
+}
+
+#[test]
+fn a_failed_release_is_tried_again_but_not_for_ever() {
+    let (mut rig, allocator) = pair(&[], &[]);
+    allocator.0.lock().failing_releases = 100;
+    let match_id = rig.one_match().id;
+    rig.send(ReportResult::new(id("duel"), match_id, [1, 2]));
+    rig.wait(20);
+    assert_eq!(allocator.calls()[2..], ["release eu-0"; 2]);
+}
+
+#[test]
+fn a_server_that_a_dead_coordinator_confirmed_is_released() {
+    let allocator = Scripted::default();
+    let mut rig = node(&TestBed::default(), Role::Local, &allocator);
+    rig.world_mut()
+        .write_message_batch([player("ash"), player("misty")]);
+    // The crash comes between the acknowledgement and the commit that would follow it.
+    let (seen, clock) = (allocator.clone(), rig.bed().clock().clone());
+    let crash = move || assert!(seen.0.lock().calls.len() < 2, "the planned crash");
+    let crash = crash
+        .after(MatchmakingSystems::Handoff)
+        .before(MatchmakingSystems::Persist);
+    rig.add_systems(FixedUpdate, crash);
+    assert!(catch_unwind(AssertUnwindSafe(|| rig.wait(1))).is_err());
+    assert_eq!(allocator.calls(), ["allocate eu", "confirm eu-0"]);
+
+    clock.advance(seconds(31));
+    rig.restart();
+    assert_eq!(rig.find("ash").ticket.unwrap().status().match_id(), None);
+    assert_eq!(allocator.calls(), ["release eu-0"]);
 }
 
 /// A real fleet of one real desk, whose leases are in the database.

@@ -149,3 +149,25 @@ fn a_queue_that_a_node_lacks_is_emptied_only_once_nobody_leads_it() {
     new.send(ticket("other", "again", [member("ash", 1500.0)]));
     assert_eq!(new.status("again"), TicketStatus::Waiting);
 }
+
+#[test]
+fn a_queue_that_is_abandoned_later_is_emptied_too() {
+    let bed = TestBed::default();
+    let mut new = Rig::on(&bed, Role::Orchestrator, [queue("other", 1)]);
+    Rig::on(&bed, Role::Orchestrator, [duel()]).send(solo("duel", "ash", 1500.0));
+    run(&mut [&mut new], 70);
+    let ticket = new.find("ash").ticket.unwrap();
+    assert_eq!(*ticket.status(), TicketStatus::Ended(Ending::QueueRemoved));
+}
+
+#[test]
+fn a_late_submit_to_a_removed_queue_is_refused() {
+    let bed = TestBed::default();
+    let mut boss = Rig::on(&bed, Role::Orchestrator, [duel()]);
+    let mut worker = Rig::on(&bed, Role::Worker, [duel()]);
+    boss.set_queues([]);
+    run(&mut [&mut boss, &mut worker], 20);
+    worker.send(solo("duel", "ash", 1500.0));
+    run(&mut [&mut boss, &mut worker], 50);
+    assert_eq!(worker.status("ash"), refused(TicketRefusal::UnknownQueue));
+}

@@ -9,9 +9,9 @@ use crate::{
     PlayerId,
     matchmaking::{
         CallOff, Ending, Match, MatchedTicket, Placed, Team, Ticket, TicketId, TicketStatus,
-        matches::{MatchRecord, Phase, Placement},
+        matches::{GameServer, MatchRecord, Phase, Placement},
         passes::Proposal,
-        stream::Event,
+        stream::{Event, Release},
     },
 };
 
@@ -148,8 +148,19 @@ impl Coordinator {
             Some(ending) => ticket.with_status(TicketStatus::Ended(ending)),
             None => ticket.revised(|data| self.context.requeue(data)),
         });
-        let tickets = tickets.collect();
+        let (tickets, server) = (tickets.collect(), record.placement.server.clone());
         self.record(record.in_phase(Phase::CalledOff(why)), tickets);
+        if let Some(server) = server {
+            self.release(match_id, *server);
+        }
+    }
+
+    pub(super) fn release(&mut self, match_id: Uuid, server: GameServer) {
+        self.events.push(Event::Release(Box::new(Release {
+            queue: self.context.queue.id.clone(),
+            match_id,
+            server,
+        })));
     }
 
     pub(super) fn start(&mut self, record: MatchRecord) {

@@ -10,7 +10,6 @@ use crate::{
     matchmaking::{
         CallOff,
         matches::{MatchRecord, Phase},
-        stream::{Event, Release},
     },
 };
 
@@ -21,26 +20,32 @@ impl Coordinator {
         record.filter(|record| record.phase == Phase::Allocating)
     }
 
-    /// A server has acknowledged the roster.
-    pub fn placed(&mut self, match_id: Uuid, server: GameServer) {
+    /// A server is claimed. That commits before it gets the roster, so that whoever calls the match
+    /// off knows what to release.
+    pub fn claimed(&mut self, match_id: Uuid, server: GameServer) {
         let Some(mut record) = self.allocating(match_id).cloned() else {
             return self.release(match_id, server);
         };
         record.placement.server = Some(Box::new(server));
-        self.start(record);
+        self.record(record.in_phase(Phase::Allocating), Vec::new());
     }
 
-    /// An attempt failed, perhaps after it took a `server`. The match leaves its region once it has
-    /// failed there `attempts` times, and is called off when no region is left.
-    pub fn not_placed(&mut self, match_id: Uuid, server: Option<GameServer>, attempts: u32) {
-        if let Some(server) = &server {
-            self.release(match_id, server.clone());
+    /// The server has acknowledged the roster.
+    pub fn confirmed(&mut self, match_id: Uuid, server: GameServer) {
+        match self.allocating(match_id).cloned() {
+            Some(record) => self.start(record),
+            // The call-off's own release may have come before the acknowledgement.
+            None => self.release(match_id, server),
         }
+    }
+
+    /// An attempt failed. The match leaves its region once it has failed there `attempts` times,
+    /// and is called off when no region is left.
+    pub fn not_placed(&mut self, match_id: Uuid, attempts: u32) {
         let Some(mut record) = self.allocating(match_id).cloned() else {
             return;
         };
         let placement = &mut record.placement;
-        placement.failed.extend(server);
         placement.attempts += 1;
         if placement.attempts >= attempts {
             if placement.other_regions.is_empty() {
@@ -49,14 +54,10 @@ impl Coordinator {
             placement.attempts = 0;
             Arc::make_mut(&mut record.game).region = placement.other_regions.remove(0);
         }
+        if let Some(server) = placement.server.take() {
+            placement.failed.push((*server).clone());
+            self.release(match_id, *server);
+        }
         self.record(record.in_phase(Phase::Allocating), Vec::new());
-    }
-
-    fn release(&mut self, match_id: Uuid, server: GameServer) {
-        self.events.push(Event::Release(Box::new(Release {
-            queue: self.context.queue.id.clone(),
-            match_id,
-            server,
-        })));
     }
 }

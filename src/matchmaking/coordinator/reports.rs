@@ -9,7 +9,7 @@ use crate::{
         CallOff, Ending, Member, Rating, RatingChange, ReportRefusal, Team, TicketStatus,
         matches::{MatchRecord, Phase},
         rating::StoredRating,
-        stream::{Event, Intake, Release, Report},
+        stream::{Event, Intake, Report},
     },
 };
 
@@ -22,11 +22,7 @@ impl Coordinator {
         match closed {
             Ok(record) => {
                 if let Some(server) = &record.placement.server {
-                    self.events.push(Event::Release(Box::new(Release {
-                        queue: record.game.queue.clone(),
-                        match_id: id,
-                        server: (**server).clone(),
-                    })));
+                    self.release(id, (**server).clone());
                 }
                 intake.matches.insert(id, record);
             }

@@ -34,8 +34,27 @@ const MAX_CALLS: usize = 16;
 /// The least time between two warnings. The metrics count every failure.
 const QUIET: Duration = Duration::from_secs(10);
 
-/// A failure comes with the server that it had already taken, if any.
-type Attempt = Result<GameServer, (AllocationError, Option<Box<GameServer>>)>;
+/// One step towards a game server.
+enum Step {
+    Claimed(GameServer),
+    Confirmed(GameServer),
+}
+
+struct Unreleased {
+    release: Release,
+    failures: u32,
+    not_before: Timestamp,
+}
+
+impl From<&Release> for Unreleased {
+    fn from(release: &Release) -> Self {
+        Self {
+            release: release.clone(),
+            failures: 0,
+            not_before: Timestamp::default(),
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Allocations {
@@ -43,9 +62,9 @@ pub struct Allocations {
     due: BTreeMap<Uuid, u32>,
     /// The matches that have just failed, and when they may try again.
     resting: BTreeMap<Uuid, Timestamp>,
-    attempts: BTreeMap<Uuid, Job<Attempt>>,
-    unreleased: VecDeque<Release>,
-    releases: Vec<Job<(Release, Result<(), AllocationError>)>>,
+    attempts: BTreeMap<Uuid, Job<Result<Step, AllocationError>>>,
+    unreleased: VecDeque<Unreleased>,
+    releases: Vec<Job<(Unreleased, Result<(), AllocationError>)>>,
     next_warning: Timestamp,
 }
 
@@ -61,21 +80,22 @@ impl Allocations {
     pub fn resume(state: &State) -> Self {
         let mut allocations = Self::default();
         state.matches.iter().for_each(|it| allocations.note(it));
-        allocations.unreleased = state.releases.iter().cloned().collect();
+        allocations.unreleased = state.releases.iter().map(Unreleased::from).collect();
         allocations
     }
 
     pub fn committed(&mut self, event: &Event) {
         match event {
             Event::Match { record, .. } => self.note(record),
-            Event::Release(release) => self.unreleased.push_back((**release).clone()),
+            Event::Release(release) => self.unreleased.push_back((&**release).into()),
             _ => {}
         }
     }
 
-    /// When each match that has just failed tries again.
+    /// When what has just failed is tried again.
     pub fn alarms(&self) -> impl Iterator<Item = Timestamp> {
-        self.resting.values().copied()
+        let release = self.unreleased.front().map(|it| it.not_before);
+        self.resting.values().copied().chain(release)
     }
 
     fn note(&mut self, record: &MatchRecord) {
@@ -88,7 +108,8 @@ impl Allocations {
     }
 
     fn start(&mut self, coordinator: &Coordinator, handoff: &Handoff, store: &Store) {
-        self.resting.retain(|_, at| *at > coordinator.context().now);
+        let now = coordinator.context().now;
+        self.resting.retain(|_, at| *at > now);
         let mut rested = self
             .due
             .extract_if(.., |id, _| !self.resting.contains_key(id));
@@ -103,49 +124,52 @@ impl Allocations {
             }
         }
         while self.releases.len() < MAX_CALLS
-            && let Some(release) = self.unreleased.pop_front()
+            && let Some(due) = self.unreleased.pop_front_if(|it| it.not_before <= now)
         {
             let allocator = handoff.allocator.clone();
             self.releases.push(Job::start(store, move || {
-                let outcome = allocator.release(release.match_id, &release.server);
-                (release, outcome)
+                let outcome = allocator.release(due.release.match_id, &due.release.server);
+                (due, outcome)
             }));
         }
     }
 
     fn finish(&mut self, coordinator: &mut Coordinator, handoff: &Handoff) {
+        let (retries, now) = (handoff.retries, coordinator.context().now);
+        let attempts = |error: &AllocationError| match error.is_transient() {
+            true => retries.attempts,
+            false => 1,
+        };
         let mut errors = Vec::new();
         self.attempts.retain(|&id, job| {
             match job.poll() {
                 None => return true,
-                Some(Ok(server)) => coordinator.placed(id, server),
-                Some(Err((error, server))) => {
-                    let retries = handoff.retries;
-                    let attempts = if error.is_transient() {
-                        retries.attempts
-                    } else {
-                        1
-                    };
-                    coordinator.not_placed(id, server.map(|it| *it), attempts);
+                Some(Ok(Step::Claimed(server))) => coordinator.claimed(id, server),
+                Some(Ok(Step::Confirmed(server))) => coordinator.confirmed(id, server),
+                Some(Err(error)) => {
+                    coordinator.not_placed(id, attempts(&error));
                     // Another region is tried at once.
                     let record = coordinator.allocating(id);
                     if record.is_some_and(|record| record.placement.attempts > 0) {
-                        let until = coordinator.context().now + retries.pause;
-                        self.resting.insert(id, until);
+                        self.resting.insert(id, now + retries.pause);
                     }
                     errors.push(("get", error));
                 }
             }
             false
         });
-        // A server that cannot be released is left to its lease, or to stop itself.
-        for (release, outcome) in self.releases.iter_mut().filter_map(Job::poll) {
+        for (mut due, outcome) in self.releases.iter_mut().filter_map(Job::poll) {
+            (due.failures, due.not_before) = (due.failures + 1, now + retries.pause);
+            match &outcome {
+                Err(error) if due.failures < attempts(error) => self.unreleased.push_back(due),
+                // A server that cannot be released is left to its lease, or to stop itself.
+                _ => coordinator.events.push(Event::Released(due.release.into())),
+            }
             errors.extend(outcome.err().map(|error| ("release", error)));
-            coordinator.events.push(Event::Released(Box::new(release)));
         }
         self.releases.retain(|job| !job.is_idle());
 
-        let (queue, now) = (&coordinator.context().queue.id, coordinator.context().now);
+        let queue = &coordinator.context().queue.id;
         for (verb, error) in errors {
             meters::allocation_failed(queue);
             if now >= self.next_warning {
@@ -157,15 +181,19 @@ impl Allocations {
     }
 }
 
-fn attempt(allocator: &dyn Allocator, record: &MatchRecord) -> Attempt {
+fn attempt(allocator: &dyn Allocator, record: &MatchRecord) -> Result<Step, AllocationError> {
     let game = &record.game;
     let ids = |team: &Team| team.players().map(|player| player.id.clone()).collect();
     let teams = game.teams.iter().map(ids).collect();
     let roster = Roster::new(game.id, game.queue.as_str(), teams);
-    let server = allocator.allocate(&roster, &game.region, &record.placement.failed);
-    let server = server.map_err(|error| (error, None))?;
-    match allocator.confirm(&roster, &server) {
-        Ok(()) => Ok(server),
-        Err(error) => Err((error, Some(server.into()))),
+    match record.placement.server.as_deref() {
+        None => {
+            let server = allocator.allocate(&roster, &game.region, &record.placement.failed)?;
+            Ok(Step::Claimed(server))
+        }
+        Some(server) => {
+            allocator.confirm(&roster, server)?;
+            Ok(Step::Confirmed(server.clone()))
+        }
     }
 }

@@ -171,15 +171,12 @@ impl Audit {
     #[cfg(feature = "handoff")]
     fn check_servers(&self) {
         let calls = self.servers.0.lock();
+        let mut playing = BTreeSet::new();
         for (id, record) in &self.matches {
-            if let Some(server) = &record.placement.server {
-                let lease = (*id, server.name.clone());
-                assert!(calls.confirmed.contains(&lease));
-                assert_eq!(
-                    calls.released.contains(&lease),
-                    record.phase != Phase::Started
-                );
+            if let (Phase::Started, Some(server)) = (record.phase, &record.placement.server) {
+                playing.insert((*id, server.name.clone()));
             }
         }
+        assert_eq!(&calls.confirmed - &calls.released, playing);
     }
 }

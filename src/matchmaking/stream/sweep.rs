@@ -58,13 +58,14 @@ pub fn sweep(tx: &mut Transaction, stream: &str, cutoff: Timestamp) -> Result<bo
     Ok(events.len() == PAGE)
 }
 
-/// The queues that have live tickets, but are not among `queues`.
+/// The queues that have live tickets or unread requests, but are not among `queues`.
 pub fn abandoned_queues(tx: &mut Transaction, queues: &Queues) -> Result<Vec<QueueId>, StoreError> {
     let mut abandoned = Vec::new();
     for stream in tx.streams()? {
         if let Some(Ok(id)) = stream.strip_prefix(PREFIX).map(QueueId::new)
             && queues.get(&id).is_none()
-            && tx.lease(&stream)?.read_notice::<Depth>(&stream)?.tickets > 0
+            && (tx.lease(&stream)?.read_notice::<Depth>(&stream)?.tickets > 0
+                || tx.has_requests(&stream)?)
         {
             abandoned.push(id);
         }
