@@ -116,13 +116,15 @@ fn explain(text: &str, error: &SpannedError) -> ConfigError {
     if text.contains('\r') && !text.contains('\n') {
         return ConfigError::new("the lines end in CR alone: save the file with LF or CRLF");
     }
-    // The span is what was read last. If that is a gap or a comment, the culprit follows it.
+    // The span is what was read last. If that is a gap or a comment, a wrong token follows it, but
+    // a value that its type has turned down lies before it.
     let Span { start, end } = error.span;
     let first = text
         .lines()
         .nth(start.line - 1)
         .and_then(|line| line.chars().nth(start.col - 1));
-    let at = if first.is_none_or(|first| first.is_whitespace() || first == '/') {
+    let gap = first.is_none_or(|first| first.is_whitespace() || first == '/');
+    let at = if gap && !matches!(error.code, ron::Error::Message(_)) {
         end
     } else {
         start
