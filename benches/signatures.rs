@@ -58,7 +58,7 @@ fn main() {
         };
         let (first, sign) = timed(sign_all);
         let second = sign_all();
-        let (stamps, new) = timed(|| verify_all(&first));
+        let (_, new) = timed(|| verify_all(&first));
         let (_, known) = timed(|| verify_all(&second));
         let ((), malformed) = timed(|| {
             for (player, bytes) in &first {
@@ -68,14 +68,8 @@ fn main() {
                 );
             }
         });
-        let mut guard = ReplayGuard::default();
-        let ((), replay) = timed(|| {
-            stamps
-                .iter()
-                .for_each(|&stamp| guard.admit(stamp, clock.now()).unwrap())
-        });
 
-        for (best, micros) in best.iter_mut().zip([sign, new, known, malformed, replay]) {
+        for (best, micros) in best.iter_mut().zip([sign, new, known, malformed]) {
             *best = best.min(micros);
         }
     }
@@ -85,7 +79,6 @@ fn main() {
         "verify, new certificate",
         "verify, known certificate",
         "refuse, malformed",
-        "replay guard alone",
     ];
     println!(
         "{} bytes a signed vector of 15 regions; best of {ROUNDS} rounds of {PLAYERS}",

@@ -45,7 +45,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         app.add_plugins((
             NodePlugin::default(),
             StorePlugin::new(Database::sqlite(folder.path().join("wonder.db"))),
-            MatchmakingPlugin::new(Queues::new([queue])?).verify_pings(verifier),
+            MatchmakingPlugin::new(Queues::new([queue])?).with_verifier(verifier),
         ))
         .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
         .init_resource::<Tally>()

@@ -101,12 +101,10 @@ struct Server {
 impl Server {
     fn start() -> Self {
         let app = TestBed::default().start(|app| {
-            app.add_plugins(TradePlugin::new(
-                Channels::from_ron(CHANNELS.as_bytes()).unwrap(),
-            ))
-            .add_plugins(TradeStoragePlugin::new(Bags, |_, _, receipt| {
-                receipt.confirm()
-            }));
+            app.add_plugins(TradePlugin::new(Channels::from_ron(CHANNELS).unwrap()))
+                .add_plugins(TradeStoragePlugin::new(Bags, |_, _, receipt| {
+                    receipt.confirm()
+                }));
         });
         Self { app, next_id: 0 }
     }

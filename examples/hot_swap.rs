@@ -57,7 +57,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             ScheduleRunnerPlugin::run_loop(Duration::from_millis(10)),
             NodePlugin::default(),
             StorePlugin::new(database),
-            MatchmakingPlugin::new(Queues::parse(QUEUES)?),
+            MatchmakingPlugin::new(Queues::from_ron(QUEUES)?),
             RulesPlugin,
         ))
         .init_resource::<Tally>()

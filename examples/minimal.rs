@@ -13,7 +13,7 @@ const CHANNELS: &str = r#"(
 
 fn main() -> Result<AppExit> {
     let wonder = WonderPlugins
-        .set(TradePlugin::new(Channels::from_ron(CHANNELS.as_bytes())?))
+        .set(TradePlugin::new(Channels::from_ron(CHANNELS)?))
         .set(StorePlugin::new(Database::memory(Clock::default())));
     let runner = ScheduleRunnerPlugin::run_loop(Duration::from_millis(10));
     let mut app = App::new();

@@ -58,7 +58,7 @@ pub fn main() -> Result<AppExit> {
     #[cfg(feature = "discord")]
     let announcements = {
         let url = env::var("DISCORD_WEBHOOK").ok();
-        announcements.discord(url.map(|url| url.parse()).transpose()?)
+        announcements.with_discord(url.map(|url| url.parse()).transpose()?)
     };
     let exit = App::new()
         // Bevy's default runner would spin a core.

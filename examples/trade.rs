@@ -55,12 +55,12 @@ fn main() -> Result<AppExit> {
         .nth(1)
         .map_or(scratch.path().join("wonder.db"), PathBuf::from);
     let wonder = WonderPlugins
-        .set(TradePlugin::new(Channels::from_ron(CHANNELS.as_bytes())?))
+        .set(TradePlugin::new(Channels::from_ron(CHANNELS)?))
         .set(StorePlugin::new(Database::sqlite(path)));
 
     let mut app = App::new();
     app.add_plugins(ScheduleRunnerPlugin::run_loop(Duration::from_millis(10)))
-        .add_plugins((wonder, PartyPlugin::default().pc_capacity(usize::MAX)))
+        .add_plugins((wonder, PartyPlugin::default().with_pc_capacity(usize::MAX)))
         .init_resource::<Stage>()
         .add_systems(
             Update,

@@ -70,7 +70,7 @@ impl AnnouncePlugin {
     /// Calls players by the names that the game finds, and otherwise by their ids. The player may be
     /// offline, or on another node.
     #[must_use]
-    pub fn names(
+    pub fn with_names(
         mut self,
         find: impl Fn(&World, &PlayerId) -> Option<String> + Send + Sync + 'static,
     ) -> Self {
@@ -83,7 +83,7 @@ impl AnnouncePlugin {
     /// Only the coordinator posts, so give every node that can coordinate the same ones.
     #[cfg(feature = "discord")]
     #[must_use]
-    pub fn discord(mut self, webhooks: impl IntoIterator<Item = Webhook>) -> Self {
+    pub fn with_discord(mut self, webhooks: impl IntoIterator<Item = Webhook>) -> Self {
         self.webhooks.extend(webhooks);
         self
     }

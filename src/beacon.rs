@@ -30,7 +30,7 @@ pub use responder::{Beacon, BeaconConfig};
 #[cfg(feature = "signed_pings")]
 pub use signed::{
     DeviceCertificate, DeviceKey, InvalidKey, PingRefusal, PingVerifier, PlatformKey, PublicKey,
-    ReplayGuard, VectorStamp, VerifiedPings,
+    VectorStamp, VerifiedPings,
 };
 pub use site::{RelayId, Site};
 pub use vector::{MAX_REGIONS, Ping, PingVector};

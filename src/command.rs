@@ -35,12 +35,10 @@ use bevy_ecs::{prelude::*, system::SystemState};
 
 use self::{
     caller::{Caller, Effect},
+    grammar::ChatCommand,
     phrase::{Phrase, Wording},
 };
-pub use self::{
-    grammar::{AdminCommand, ChatCommand, ChatCommandError, Choice},
-    texts::ReplyTexts,
-};
+pub use self::{parse::is_command, texts::ReplyTexts};
 use crate::{
     clock::{Alarm, Clock, Timestamp},
     config::Source,

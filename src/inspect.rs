@@ -16,7 +16,7 @@ pub(crate) use self::{
 };
 pub use self::{
     admin::send_admin_request,
-    history::{PastTrade, Place, Trail},
+    history::{PastTrade, Trail, Whereabouts},
     holdings::{Holdings, PlayerHoldings},
     pool::PooledPokemon,
     status::{ChannelStatus, LeaseStatus, QueueDepth, Status},

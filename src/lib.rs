@@ -126,19 +126,27 @@ pub mod trade;
 use bevy_app::{PluginGroup, PluginGroupBuilder};
 pub use clock::{Clock, Timestamp};
 pub use config::{ConfigError, ConfigLoaded, MAX_CONFIG_BYTES, ReloadConfig};
-pub use node::{Node, NodeId, NodePlugin, Role};
+pub use node::{Node, NodePlugin, Role, StorePlugin};
 pub use player::{Permissions, Player, PlayerId, PlayerMeta, Players};
 pub use pokemon::{Payload, Pokemon, PokemonId, Properties, PropertiesError, Species};
 pub use region::RegionId;
-pub use store::{Database, StoreError, StorePlugin, StoreStatus};
+pub use store::{Database, NodeId, StoreError, StoreStatus};
 pub use telemetry::TelemetryPlugin;
 pub use text::{InvalidId, MAX_ID_BYTES, Printable};
+#[doc(no_inline)]
+pub use uuid::Uuid;
 
 /// What most games need.
 pub mod prelude {
+    #[cfg(feature = "matchmaking")]
+    pub use crate::matchmaking::{
+        AnswerReadyCheck, CancelTicket, Match, MatchCalledOff, MatchFound, MatchRated,
+        MatchmakingPlugin, MatchmakingSystems, Member, Party, QueueId, Queues, ReportResult,
+        SubmitTicket, TicketChanged, TicketId, TicketStatus,
+    };
     pub use crate::{
         Database, NodePlugin, Permissions, Player, PlayerId, PlayerMeta, Players, Pokemon,
-        PokemonId, Role, StorePlugin, StoreStatus, WonderPlugins,
+        PokemonId, RegionId, Role, StorePlugin, StoreStatus, WonderPlugins,
         command::{ChatLine, CommandPlugin, Reply},
         party::{PartyPlugin, Trainer},
         trade::{

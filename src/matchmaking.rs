@@ -79,7 +79,7 @@ pub use requests::{
     AnswerReadyCheck, AskOutlook, CancelTicket, FindRating, FindTicket, ReportNoShow, ReportResult,
     SubmitTicket,
 };
-pub use scorer::{Candidate, Candidates, ScoreError, Scorer, Seat, Verdict};
+pub use scorer::{Candidate, CandidateTicket, Candidates, ScoreError, Scorer, Verdict};
 pub use scorers::Scorers;
 pub use search::{Grouping, Limit, Outlook, Pass, Placed, Search};
 pub use ticket::{Ending, Ticket, TicketId, TicketStatus};

@@ -1,18 +1,20 @@
 //! This server's part in its cluster, and the sources of time, chance and ids that it decides with.
 
-use std::{fmt, time::Duration};
+mod connection;
+
+use std::time::Duration;
 
 use bevy_app::{TaskPoolPlugin, prelude::*};
 use bevy_ecs::prelude::*;
 use bevy_time::TimePlugin;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+pub use self::connection::StorePlugin;
 use crate::{
     clock::{Alarm, Clock, Timestamp},
     player::Players,
-    store::Access,
+    store::{Access, NodeId},
 };
 
 const MIN_LEASE: Duration = Duration::from_secs(1);
@@ -38,14 +40,14 @@ impl NodePlugin {
     /// How long a silent coordinator is waited for before another takes over: from a second to an
     /// hour, and 5 seconds unless set.
     #[must_use]
-    pub fn lease(mut self, lease: Duration) -> Self {
+    pub fn with_lease(mut self, lease: Duration) -> Self {
         self.node.lease = lease.clamp(MIN_LEASE, MAX_LEASE);
         self
     }
 
     /// Makes every random choice repeatable.
     #[must_use]
-    pub fn seed(mut self, seed: u64) -> Self {
+    pub fn with_seed(mut self, seed: u64) -> Self {
         self.seed = Some(seed);
         self
     }
@@ -162,19 +164,6 @@ impl Node {
             lease: self.lease,
             first: true,
         }
-    }
-}
-
-/// The number of one run of one server. A database never gives one out twice.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-#[serde(transparent)]
-pub struct NodeId(pub(crate) u64);
-
-impl fmt::Display for NodeId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 

@@ -41,7 +41,7 @@ impl Default for PartyPlugin {
 impl PartyPlugin {
     /// How many Pokemon a PC takes. It is 900 unless set. Lowering it removes none.
     #[must_use]
-    pub fn pc_capacity(mut self, capacity: usize) -> Self {
+    pub fn with_pc_capacity(mut self, capacity: usize) -> Self {
         self.pc_capacity = capacity;
         self
     }

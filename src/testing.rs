@@ -30,8 +30,8 @@ pub use self::{
 };
 use crate::{
     clock::{Clock, Timestamp},
-    node::{NodePlugin, Role},
-    store::{Database, StorePlugin},
+    node::{NodePlugin, Role, StorePlugin},
+    store::Database,
 };
 
 /// 2026-01-01, so that times in a test's output look like times.
@@ -120,7 +120,7 @@ impl TestBed {
         app.insert_resource(self.clock.clone())
             .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
             .add_plugins((
-                NodePlugin::new(self.role).seed(self.seed ^ restarts.rotate_right(16)),
+                NodePlugin::new(self.role).with_seed(self.seed ^ restarts.rotate_right(16)),
                 StorePlugin::new(self.database.clone()).lockstep(),
             ));
         setup(&mut app);

@@ -52,7 +52,7 @@ pub use self::{
     request::{TradeAction, TradeRequest},
     rollback::{SaveMark, WriteOff},
     storage::{Held, PokemonStorage, PutError, Slot, TradeStoragePlugin},
-    ticket::{TicketId, Tickets},
+    ticket::{ClaimTicketId, Tickets},
 };
 pub(crate) use self::{
     custom_rules::ChannelModules,
@@ -99,14 +99,14 @@ impl TradePlugin {
 
     /// Uses the game's own species list.
     #[must_use]
-    pub fn species(mut self, species: Species) -> Self {
+    pub fn with_species(mut self, species: Species) -> Self {
         self.species = Source::Value(species);
         self
     }
 
     /// Uses the species list of a RON asset.
     #[must_use]
-    pub fn species_from_asset(mut self, path: impl Into<PathBuf>) -> Self {
+    pub fn with_species_asset(mut self, path: impl Into<PathBuf>) -> Self {
         self.species = Source::Asset(path.into());
         self
     }

@@ -19,9 +19,9 @@ impl Scorer for Native {
 
 pub fn placement(candidate: Candidate) -> Verdict {
     let (mut new, mut settled, mut long_wait, mut worst) = (false, false, false, 0_f32);
-    for seat in candidate.seats() {
-        long_wait |= seat.waited() >= Duration::from_secs(30);
-        for (player, round_trip) in seat.players() {
+    for ticket in candidate.tickets() {
+        long_wait |= ticket.waited() >= Duration::from_secs(30);
+        for (player, round_trip) in ticket.players() {
             new |= player.games < 10;
             settled |= player.games >= 10;
             worst = worst.max(round_trip.millis);
@@ -42,9 +42,9 @@ pub fn anti_smurf(candidate: Candidate) -> Verdict {
     };
     let (mut weakest, mut strongest) = (f64::INFINITY, f64::NEG_INFINITY);
     let (mut suspect_met, mut beginner_met) = (false, false);
-    for team in candidate.seats().chunk_by(|a, b| a.team() == b.team()) {
+    for team in candidate.tickets().chunk_by(|a, b| a.team() == b.team()) {
         let (mut suspect, mut beginner, mut total, mut size) = (false, false, 0.0, 0.0);
-        for player in team.iter().flat_map(|seat| &seat.party().players) {
+        for player in team.iter().flat_map(|ticket| &ticket.party().players) {
             let suspicion = suspicion(player).unwrap_or(0.0);
             suspect |= suspicion >= 0.5;
             beginner |= suspicion == 0.0 && player.games < 50;

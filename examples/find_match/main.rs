@@ -104,7 +104,7 @@ fn main() -> Result<AppExit> {
             ScheduleRunnerPlugin::run_loop(TICK),
             NodePlugin::default(),
             StorePlugin::new(Database::memory(clock)),
-            MatchmakingPlugin::new(Queues::parse(QUEUES)?).verify_pings(verifier),
+            MatchmakingPlugin::new(Queues::from_ron(QUEUES)?).with_verifier(verifier),
             HandoffPlugin::new(
                 Fleet::new(&key, servers)?,
                 NetcodeMinter::new(&key, PROTOCOL),

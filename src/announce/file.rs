@@ -38,12 +38,12 @@ impl Announcements {
 
     /// The shipped settings: every offer, rare results, and statistics each hour.
     pub fn built_in() -> Self {
-        Self::from_ron(Self::BUILT_IN_RON.as_bytes()).expect("the shipped file is valid")
+        Self::from_ron(Self::BUILT_IN_RON).expect("the shipped file is valid")
     }
 
     /// Reads and validates an `announcements.ron`.
-    pub fn from_ron(bytes: &[u8]) -> Result<Self, ConfigError> {
-        config::parse(bytes)
+    pub fn from_ron(bytes: impl AsRef<[u8]>) -> Result<Self, ConfigError> {
+        config::parse(bytes.as_ref())
     }
 
     /// Validates an `announcements.ron`, and returns a warning for each unknown channel or species.

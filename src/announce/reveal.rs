@@ -8,7 +8,7 @@ use tracing::debug;
 
 use crate::{
     store::{Pending, Store, StoreError},
-    trade::{Outcome, TicketId, records::HISTORY},
+    trade::{ClaimTicketId, Outcome, records::HISTORY},
 };
 
 /// Claims that come while this many wait for the store go unannounced.
@@ -19,12 +19,12 @@ type Claim<T> = (T, bool);
 
 #[derive(Default)]
 pub(super) struct Reveals {
-    waiting: Vec<Claim<TicketId>>,
+    waiting: Vec<Claim<ClaimTicketId>>,
     in_flight: Option<Pending<Result<Vec<Claim<Outcome>>, StoreError>>>,
 }
 
 impl Reveals {
-    pub fn ask(&mut self, ticket: TicketId, committed_here: bool) {
+    pub fn ask(&mut self, ticket: ClaimTicketId, committed_here: bool) {
         if self.waiting.len() < MAX_WAITING {
             self.waiting.push((ticket, committed_here));
         }

@@ -12,7 +12,7 @@ use crate::{
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
     store::{Logged, StoreError, Table, Transaction},
-    trade::{Cause, Outcome, TicketId, TradeEvent, records::Live},
+    trade::{Cause, ClaimTicketId, Outcome, TradeEvent, records::Live},
 };
 
 /// The checkpoint: the books as they stood after the last pruned event.
@@ -24,7 +24,7 @@ pub(super) const ENTRIES: Table<Entry> = Table::new("audit.tickets");
 pub(super) struct Books {
     pub mark: Mark,
     pub traces: BTreeMap<PokemonId, Trace>,
-    pub entries: BTreeMap<TicketId, Entry>,
+    pub entries: BTreeMap<ClaimTicketId, Entry>,
     pub findings: Vec<Finding>,
 }
 
@@ -65,7 +65,7 @@ pub(super) struct Trace {
 /// A live ticket.
 #[derive(PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Entry {
-    pub ticket: TicketId,
+    pub ticket: ClaimTicketId,
     pub player: PlayerId,
     pub revision: u64,
     pub ready: bool,
@@ -125,7 +125,7 @@ impl Books {
     }
 
     /// The Pokemon and tickets whose books [`enter`](Self::enter) reads or writes for `event`.
-    pub fn concerned(event: &TradeEvent) -> (Vec<&PokemonId>, Vec<TicketId>) {
+    pub fn concerned(event: &TradeEvent) -> (Vec<&PokemonId>, Vec<ClaimTicketId>) {
         match event {
             TradeEvent::Queued(offer) => (vec![&offer.pokemon.id], vec![offer.ticket]),
             TradeEvent::Ready(to) => (vec![&to.sent.id, &to.received.id], vec![to.ticket]),
@@ -256,7 +256,7 @@ impl Books {
         }
     }
 
-    fn end(&mut self, ticket: TicketId) {
+    fn end(&mut self, ticket: ClaimTicketId) {
         if self
             .entries
             .remove(&ticket)

@@ -15,7 +15,7 @@ use crate::{
     pokemon::PokemonId,
     store::{Record, StoreError, Transaction},
     trade::{
-        TicketId,
+        ClaimTicketId,
         records::{HISTORY, LIVE, POOLED},
     },
 };
@@ -27,9 +27,9 @@ pub(super) struct Census {
     books: Books,
     held: BTreeMap<PokemonId, SmallVec<[Place; 1]>>,
     /// Live tickets that no save has listed yet.
-    unlisted: BTreeMap<TicketId, Entry>,
+    unlisted: BTreeMap<ClaimTicketId, Entry>,
     /// Tickets in saves that are not live, with their offers.
-    not_live: Vec<(TicketId, PokemonId, Place)>,
+    not_live: Vec<(ClaimTicketId, PokemonId, Place)>,
     revisions: BTreeMap<PlayerId, u64>,
     game_records: BTreeMap<PokemonId, GameRecord>,
     /// Whether the players' side is known too.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::{
     player::PlayerId,
     pokemon::PokemonId,
-    trade::{PoolId, TicketId},
+    trade::{ClaimTicketId, PoolId},
 };
 
 /// One thing that is wrong.
@@ -83,7 +83,7 @@ pub enum Place {
     /// A player's party or PC.
     Save(PlayerId),
     /// A player's ticket, as its offer or its result.
-    Ticket(PlayerId, TicketId),
+    Ticket(PlayerId, ClaimTicketId),
     /// A pool.
     Pool(PoolId),
 }

@@ -8,5 +8,5 @@ mod verifier;
 
 pub use certificate::DeviceCertificate;
 pub use key::{DeviceKey, InvalidKey, PlatformKey, PublicKey};
-pub use replay::{ReplayGuard, VectorStamp};
+pub use replay::VectorStamp;
 pub use verifier::{PingRefusal, PingVerifier, VerifiedPings};

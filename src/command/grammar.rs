@@ -1,11 +1,6 @@
 //! Which commands there are.
 
-use std::fmt;
-
-use super::{
-    phrase::{Phrase, Wording, phrase},
-    texts::ReplyTexts,
-};
+use super::phrase::{Phrase, Wording, phrase};
 use crate::{
     pokemon::PokemonId,
     trade::{AdminAction, ChannelId, PoolId, Slot},
@@ -13,8 +8,7 @@ use crate::{
 
 /// A `/wonder` command, as [`parse`](Self::parse) reads it. Pages are counted from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ChatCommand {
+pub(super) enum ChatCommand {
     /// Offers a Pokemon, in this channel or the default one.
     Trade(Choice, Option<ChannelId>),
     /// Takes offers back. Only the player's own offers tell whether a word is a channel or an id.
@@ -41,8 +35,7 @@ pub enum ChatCommand {
 
 /// How a player names one of their Pokemon.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Choice {
+pub(super) enum Choice {
     /// By its place: `1` to `6`, or `pc:N`.
     Slot(Slot),
     /// By its id. One that looks like a slot is typed `id:3`.
@@ -51,8 +44,7 @@ pub enum Choice {
 
 /// A `/wonder admin` command.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum AdminCommand {
+pub(super) enum AdminCommand {
     /// Lists a page of a channel's entries.
     Queue(ChannelId, usize),
     /// Lists a page of the tickets that are held up.
@@ -67,17 +59,15 @@ pub enum AdminCommand {
     Help,
 }
 
-/// Why a line that starts with `/wonder` is no command. `Display` says it in words for the player.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ChatCommandError {
+/// Why a line that starts with `/wonder` is no command.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum ChatCommandError {
     /// No command has this name.
     Unknown(String),
     /// No admin command has this name.
     UnknownAdmin(String),
     /// The arguments do not fit this usage.
     Usage(String),
-    /// The line is over [`ChatCommand::MAX_BYTES`].
     TooLong,
 }
 
@@ -91,11 +81,5 @@ impl Wording for ChatCommandError {
             Self::Usage(usage) => phrase!("error.usage", usage = usage),
             Self::TooLong => phrase!("error.too_long"),
         }
-    }
-}
-
-impl fmt::Display for ChatCommandError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.wording().render(&ReplyTexts::default(), &|text| text))
     }
 }

@@ -8,6 +8,7 @@ use super::{
 use crate::trade::{AdminAction, Slot};
 
 const NAMES: [&str; 3] = ["/wonder", "/wt", "/wondertrade"];
+const MAX_LINE_BYTES: usize = 1024;
 const PARTY_SLOTS: usize = 6;
 
 /// The commands that follow one prefix: each with its name, its arguments and their reader.
@@ -92,25 +93,30 @@ pub(super) const ADMIN: Verbs<AdminCommand> = {
     }
 };
 
-impl ChatCommand {
-    /// The most bytes in a command's line.
-    pub const MAX_BYTES: usize = 1024;
+/// Whether a chat line is for `/wonder`, `/wt` or `/wondertrade`, and so is not to be shown as chat.
+///
+/// ```
+/// # use bevy_wonder::command::is_command;
+/// assert!(is_command("/WT trade pc:3"));
+/// assert!(!is_command("/wtf"));
+/// ```
+pub fn is_command(line: &str) -> bool {
+    after_name(line).is_some()
+}
 
-    /// Reads a chat line, or gives `None` if it is not for `/wonder`, `/wt` or `/wondertrade`.
-    ///
-    /// Letter case matters only in the ids of players and Pokemon.
-    ///
-    /// ```
-    /// # use bevy_wonder::{command::{ChatCommand, Choice}, trade::Slot};
-    /// let trade = ChatCommand::Trade(Choice::Slot(Slot::Pc(2)), None);
-    /// assert_eq!(ChatCommand::parse("/wt trade pc:3"), Some(Ok(trade)));
-    /// assert_eq!(ChatCommand::parse("hello"), None);
-    /// ```
+fn after_name(line: &str) -> Option<Words<'_>> {
+    let mut words = Words(&line[..line.floor_char_boundary(MAX_LINE_BYTES)]);
+    let first = words.next()?;
+    NAMES.iter().find(|name| first.eq_ignore_ascii_case(name))?;
+    Some(words)
+}
+
+impl ChatCommand {
+    /// Gives `None` for a line that is no command. Letter case matters only in the ids of players
+    /// and Pokemon.
     pub fn parse(line: &str) -> Option<Result<Self, ChatCommandError>> {
-        let mut words = Words(&line[..line.floor_char_boundary(Self::MAX_BYTES)]);
-        let first = words.next()?;
-        NAMES.iter().find(|name| first.eq_ignore_ascii_case(name))?;
-        if line.len() > Self::MAX_BYTES {
+        let mut words = after_name(line)?;
+        if line.len() > MAX_LINE_BYTES {
             return Some(Err(ChatCommandError::TooLong));
         }
         let verb = words.next().unwrap_or("help");
@@ -175,4 +181,84 @@ fn confirmed(action: AdminAction, words: &mut Words) -> Option<AdminCommand> {
     } else {
         AdminCommand::DryRun(action)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<ChatCommand, ChatCommandError> {
+        ChatCommand::parse(line).unwrap()
+    }
+
+    #[test]
+    fn choices_are_slots_or_ids() {
+        let id = |id: &str| Choice::Id(id.parse().unwrap());
+        for (word, choice) in [
+            ("1", Choice::Slot(Slot::Party(0))),
+            ("6", Choice::Slot(Slot::Party(5))),
+            ("pc:30", Choice::Slot(Slot::Pc(29))),
+            ("0", id("0")),
+            ("7", id("7")),
+            ("id:3", id("3")),
+            ("Mod:AB", id("Mod:AB")),
+            ("\"old timer\"", id("old timer")),
+        ] {
+            let parsed = parse(&format!("/wonder trade {word}"));
+            assert_eq!(parsed, Ok(ChatCommand::Trade(choice, None)));
+        }
+    }
+
+    #[test]
+    fn what_does_not_fit_is_never_guessed_at() {
+        for rest in [
+            "trade pc:0",
+            "trade pc:x",
+            "trade 1 main now",
+            "cancel \"\"",
+            "history 0",
+            "history -1",
+            "claimall main",
+            "admin pause",
+            "admin pool-add main",
+            "admin remove-player ash yes",
+            "admin accept-rollback",
+        ] {
+            let parsed = parse(&format!("/wt {rest}"));
+            assert!(matches!(parsed, Err(ChatCommandError::Usage(_))), "{rest}");
+        }
+        let long = "é".repeat(MAX_LINE_BYTES);
+        assert_eq!(
+            parse(&format!("/wt  {long}")),
+            Err(ChatCommandError::TooLong)
+        );
+        assert_eq!(ChatCommand::parse(&long), None);
+    }
+
+    #[test]
+    fn a_player_keeps_the_case_of_their_name() {
+        let action = AdminAction::ResetCooldown("Ash K".parse().unwrap(), "main".parse().ok());
+        let parsed = parse("/WT Admin Reset-Cooldown “Ash K” MAIN");
+        assert_eq!(parsed, Ok(ChatCommand::Admin(AdminCommand::Act(action))));
+    }
+
+    #[test]
+    fn alias_case_and_spacing_never_change_a_command() {
+        for command in [
+            "trade 2 rare",
+            "trade pc:4",
+            "history 3",
+            "claimall",
+            "admin pause main",
+        ] {
+            let plain = parse(&format!("/wonder {command}")).unwrap();
+            for name in ["/wonder", "/wt", "/WonderTrade"] {
+                for gap in [" ", "\t", "\u{a0}", " \t "] {
+                    let line = format!(" {name} {command} \r\n").replace(' ', gap);
+                    assert_eq!(parse(&line).unwrap(), plain);
+                    assert_eq!(parse(&line.to_uppercase()).unwrap(), plain);
+                }
+            }
+        }
+    }
 }

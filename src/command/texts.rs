@@ -29,8 +29,8 @@ impl ReplyTexts {
     pub const BUILT_IN_RON: &str = include_str!("../../assets/replies.ron");
 
     /// Reads a `replies.ron`.
-    pub fn from_ron(bytes: &[u8]) -> Result<Self, ConfigError> {
-        config::parse(bytes)
+    pub fn from_ron(bytes: impl AsRef<[u8]>) -> Result<Self, ConfigError> {
+        config::parse(bytes.as_ref())
     }
 
     /// Replaces one text. It may use the placeholders of the English one. An empty one is not said.

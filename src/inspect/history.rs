@@ -40,14 +40,14 @@ pub struct Trail {
     /// Each deposit in which it was sent or received, newest first.
     pub trades: Vec<PastTrade>,
     /// One place, unless a rollback copied it. There is none if it is in a game's own save, or gone.
-    pub places: Vec<Place>,
+    pub places: Vec<Whereabouts>,
 }
 
 /// Where the database has a Pokemon.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case", tag = "place")]
 #[non_exhaustive]
-pub enum Place {
+pub enum Whereabouts {
     /// It waits for a partner.
     #[non_exhaustive]
     Queued {
@@ -120,32 +120,32 @@ fn newest_first(mut outcomes: Vec<Outcome>, live: impl Iterator<Item = Live>) ->
     outcomes.into_iter().map(trade).collect()
 }
 
-fn places(tx: &mut Transaction, id: &PokemonId) -> Result<Vec<Place>, StoreError> {
+fn places(tx: &mut Transaction, id: &PokemonId) -> Result<Vec<Whereabouts>, StoreError> {
     let pooled = tx.get(&POOLED, [id])?.into_iter().map(|row| row.value.pool);
-    let mut places: Vec<_> = pooled.map(|pool| Place::Pooled { pool }).collect();
+    let mut places: Vec<_> = pooled.map(|pool| Whereabouts::Pooled { pool }).collect();
     tx.scan(&SAVES, |row| {
         let is_it = |pokemon: &Pokemon| pokemon.id == *id;
         if row.value.party.iter().chain(&*row.value.pc).any(is_it) {
-            places.extend(PlayerId::new(row.key).map(|player| Place::Owned { player }));
+            places.extend(PlayerId::new(row.key).map(|player| Whereabouts::Owned { player }));
         }
     })?;
     tx.scan(&LIVE, |row| {
         let player = row.value.player().clone();
         let place = match &row.value {
             live if live.value().id != *id => return,
-            Live::Queued(offer) => Place::Queued {
+            Live::Queued(offer) => Whereabouts::Queued {
                 player,
                 channel: offer.channel.clone(),
             },
             // A result stays on record for a moment after the save that holds it.
             Live::Ready(_)
-                if places.contains(&Place::Owned {
+                if places.contains(&Whereabouts::Owned {
                     player: player.clone(),
                 }) =>
             {
                 return;
             }
-            Live::Ready(_) => Place::Ready { player },
+            Live::Ready(_) => Whereabouts::Ready { player },
         };
         places.push(place);
     })?;

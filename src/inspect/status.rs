@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Inspector;
 use crate::{
     clock::Timestamp,
-    node::NodeId,
     player::PlayerId,
-    store::{StoreError, Transaction},
+    store::{NodeId, StoreError, Transaction},
     trade::{
         ChannelId, Notice, PoolId, STREAM,
         records::{LIVE, Live, PAUSED, ROLLBACKS},

@@ -11,7 +11,7 @@ use crate::{
     pokemon::Pokemon,
     store::{StoreError, Transaction},
     trade::{
-        ChannelId, TicketId,
+        ChannelId, ClaimTicketId,
         records::{LIVE, Live, PAUSED, ROLLBACKS},
     },
 };
@@ -21,7 +21,7 @@ use crate::{
 #[non_exhaustive]
 pub struct OpenTicket {
     /// Its id.
-    pub ticket: TicketId,
+    pub ticket: ClaimTicketId,
     /// Its owner.
     pub player: PlayerId,
     /// Where the offer was made.

@@ -60,14 +60,14 @@ impl HandoffPlugin {
     /// Tries each region this many times, with this pause in between, in place of three times and
     /// half a second.
     #[must_use]
-    pub fn attempts(mut self, attempts: u32, pause: Duration) -> Self {
+    pub fn with_attempts(mut self, attempts: u32, pause: Duration) -> Self {
         (self.retries.attempts, self.retries.pause) = (attempts, pause);
         self
     }
 
     /// Calls a match off after this long without a server, in place of 30 seconds.
     #[must_use]
-    pub fn time_limit(mut self, limit: Duration) -> Self {
+    pub fn with_time_limit(mut self, limit: Duration) -> Self {
         self.retries.limit = limit;
         self
     }

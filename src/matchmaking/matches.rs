@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use smol_str::SmolStr;
 use uuid::Uuid;
 
 use super::{Member, Party, QueueId, TicketId};
@@ -40,7 +39,7 @@ pub struct Match {
     pub quality: Option<f32>,
     /// That scorer's label. For a WebAssembly module it is the module's hash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub scored_by: Option<SmolStr>,
+    pub scored_by: Option<Arc<str>>,
 }
 
 impl Match {

@@ -7,7 +7,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use smol_str::SmolStr;
 use tracing::error;
 
 use super::{
@@ -37,7 +36,7 @@ pub(super) struct Proposal {
     pub grouping: Grouping,
     pub win_probabilities: Vec<f64>,
     pub other_regions: Vec<RegionId>,
-    pub scored_by: Option<SmolStr>,
+    pub scored_by: Option<Arc<str>>,
 }
 
 /// What one job is to do.

@@ -43,7 +43,7 @@ impl MatchmakingPlugin {
     /// takes such tickets needs one.
     #[cfg(feature = "signed_pings")]
     #[must_use]
-    pub fn verify_pings(mut self, verifier: crate::beacon::PingVerifier) -> Self {
+    pub fn with_verifier(mut self, verifier: crate::beacon::PingVerifier) -> Self {
         self.verifier = Some(verifier.into());
         self
     }

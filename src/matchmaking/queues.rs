@@ -21,13 +21,13 @@ pub struct Queues {
 
 impl Queues {
     /// The text of a `queues.ron` to start from.
-    pub const BUILT_IN: &str = include_str!("../../assets/queues.ron");
+    pub const BUILT_IN_RON: &str = include_str!("../../assets/queues.ron");
     /// The most queues. Each has a lease of its own, which every node polls.
     pub const MAX_QUEUES: usize = 256;
 
-    /// The queues of [`BUILT_IN`](Self::BUILT_IN).
+    /// The queues of [`BUILT_IN_RON`](Self::BUILT_IN_RON).
     pub fn built_in() -> Self {
-        Self::parse(Self::BUILT_IN).expect("the built-in queues are valid")
+        Self::from_ron(Self::BUILT_IN_RON).expect("the built-in queues are valid")
     }
 
     /// Checks queues that were built in code.
@@ -38,7 +38,7 @@ impl Queues {
     }
 
     /// Reads and checks the bytes of a `queues.ron`.
-    pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self, ConfigError> {
+    pub fn from_ron(bytes: impl AsRef<[u8]>) -> Result<Self, ConfigError> {
         parse(bytes.as_ref())
     }
 

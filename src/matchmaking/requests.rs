@@ -54,7 +54,7 @@ impl SubmitTicket {
 
     /// As [`with_pings`](Self::with_pings), from the bytes that the player's device signed. They
     /// are checked off the tick, by the plugin's
-    /// [verifier](super::MatchmakingPlugin::verify_pings).
+    /// [verifier](super::MatchmakingPlugin::with_verifier).
     #[cfg(feature = "signed_pings")]
     #[must_use]
     pub fn with_signed_pings(mut self, player: &PlayerId, signed: impl Into<Arc<[u8]>>) -> Self {
@@ -91,7 +91,16 @@ impl TicketData {
 ///
 /// Backing out of a match that this node has been told of earns the party a cooldown.
 #[derive(Message, Event, Clone, Debug)]
-pub struct CancelTicket(pub TicketId);
+pub struct CancelTicket {
+    pub(super) ticket: TicketId,
+}
+
+impl CancelTicket {
+    /// Asks to end this ticket.
+    pub fn new(ticket: TicketId) -> Self {
+        Self { ticket }
+    }
+}
 
 /// One player's answer to a [ready check](TicketStatus::ReadyCheck). A late one is ignored.
 #[derive(Message, Event, Clone, Debug)]
@@ -123,7 +132,16 @@ impl AnswerReadyCheck {
 /// Asks what a waiting ticket of this node can expect. An [`OutlookFound`](super::OutlookFound)
 /// answers, unless the ticket has stopped waiting by then.
 #[derive(Message, Event, Clone, Debug)]
-pub struct AskOutlook(pub TicketId);
+pub struct AskOutlook {
+    pub(super) ticket: TicketId,
+}
+
+impl AskOutlook {
+    /// Asks about this ticket.
+    pub fn new(ticket: TicketId) -> Self {
+        Self { ticket }
+    }
+}
 
 /// Asks for the latest ticket of a player who has connected to this node. A
 /// [`TicketFound`](super::TicketFound) answers.
@@ -131,7 +149,16 @@ pub struct AskOutlook(pub TicketId);
 /// A live ticket is followed here from then on. If the player's match is being played on an
 /// allocated server, they get a fresh token too.
 #[derive(Message, Event, Clone, Debug)]
-pub struct FindTicket(pub PlayerId);
+pub struct FindTicket {
+    pub(super) player: PlayerId,
+}
+
+impl FindTicket {
+    /// Asks about this player.
+    pub fn new(player: PlayerId) -> Self {
+        Self { player }
+    }
+}
 
 /// Asks for a player's rating in a queue. A [`RatingFound`](super::RatingFound) answers.
 #[derive(Message, Event, Clone, Debug)]

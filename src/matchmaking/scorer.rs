@@ -20,7 +20,7 @@ use crate::RegionId;
 /// impl Scorer for Placement {
 ///     fn score(&mut self, batch: &Candidates, verdicts: &mut [Verdict]) -> Result<(), ScoreError> {
 ///         for (candidate, verdict) in batch.iter().zip(verdicts) {
-///             let players = || candidate.seats().iter().flat_map(|seat| &seat.party().players);
+///             let players = || candidate.tickets().iter().flat_map(|it| &it.party().players);
 ///             if players().any(|player| player.games < 10) && players().any(|player| player.games >= 10) {
 ///                 *verdict = Verdict::Veto;
 ///             }
@@ -68,14 +68,14 @@ impl ScoreError {
 #[derive(Debug, Default)]
 pub struct Candidates<'a> {
     heads: Vec<Head<'a>>,
-    seats: Vec<Seat<'a>>,
+    tickets: Vec<CandidateTicket<'a>>,
 }
 
 #[derive(Debug)]
 struct Head<'a> {
     region: &'a RegionId,
     figures: Figures,
-    seats: Range<usize>,
+    tickets: Range<usize>,
 }
 
 /// What the built-in objective makes of a grouping.
@@ -96,7 +96,7 @@ impl<'a> Candidates<'a> {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Candidate<'_>> {
         self.heads.iter().map(|head| Candidate {
             head,
-            seats: &self.seats[head.seats.clone()],
+            tickets: &self.tickets[head.tickets.clone()],
         })
     }
 
@@ -104,20 +104,20 @@ impl<'a> Candidates<'a> {
         &mut self,
         region: &'a RegionId,
         figures: Figures,
-        seats: impl Iterator<Item = Seat<'a>>,
+        tickets: impl Iterator<Item = CandidateTicket<'a>>,
     ) {
-        let start = self.seats.len();
-        self.seats.extend(seats);
+        let start = self.tickets.len();
+        self.tickets.extend(tickets);
         self.heads.push(Head {
             region,
             figures,
-            seats: start..self.seats.len(),
+            tickets: start..self.tickets.len(),
         });
     }
 
     pub(super) fn clear(&mut self) {
         self.heads.clear();
-        self.seats.clear();
+        self.tickets.clear();
     }
 }
 
@@ -125,13 +125,13 @@ impl<'a> Candidates<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate<'a> {
     head: &'a Head<'a>,
-    seats: &'a [Seat<'a>],
+    tickets: &'a [CandidateTicket<'a>],
 }
 
 impl<'a> Candidate<'a> {
     /// The tickets, team by team.
-    pub fn seats(&self) -> &'a [Seat<'a>] {
-        self.seats
+    pub fn tickets(&self) -> &'a [CandidateTicket<'a>] {
+        self.tickets
     }
 
     /// Where they would play.
@@ -157,7 +157,7 @@ impl<'a> Candidate<'a> {
 
 /// One ticket of a [`Candidate`].
 #[derive(Clone, Copy, Debug)]
-pub struct Seat<'a> {
+pub struct CandidateTicket<'a> {
     pub(super) party: &'a Party,
     pub(super) region: &'a RegionId,
     /// Where the first player lists the region.
@@ -166,7 +166,7 @@ pub struct Seat<'a> {
     pub(super) waited_seconds: f32,
 }
 
-impl<'a> Seat<'a> {
+impl<'a> CandidateTicket<'a> {
     /// The ticket's players and demands.
     pub fn party(&self) -> &'a Party {
         self.party

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use smol_str::SmolStr;
 
 use super::{QueueId, Scorer};
 
@@ -17,7 +16,7 @@ pub struct Scorers(HashMap<QueueId, Arc<Installed>>);
 
 /// A pass keeps its own handle, so a swap never waits for one.
 pub(super) struct Installed {
-    pub label: SmolStr,
+    pub label: Arc<str>,
     pub scorer: Mutex<Box<dyn Scorer>>,
 }
 
@@ -26,7 +25,7 @@ impl Scorers {
     pub fn set(
         &mut self,
         queue: QueueId,
-        label: impl Into<SmolStr>,
+        label: impl Into<Arc<str>>,
         scorer: impl Scorer + 'static,
     ) {
         let installed = Installed {
@@ -43,7 +42,7 @@ impl Scorers {
 
     /// The label of the queue's scorer.
     pub fn label(&self, queue: &QueueId) -> Option<&str> {
-        self.0.get(queue).map(|installed| installed.label.as_str())
+        self.0.get(queue).map(|installed| &*installed.label)
     }
 
     pub(super) fn get(&self, queue: &QueueId) -> Option<&Arc<Installed>> {

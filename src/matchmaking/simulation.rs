@@ -164,11 +164,11 @@ impl Simulation {
             }
             (8, _) => {
                 if let Some(recent) = self.submits.iter().rev().take(10).choose(rng) {
-                    server.send(CancelTicket(recent.ticket.id.clone()));
+                    server.send(CancelTicket::new(recent.ticket.id.clone()));
                 }
             }
             (9, _) => server.join_or_leave(player),
-            (10, _) => server.send(FindTicket(player)),
+            (10, _) => server.send(FindTicket::new(player)),
             (11 | 12, Some(game)) => {
                 server.send(ReportResult::new(game.queue.clone(), game.id, [1, 2]))
             }

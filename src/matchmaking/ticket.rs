@@ -128,11 +128,13 @@ pub enum TicketStatus {
     /// It can be matched.
     Waiting,
     /// A player is away. Its wait goes on, but it is not matched.
+    #[non_exhaustive]
     Paused {
         /// When it ends, unless they are back.
         until: Timestamp,
     },
     /// Each player must send an [`AnswerReadyCheck`](super::AnswerReadyCheck).
+    #[non_exhaustive]
     ReadyCheck {
         /// The match that is offered.
         match_id: Uuid,
@@ -140,6 +142,7 @@ pub enum TicketStatus {
         until: Timestamp,
     },
     /// Its match is being given a game server.
+    #[non_exhaustive]
     Allocating {
         /// The match.
         match_id: Uuid,
@@ -147,6 +150,7 @@ pub enum TicketStatus {
         until: Timestamp,
     },
     /// Closed: it has its match. Only a [`ReportNoShow`](super::ReportNoShow) opens it again.
+    #[non_exhaustive]
     Matched {
         /// The match.
         match_id: Uuid,

@@ -10,9 +10,8 @@ use super::{
     trainer::Origin,
 };
 use crate::{
-    node::NodeId,
     player::PlayerId,
-    store::{Changes, Record, Session, StoreError, Transaction},
+    store::{Changes, NodeId, Record, Session, StoreError, Transaction},
     trade::Receipt,
 };
 

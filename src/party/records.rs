@@ -5,10 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    node::NodeId,
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
-    store::Table,
+    store::{NodeId, Table},
     trade::Tickets,
 };
 

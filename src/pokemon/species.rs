@@ -19,9 +19,8 @@ use crate::config::{self, Config, ConfigError, Problem};
 /// No real name has more words, and looking for a species among them takes their square.
 const MAX_WORDS: usize = 8;
 
-static BUILT_IN: LazyLock<Species> = LazyLock::new(|| {
-    Species::from_ron(Species::BUILT_IN_RON.as_bytes()).expect("the built-in list is valid")
-});
+static BUILT_IN: LazyLock<Species> =
+    LazyLock::new(|| Species::from_ron(Species::BUILT_IN_RON).expect("the built-in list is valid"));
 
 /// The species list. The default knows generations 1 to 9.
 #[derive(Resource, TypePath, Clone, Debug, Deserialize)]
@@ -91,8 +90,8 @@ impl Species {
     pub const BUILT_IN_RON: &str = include_str!("../../assets/species.ron");
 
     /// Reads a `species.ron`.
-    pub fn from_ron(bytes: &[u8]) -> Result<Self, ConfigError> {
-        config::parse(bytes)
+    pub fn from_ron(bytes: impl AsRef<[u8]>) -> Result<Self, ConfigError> {
+        config::parse(bytes.as_ref())
     }
 
     /// Whether this names a listed species, or a form of one.

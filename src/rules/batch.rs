@@ -1,7 +1,7 @@
 //! Candidates and verdicts as they stand in a module's memory.
 
 use super::{RuleError, RuleModule, input::Input};
-use crate::matchmaking::{Candidate, InputDevice, Platform, Seat, Verdict};
+use crate::matchmaking::{Candidate, CandidateTicket, InputDevice, Platform, Verdict};
 
 pub(super) const CANDIDATE_BYTES: usize = 40;
 const PLAYER_BYTES: usize = 72;
@@ -14,8 +14,8 @@ const ABSENT: f64 = f64::from_bits(0x7ff8 << 48);
 
 /// It is the same for all the candidates of a queue.
 pub(super) fn players_in(candidate: &Candidate) -> usize {
-    let seats = candidate.seats().iter();
-    seats.map(|seat| seat.party().players.len()).sum()
+    let tickets = candidate.tickets().iter();
+    tickets.map(|ticket| ticket.party().players.len()).sum()
 }
 
 /// Writes the candidates, then all their players, then the attributes, then the names.
@@ -38,9 +38,9 @@ pub(super) fn encode(
     let mut count = 0;
     for (index, candidate) in candidates.iter().enumerate() {
         let teams = candidate
-            .seats()
+            .tickets()
             .last()
-            .map_or(1, |seat| seat.team() as u32 + 1);
+            .map_or(1, |ticket| ticket.team() as u32 + 1);
         let players = input.span(players_at + count * PLAYER_BYTES, size);
         let region = names.span(candidate.region().as_str(), &mut input);
         (input.record::<CANDIDATE_BYTES>(index * CANDIDATE_BYTES))
@@ -52,8 +52,8 @@ pub(super) fn encode(
             .put(region.to_le_bytes())
             .put(teams.to_le_bytes())
             .put((size as u32 / teams).to_le_bytes());
-        for (party, seat) in candidate.seats().iter().enumerate() {
-            let members = &seat.party().players;
+        for (party, ticket) in candidate.tickets().iter().enumerate() {
+            let members = &ticket.party().players;
             for player in members {
                 let mut name = |name: Option<&str>| name.map_or(0, |it| names.span(it, &mut input));
                 let device = name(player.input.as_ref().map(InputDevice::as_str));
@@ -63,10 +63,10 @@ pub(super) fn encode(
                     .put(player.mu.to_le_bytes())
                     .put(player.sigma.to_le_bytes())
                     .put(player.games.to_le_bytes())
-                    .put((seat.team() as u32).to_le_bytes())
+                    .put((ticket.team() as u32).to_le_bytes())
                     .put((party as u32).to_le_bytes())
                     .put((members.len() as u32).to_le_bytes())
-                    .put(seat.waited_seconds().to_le_bytes())
+                    .put(ticket.waited_seconds().to_le_bytes())
                     .put([0; ROUND_TRIP_BYTES])
                     .put(device.to_le_bytes())
                     .put(platform.to_le_bytes())
@@ -76,19 +76,21 @@ pub(super) fn encode(
         }
     }
     // These two lie behind further pointers. In short loops of their own, the cache misses overlap.
-    let seats = || candidates.iter().flat_map(Candidate::seats);
+    let tickets = || candidates.iter().flat_map(Candidate::tickets);
     let mut next = players_at + ROUND_TRIP_OFFSET;
-    seats().flat_map(Seat::players).for_each(|(_, round_trip)| {
-        (input.record::<ROUND_TRIP_BYTES>(next))
-            .put(round_trip.millis.to_le_bytes())
-            .put(round_trip.jitter.to_le_bytes())
-            .put(round_trip.loss.to_le_bytes());
-        next += PLAYER_BYTES;
-    });
+    tickets()
+        .flat_map(CandidateTicket::players)
+        .for_each(|(_, round_trip)| {
+            (input.record::<ROUND_TRIP_BYTES>(next))
+                .put(round_trip.millis.to_le_bytes())
+                .put(round_trip.jitter.to_le_bytes())
+                .put(round_trip.loss.to_le_bytes());
+            next += PLAYER_BYTES;
+        });
     for (column, name) in module.attributes().enumerate() {
         let mut next = attributes_at + column * 8;
-        seats()
-            .flat_map(|seat| &seat.party().players)
+        tickets()
+            .flat_map(|ticket| &ticket.party().players)
             .for_each(|player| {
                 let value = player.attributes.get(name).unwrap_or(ABSENT);
                 input.record::<8>(next).put(value.to_le_bytes());

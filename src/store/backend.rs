@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::error::Result;
-use crate::{clock::Timestamp, node::NodeId};
+use super::{NodeId, error::Result};
+use crate::clock::Timestamp;
 
 /// The primitives of one connection. Everything but `enrol` runs between `begin` and its end.
 pub(super) trait Backend: Send {

@@ -10,6 +10,7 @@ use bevy_ecs::prelude::*;
 use tracing::{info, warn};
 
 use super::{
+    NodeId,
     backend::Lease,
     changes::Changes,
     error::{Result, StoreError},
@@ -17,7 +18,7 @@ use super::{
     transaction::Logged,
     worker::{Pending, Store},
 };
-use crate::{clock::Timestamp, node::NodeId};
+use crate::clock::Timestamp;
 
 /// How often an idle node looks for news, and how long a node rests after a failure.
 const POLL: Duration = Duration::from_millis(25);

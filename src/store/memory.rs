@@ -9,13 +9,11 @@ use std::{
 use parking_lot::{Condvar, Mutex};
 
 use super::{
+    NodeId,
     backend::{Access, Backend, EventRow, Filter, GuardedRow, Lease, Mode, Row, Write},
     error::Result,
 };
-use crate::{
-    clock::{Clock, Timestamp},
-    node::NodeId,
-};
+use crate::clock::{Clock, Timestamp};
 
 #[derive(Clone)]
 pub(super) struct Memory {

@@ -5,13 +5,14 @@ use std::{sync::Arc, time::Duration};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
+    NodeId,
     backend::{EventRow, Lease, Mode},
     changes::{Changes, encode},
     error::Result,
     session::Session,
     transaction::{Logged, Transaction, decode},
 };
-use crate::{clock::Timestamp, node::NodeId};
+use crate::clock::Timestamp;
 
 /// Limits on what one round brings to the tick.
 const EVENTS_PER_ROUND: usize = 8192;

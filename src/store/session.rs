@@ -9,12 +9,11 @@ use parking_lot::Mutex;
 use tracing::{error, info, warn};
 
 use super::{
-    Database, StoreStatus,
+    Database, NodeId, StoreStatus,
     backend::{Access, Backend, Mode},
     error::{Result, StoreError},
     transaction::Transaction,
 };
-use crate::node::NodeId;
 
 /// Runs transactions, and connects again after a failure. It blocks, so a node keeps it off the
 /// tick.

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use self::driver::{Driver, FORMAT, Input, Output, Value};
 use super::{
+    NodeId,
     backend::{Access, Backend, EventRow, Filter, GuardedRow, Lease, Mode, Row, Write},
     error::{Result, StoreError},
 };
-use crate::{clock::Timestamp, node::NodeId};
+use crate::clock::Timestamp;
 
 macro_rules! row {
     ($($value:expr),*) => { [$(Value::from($value)),*] };

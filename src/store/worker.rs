@@ -10,10 +10,9 @@ use bevy_ecs::prelude::*;
 use parking_lot::Mutex;
 
 use super::{
-    StoreError, StoreStatus,
+    NodeId, StoreError, StoreStatus,
     session::{Health, Session},
 };
-use crate::node::NodeId;
 
 /// The longest that the database may stay silent before it counts as unavailable, and the longest
 /// that a flush waits for it.

@@ -60,7 +60,7 @@ impl Simulation {
 
     /// Sets how many steps are taken before the faults stop.
     #[must_use]
-    pub fn steps(mut self, steps: usize) -> Self {
+    pub fn with_steps(mut self, steps: usize) -> Self {
         self.steps = steps;
         self
     }

@@ -17,12 +17,12 @@ impl Channels {
 
     /// The shipped settings.
     pub fn built_in() -> Self {
-        Self::from_ron(Self::BUILT_IN_RON.as_bytes()).expect("the shipped file is valid")
+        Self::from_ron(Self::BUILT_IN_RON).expect("the shipped file is valid")
     }
 
     /// Reads and validates a `channels.ron`.
-    pub fn from_ron(bytes: &[u8]) -> Result<Self, ConfigError> {
-        config::parse(bytes)
+    pub fn from_ron(bytes: impl AsRef<[u8]>) -> Result<Self, ConfigError> {
+        config::parse(bytes.as_ref())
     }
 
     /// Validates a `channels.ron`, and returns a warning for each species that the list lacks.

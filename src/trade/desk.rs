@@ -37,7 +37,7 @@ use super::{
     refusal::Refusal,
     request::{TradeAction, TradeRequest},
     rulebook::Rulebook,
-    ticket::TicketId,
+    ticket::ClaimTicketId,
 };
 use crate::{
     clock::{Alarm, Clock, Timestamp},
@@ -85,7 +85,7 @@ struct Desk {
     held: Vec<(TradeRequest, Timestamp)>,
     returned: Returned,
     /// In a game without saves: tickets that were redeemed here, until their claims are committed.
-    redeemed: HashSet<TicketId>,
+    redeemed: HashSet<ClaimTicketId>,
     /// Unusable meta values that the operator has been told of.
     bad_meta: HashSet<(String, String)>,
 }

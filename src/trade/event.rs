@@ -10,7 +10,7 @@ use super::{
     custom_rules::Offered,
     refusal::Refusal,
     rollback::{SaveMark, WriteOff},
-    ticket::TicketId,
+    ticket::ClaimTicketId,
 };
 use crate::{
     clock::Timestamp,
@@ -31,7 +31,7 @@ pub enum TradeEvent {
     #[non_exhaustive]
     Claimed {
         /// The ticket, which has now ended.
-        ticket: TicketId,
+        ticket: ClaimTicketId,
         /// Its owner.
         player: PlayerId,
         /// The revision of the save that proves it.
@@ -43,7 +43,7 @@ pub enum TradeEvent {
         /// Who asked.
         player: PlayerId,
         /// For which tickets.
-        tickets: Vec<TicketId>,
+        tickets: Vec<ClaimTicketId>,
         /// Why not.
         reason: Refusal,
     },
@@ -126,7 +126,7 @@ impl TradeEvent {
 #[non_exhaustive]
 pub struct Offer {
     /// The ticket that its owner holds for it.
-    pub ticket: TicketId,
+    pub ticket: ClaimTicketId,
     /// Its owner.
     pub player: PlayerId,
     /// Where it waits.
@@ -157,7 +157,7 @@ impl Offer {
 #[non_exhaustive]
 pub struct Outcome {
     /// The deposit's ticket.
-    pub ticket: TicketId,
+    pub ticket: ClaimTicketId,
     /// Who made it, and gets the result.
     pub player: PlayerId,
     /// Where it was made.

@@ -17,9 +17,9 @@ use super::{
 };
 use crate::{
     config::ReloadConfig,
-    node::{Node, NodeId, Role},
+    node::{Node, Role},
     notify::{Inbox, notify},
-    store::{Lead, Link, Logged, Store},
+    store::{Lead, Link, Logged, NodeId, Store},
 };
 
 pub(super) fn register(app: &mut App) {

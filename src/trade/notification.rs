@@ -12,7 +12,7 @@ use super::{
     refusal::Refusal,
     request::TradeAction,
     storage::PutError,
-    ticket::TicketId,
+    ticket::ClaimTicketId,
 };
 use crate::{clock::Timestamp, pokemon::Pokemon};
 
@@ -60,7 +60,7 @@ pub struct TradeMatched {
     #[event_target]
     pub player: Entity,
     /// The deposit's ticket.
-    pub ticket: TicketId,
+    pub ticket: ClaimTicketId,
     /// Where it was made.
     pub channel: ChannelId,
     /// What the player gave.
@@ -147,7 +147,7 @@ pub struct TradeRecorded {
 #[non_exhaustive]
 pub struct WaitingResult {
     /// The deposit's ticket.
-    pub ticket: TicketId,
+    pub ticket: ClaimTicketId,
     /// Where it was made.
     pub channel: ChannelId,
     /// What the player offered.

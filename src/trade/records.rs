@@ -9,7 +9,7 @@ use super::{
     channel::{ChannelId, PoolId},
     event::{Cause, Offer, Outcome, TradeEvent},
     rollback::{SaveMark, WriteOff},
-    ticket::{Ticket, TicketId},
+    ticket::{ClaimTicketId, Ticket},
 };
 use crate::{
     clock::Timestamp,
@@ -62,13 +62,13 @@ pub(super) enum LiveStub {
 
 #[derive(Deserialize)]
 pub(super) struct Stub {
-    pub ticket: TicketId,
+    pub ticket: ClaimTicketId,
     pub player: PlayerId,
     pub revision: u64,
 }
 
 impl Live {
-    pub fn ticket(&self) -> TicketId {
+    pub fn ticket(&self) -> ClaimTicketId {
         match self {
             Self::Queued(offer) => offer.ticket,
             Self::Ready(outcome) => outcome.ticket,

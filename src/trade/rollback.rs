@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     event::{Outcome, TradeEvent},
     records::{HISTORY, LIVE, Live, REVISIONS, ROLLBACKS},
-    ticket::{TicketId, Tickets},
+    ticket::{ClaimTicketId, Tickets},
 };
 use crate::{
     player::PlayerId,
@@ -24,7 +24,7 @@ pub struct SaveMark {
     /// The revision of its tickets.
     pub revision: u64,
     /// The tickets in it.
-    pub tickets: Vec<TicketId>,
+    pub tickets: Vec<ClaimTicketId>,
 }
 
 impl SaveMark {
@@ -46,7 +46,7 @@ pub struct WriteOff {
     /// The revision of the accepted save. There is none when the player was removed.
     pub accepted: Option<u64>,
     /// Tickets that no save can redeem any more, and that end here.
-    pub voided: Vec<TicketId>,
+    pub voided: Vec<ClaimTicketId>,
     /// Pokemon that now exist twice.
     pub copied: Vec<PokemonId>,
     /// Pokemon that no longer exist.
@@ -58,7 +58,7 @@ pub struct WriteOff {
 /// All that is on record about one player.
 pub(crate) struct Dossier {
     pub player: PlayerId,
-    live: BTreeMap<TicketId, Live>,
+    live: BTreeMap<ClaimTicketId, Live>,
     history: Vec<Outcome>,
     highest: u64,
     rollback: Option<SaveMark>,

@@ -19,7 +19,7 @@ use super::{
     },
     rollback::SaveMark,
     screen::{self, Intake},
-    ticket::{Ticket, TicketId},
+    ticket::{ClaimTicketId, Ticket},
 };
 use crate::{
     player::PlayerId,
@@ -49,10 +49,10 @@ pub(crate) struct Report {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub submit: Vec<Ticket>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub cancel: Vec<TicketId>,
+    pub cancel: Vec<ClaimTicketId>,
     /// Tickets that the save no longer lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub settle: Vec<TicketId>,
+    pub settle: Vec<ClaimTicketId>,
 }
 
 /// What every node knows of the coordinator's state.
@@ -93,7 +93,7 @@ pub(crate) struct Answer {
     pub visit: Visit,
     pub live: Vec<Live>,
     /// Tickets in the save that have ended.
-    pub ended: Vec<TicketId>,
+    pub ended: Vec<ClaimTicketId>,
     pub cooldowns: Vec<CooldownRecord>,
     pub highest_revision: u64,
     pub rollback: Option<SaveMark>,

@@ -15,9 +15,9 @@ const FORMAT: u32 = 1;
 /// Names one deposit for ever.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct TicketId(pub(crate) Uuid);
+pub struct ClaimTicketId(pub(crate) Uuid);
 
-impl fmt::Display for TicketId {
+impl fmt::Display for ClaimTicketId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
@@ -26,7 +26,7 @@ impl fmt::Display for TicketId {
 /// Stands for its offer until the trade is decided, and for the result after that.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Ticket {
-    pub id: TicketId,
+    pub id: ClaimTicketId,
     /// The revision of the [`Tickets`] that first held it.
     pub revision: u64,
     pub channel: ChannelId,
@@ -43,7 +43,7 @@ pub struct Tickets {
     /// Raised by every change, so that an old save gives itself away.
     revision: u64,
     /// Shared, so that a snapshot for a save costs nothing.
-    open: Arc<BTreeMap<TicketId, Ticket>>,
+    open: Arc<BTreeMap<ClaimTicketId, Ticket>>,
     /// Whether it has changed since it was read. If so, inserting it proves no save.
     edited: bool,
 }
@@ -74,7 +74,7 @@ impl Tickets {
         (!self.edited).then_some(self.revision)
     }
 
-    pub(crate) fn get(&self, id: TicketId) -> Option<&Ticket> {
+    pub(crate) fn get(&self, id: ClaimTicketId) -> Option<&Ticket> {
         self.open.get(&id)
     }
 
@@ -87,7 +87,7 @@ impl Tickets {
         Arc::make_mut(&mut self.open).insert(ticket.id, ticket);
     }
 
-    pub(super) fn remove(&mut self, id: TicketId) {
+    pub(super) fn remove(&mut self, id: ClaimTicketId) {
         Arc::make_mut(&mut self.open).remove(&id);
         self.raise_past(0);
     }

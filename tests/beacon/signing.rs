@@ -74,22 +74,17 @@ fn of_racing_copies_one_is_accepted() {
 }
 
 #[test]
-fn a_coordinator_refuses_a_replay_through_another_node() {
+fn a_vector_has_one_stamp_on_every_node() {
     let setup = Setup::new();
     let other_node = PingVerifier::new([setup.platform.public()])
         .with_clock(setup.clock.clone())
         .with_max_lifetime(10 * MINUTE);
     let signed = setup.sign();
-    let mut coordinator = ReplayGuard::default();
+    let stamp = |node: &PingVerifier, signed: &[u8]| node.verify(signed, &ash()).unwrap().stamp;
 
-    let outcomes = [&setup.verifier, &other_node].map(|node| {
-        coordinator.admit(
-            node.verify(&signed, &ash()).unwrap().stamp,
-            setup.clock.now(),
-        )
-    });
-
-    assert_eq!(outcomes, [Ok(()), Err(PingRefusal::Replayed)]);
+    let first = stamp(&setup.verifier, &signed);
+    assert_eq!(stamp(&other_node, &signed), first);
+    assert_ne!(stamp(&other_node, &setup.sign()), first);
 }
 
 #[test]

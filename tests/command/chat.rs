@@ -36,7 +36,7 @@ impl Chat {
 
     pub fn on<G: Plugin>(bed: &TestBed, game: fn() -> G) -> Self {
         let mut app = bed.start(move |app| {
-            let trading = TradePlugin::new(Channels::from_ron(CHANNELS.as_bytes()).unwrap());
+            let trading = TradePlugin::new(Channels::from_ron(CHANNELS).unwrap());
             app.add_plugins((trading, game(), CommandPlugin::default()));
         });
         let replies = app.record();
@@ -83,7 +83,7 @@ impl Chat {
 }
 
 pub fn party() -> PartyPlugin {
-    PartyPlugin::default().pc_capacity(1)
+    PartyPlugin::default().with_pc_capacity(1)
 }
 
 impl Deref for Chat {

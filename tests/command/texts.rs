@@ -13,7 +13,7 @@ const GERMAN: &str = r#"{
 }"#;
 
 fn german() -> ReplyTexts {
-    ReplyTexts::from_ron(GERMAN.as_bytes()).unwrap()
+    ReplyTexts::from_ron(GERMAN).unwrap()
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_mistake_in_a_file_is_named_with_its_line() {
         (r#""more": "y""#, "comes twice"),
     ] {
         let file = format!("{{\n\"more\": \"x\",\n{entry},\n}}");
-        let error = ReplyTexts::from_ron(file.as_bytes()).unwrap_err();
+        let error = ReplyTexts::from_ron(file).unwrap_err();
         assert!(error.message().contains(cause), "{error}");
         assert_eq!(error.position().unwrap().0, 3);
     }
@@ -88,7 +88,7 @@ fn every_refusal_has_a_text_of_its_own() {
         NothingQueued,
         NothingToClaim,
     ];
-    let mut texts = ReplyTexts::from_ron(ReplyTexts::BUILT_IN_RON.as_bytes()).unwrap();
+    let mut texts = ReplyTexts::from_ron(ReplyTexts::BUILT_IN_RON).unwrap();
     for refusal in all {
         texts
             .set(&format!("refused.{}", refusal.code()), "x")

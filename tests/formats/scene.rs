@@ -67,7 +67,7 @@ fn enter(app: &mut TestApp, queue: &str, players: &[&str]) {
 
 fn find(app: &mut TestApp, player: &str) -> TicketFound {
     let found = app.record::<TicketFound>();
-    app.send(FindTicket(id(player)));
+    app.send(FindTicket::new(id(player)));
     found.take().remove(0)
 }
 

@@ -71,7 +71,7 @@ impl Allocator for Scripted {
 
 pub fn plugin(allocator: Scripted) -> HandoffPlugin {
     let minter = NetcodeMinter::new(&SharedKey::generate(), 7);
-    HandoffPlugin::new(allocator, minter).attempts(2, seconds(2))
+    HandoffPlugin::new(allocator, minter).with_attempts(2, seconds(2))
 }
 
 fn node(bed: &TestBed, role: Role, allocator: &Scripted) -> Rig {
@@ -188,7 +188,7 @@ fn an_endless_shortage_ends_in_a_time_out() {
 #[test]
 fn a_cancel_during_allocation_calls_the_match_off() {
     let (mut rig, _) = pair(&["eu"], &[]);
-    rig.send(CancelTicket(id("misty")));
+    rig.send(CancelTicket::new(id("misty")));
     rig.wait(10);
     assert_eq!(rig.call_offs(), [CallOff::Cancelled]);
     assert_eq!(rig.live(), ["ash"]);

@@ -15,7 +15,7 @@ fn node(bed: &TestBed, role: Role, platform: &PlatformKey) -> Rig {
     Rig::with(&bed.clone().with_role(role), move |app| {
         let verifier = PingVerifier::new([trusted.clone()]).with_clock(clock.clone());
         let queues = Queues::new([strict("duel"), strict("other")]).unwrap();
-        app.add_plugins(MatchmakingPlugin::new(queues).verify_pings(verifier));
+        app.add_plugins(MatchmakingPlugin::new(queues).with_verifier(verifier));
     })
 }
 
@@ -90,7 +90,7 @@ fn a_vector_is_good_once_across_nodes_queues_and_restarts() {
     let mut west = node(&bed, Role::Worker, &platform);
     let signed = sign(&east, &platform, "ash");
     east.send(ash("duel", "first", &signed));
-    east.send(CancelTicket(id("first")));
+    east.send(CancelTicket::new(id("first")));
     // Sending the same ticket again is no replay.
     east.send(ash("duel", "first", &signed));
     assert_eq!(east.status("first"), TicketStatus::Ended(Ending::Cancelled));

@@ -21,7 +21,11 @@ fn a_party_with_a_player_away_is_not_matched_and_ends_after_the_grace() {
         [member("jessie", 1500.0), member("james", 1500.0)],
     ));
     rig.wait(29);
-    assert_eq!(rig.status("heroes"), TicketStatus::Paused { until });
+    let status = rig.status("heroes");
+    assert!(
+        matches!(status, TicketStatus::Paused { until: end, .. } if end == until),
+        "{status:?}"
+    );
     rig.wait(1);
     assert_eq!(
         rig.status("heroes"),
@@ -89,7 +93,7 @@ fn a_ticket_is_cancelled_before_the_restarted_node_has_heard_of_it() {
     let mut rig = Rig::new([duel()]);
     rig.send(solo("duel", "ash", 1500.0));
     rig.restart_cold();
-    rig.send(CancelTicket(id("ash")));
+    rig.send(CancelTicket::new(id("ash")));
     let ticket = rig.find("ash").ticket.unwrap();
     assert_eq!(*ticket.status(), TicketStatus::Ended(Ending::Cancelled));
 }

@@ -94,7 +94,7 @@ fn silence_counts_as_declining() {
 #[test]
 fn cancelling_an_offered_match_is_declining_it() {
     let (mut rig, _) = offered();
-    rig.world_mut().write_message(CancelTicket(id("j")));
+    rig.world_mut().write_message(CancelTicket::new(id("j")));
     rig.send(ticket("5v5", "at once", [member("j", 1500.0)]));
     assert_nine_wait(&mut rig);
     assert_eq!(rig.status("j"), TicketStatus::Ended(Ending::Cancelled));
@@ -123,6 +123,6 @@ fn nobody_is_blamed_for_a_check_that_a_crash_spoiled() {
     rig.wait(10);
     assert_eq!(rig.call_offs(), [CallOff::Interrupted]);
     assert_eq!(rig.status("j"), TicketStatus::Waiting);
-    rig.send(CancelTicket(id("j")));
+    rig.send(CancelTicket::new(id("j")));
     assert!(!is_cooling_down(&mut rig, "j"));
 }

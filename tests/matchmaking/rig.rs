@@ -150,7 +150,7 @@ impl Rig {
 
     pub fn find(&mut self, player: &str) -> TicketFound {
         let found = self.record::<TicketFound>();
-        self.send(FindTicket(id::<PlayerId>(player)));
+        self.send(FindTicket::new(id::<PlayerId>(player)));
         found.take().remove(0)
     }
 

@@ -34,7 +34,10 @@ fn the_tournament_queue_holds_its_latency_limits_fixed() {
 fn a_file_reads_the_same_as_people_save_it() {
     let saved = format!("\u{feff}\r\n{}\r\n\r\n", FILE.replace('\n', "\r\n"));
     let saved = saved.replace("duel", " Duel").replace("\"eu\"", "\"EU\"");
-    assert_eq!(Queues::parse(saved).unwrap(), Queues::parse(FILE).unwrap());
+    assert_eq!(
+        Queues::from_ron(saved).unwrap(),
+        Queues::from_ron(FILE).unwrap()
+    );
 }
 
 #[test]
@@ -63,7 +66,7 @@ fn an_error_names_its_line_and_its_fix() {
         ),
         ("timeout_seconds", "timeout", 11, "timeout_seconds"),
     ] {
-        let error = Queues::parse(FILE.replace(old, new)).unwrap_err();
+        let error = Queues::from_ron(FILE.replace(old, new)).unwrap_err();
         assert_eq!(error.position().unwrap().0, line, "{error}");
         assert!(error.message().contains(words), "{error}");
     }

@@ -25,7 +25,8 @@ fn two_tickets_make_a_match_that_reports_its_figures() {
         assert!((team.win_probability - chance).abs() < 1e-3, "{team:?}");
     }
     let match_id = game.id;
-    assert_eq!(rig.status("ash"), TicketStatus::Matched { match_id });
+    assert!(matches!(rig.status("ash"), TicketStatus::Matched { .. }));
+    assert_eq!(rig.status("ash").match_id(), Some(match_id));
     assert!(rig.live().is_empty());
     assert_eq!(rig.queue_status("duel").tickets, 0);
 }
@@ -61,7 +62,8 @@ fn a_resent_submit_is_the_same_ticket() {
     let match_id = rig.one_match().id;
     rig.restart();
     rig.send(solo("duel", "ash", 1500.0));
-    assert_eq!(rig.status("ash"), TicketStatus::Matched { match_id });
+    assert!(matches!(rig.status("ash"), TicketStatus::Matched { .. }));
+    assert_eq!(rig.status("ash").match_id(), Some(match_id));
     assert!(rig.matches().is_empty() && rig.live().is_empty());
 }
 
@@ -101,7 +103,7 @@ fn a_player_changes_queues_in_one_update() {
     rig.send(solo("duel", "ash", 1500.0));
     let next = ticket("other", "next", [member("ash", 1500.0)]);
     rig.world_mut().write_message(next);
-    rig.send(CancelTicket(id("ash")));
+    rig.send(CancelTicket::new(id("ash")));
     assert_eq!(rig.status("ash"), TicketStatus::Ended(Ending::Cancelled));
     assert_eq!(rig.status("next"), TicketStatus::Waiting);
 }
@@ -110,7 +112,7 @@ fn a_player_changes_queues_in_one_update() {
 fn a_ticket_is_cancelled_in_the_update_that_submits_it() {
     let mut rig = Rig::new([duel()]);
     rig.world_mut().write_message(solo("duel", "ash", 1500.0));
-    rig.send(CancelTicket(id("ash")));
+    rig.send(CancelTicket::new(id("ash")));
     assert_eq!(rig.status("ash"), TicketStatus::Ended(Ending::Cancelled));
     assert!(rig.live().is_empty());
 }
@@ -125,7 +127,7 @@ fn a_cancel_at_any_moment_leaves_a_whole_match_or_none() {
         rig.wait(7);
         rig.world_mut().write_message(solo("duel", "misty", 1500.0));
         (0..updates).for_each(|_| rig.update());
-        rig.send(CancelTicket(id("misty")));
+        rig.send(CancelTicket::new(id("misty")));
         rig.wait(1);
         let matched = rig.matches().pop();
         if let Some(game) = &matched {
@@ -237,7 +239,7 @@ fn a_waiting_ticket_says_what_holds_it_back() {
         ("red", 2200.0, Limit::SkillWindow),
     ] {
         rig.send(solo("duel", name, mu));
-        rig.send(AskOutlook(id("ash")));
+        rig.send(AskOutlook::new(id("ash")));
         assert_eq!(outlooks.take()[0].outlook.limit, limit);
         let entity = rig.world().resource::<LiveTickets>().of_player(&id("ash"));
         let shown = rig.world().get::<TicketOutlook>(entity.unwrap()).unwrap();

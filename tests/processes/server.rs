@@ -66,7 +66,7 @@ fn build(database: Database, role: Role) -> App {
         .with_channel(pooled)
         .with_pool(Pool::new("pool".parse().unwrap(), SEEDS));
     let plugins = WonderPlugins
-        .set(NodePlugin::new(role).lease(LEASE))
+        .set(NodePlugin::new(role).with_lease(LEASE))
         .set(StorePlugin::new(database))
         .set(TradePlugin::new(channels));
 

@@ -167,7 +167,7 @@ fn every_node_tells_its_own_chat() {
 fn the_game_names_its_players_and_a_name_cannot_forge_a_line() {
     let mut table = Table::on(&TestBed::default(), &main_with(""), |app| {
         let plugin = AnnouncePlugin::new(announcements(r#"on_submit: [(chat: "{player}")]"#));
-        app.add_plugins(plugin.names(|_, id| (id.as_str() == "7").then(|| "Red\nOak".into())));
+        app.add_plugins(plugin.with_names(|_, id| (id.as_str() == "7").then(|| "Red\nOak".into())));
     });
     let chat = Chat(table.record());
     table.offer("7", "zubat");

@@ -41,7 +41,7 @@ impl Discord {
         let url = format!("http://{}/api/webhooks/1/{SECRET}", self.0.server_addr());
         let (rules, webhook) = (announcements(rules), url.parse::<Webhook>().unwrap());
         Table::on(bed, &main_with(""), move |app| {
-            app.add_plugins(AnnouncePlugin::new(rules.clone()).discord([webhook.clone()]));
+            app.add_plugins(AnnouncePlugin::new(rules.clone()).with_discord([webhook.clone()]));
         })
     }
 

@@ -14,7 +14,7 @@ fn the_shipped_file_is_clean_however_it_is_saved() {
         Announcements::BUILT_IN_RON.replace('\n', "\r\n")
     );
     assert_eq!(
-        Announcements::from_ron(windows.as_bytes()),
+        Announcements::from_ron(windows),
         Ok(Announcements::built_in())
     );
 }

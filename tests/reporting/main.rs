@@ -18,7 +18,7 @@ use table::Table;
 
 /// `ron` is the inside of an `announcements.ron`.
 fn announcements(ron: &str) -> Announcements {
-    Announcements::from_ron(format!("({ron})").as_bytes()).unwrap()
+    Announcements::from_ron(format!("({ron})")).unwrap()
 }
 
 fn orchestrators() -> TestBed {

@@ -69,13 +69,13 @@ fn checksum(candidate: Candidate, queue: &Queue) -> Verdict {
             .map(u32::to_le_bytes)
             .concat(),
     ];
-    for (party, seat) in (0..).zip(candidate.seats()) {
-        for (player, trip) in seat.players() {
+    for (party, ticket) in (0..).zip(candidate.tickets()) {
+        for (player, trip) in ticket.players() {
             let counts = [
                 player.games,
-                seat.team() as u32,
+                ticket.team() as u32,
                 party,
-                seat.players().len() as u32,
+                ticket.players().len() as u32,
             ];
             let attribute = |name| player.attributes.get(name).unwrap_or(f64::NAN);
             fields.extend([
@@ -83,7 +83,7 @@ fn checksum(candidate: Candidate, queue: &Queue) -> Verdict {
                     [player.mu, player.sigma].map(f64::to_le_bytes).concat(),
                     counts.map(u32::to_le_bytes).concat(),
                     floats([
-                        seat.waited().as_secs_f32(),
+                        ticket.waited().as_secs_f32(),
                         trip.millis,
                         trip.jitter,
                         trip.loss,

@@ -12,7 +12,7 @@ const HOLD: &str = r#"rule: (module: "bands.wat", on_failure: Hold)"#;
 fn config(keys: &str, pools: &str) -> Channels {
     let ron =
         format!(r#"(channels: [(id: "main", cooldown_seconds: 0, {keys})], pools: [{pools}])"#);
-    Channels::from_ron(ron.as_bytes()).unwrap()
+    Channels::from_ron(ron).unwrap()
 }
 
 fn start_with(bed: &TestBed, channels: Channels, module: &str) -> Server {

@@ -59,7 +59,7 @@ fn play(seed: u64, (teams, team_size): (usize, usize), crowd: u64) -> Vec<Groupi
     }
     let mut lobby = Lobby::new(queue.clone());
     let forbidden = |party: &Party| party.players[0].games == 0;
-    let mut rule = Rule(|candidate: Candidate| match candidate.seats() {
+    let mut rule = Rule(|candidate: Candidate| match candidate.tickets() {
         [first, .., last] if forbidden(first.party()) && forbidden(last.party()) => Verdict::Veto,
         _ => Verdict::Quality(1.0 / (1.0 + candidate.team_gap())),
     });

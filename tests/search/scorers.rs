@@ -14,9 +14,9 @@ fn allow(allowed: bool) -> Verdict {
 
 fn holds(candidate: Candidate, name: &str) -> bool {
     candidate
-        .seats()
+        .tickets()
         .iter()
-        .any(|seat| seat.party().players[0].id.as_str() == name)
+        .any(|ticket| ticket.party().players[0].id.as_str() == name)
 }
 
 #[test]
@@ -91,9 +91,9 @@ fn a_minority_that_is_kept_apart_finds_itself() {
     let is_new = |party: &Party| party.players[0].games == 0;
     let mut rule = Rule(|candidate: Candidate| {
         let new = candidate
-            .seats()
+            .tickets()
             .iter()
-            .filter(|seat| is_new(seat.party()))
+            .filter(|ticket| is_new(ticket.party()))
             .count();
         allow(new % 10 == 0)
     });
@@ -140,7 +140,7 @@ fn a_scorer_that_fails_falls_back_or_holds() {
 fn a_pass_shows_a_scorer_a_bounded_number_of_players() {
     let mut players = 0;
     let mut rule = Rule(|candidate: Candidate| {
-        players += candidate.seats().len();
+        players += candidate.tickets().len();
         Verdict::Veto
     });
     Lobby::of(eager(2, 1), solos([1500.0; 700])).run_scored(0.0, &mut rule);

@@ -33,7 +33,7 @@ fn an_offer_made_just_before_leaving_is_still_submitted() {
 #[test]
 fn a_result_goes_to_the_party_else_the_pc_else_it_waits() {
     let mut table = Table::on(&TestBed::default(), &main_with(""), |app| {
-        app.add_plugins(PartyPlugin::default().pc_capacity(1));
+        app.add_plugins(PartyPlugin::default().with_pc_capacity(1));
     });
     let blocked = table.record::<TradeBlocked>();
     let ash = table.join("ash");

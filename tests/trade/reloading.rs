@@ -185,7 +185,7 @@ fn each_mistake_is_named_with_its_place() {
         ),
         ("(channels: [(id: \"a\",\nbanding: Colour)])", 2, "Rarity"),
     ] {
-        let error = Channels::from_ron(text.as_bytes()).unwrap_err();
+        let error = Channels::from_ron(text).unwrap_err();
         assert!(error.message().contains(words), "{error}");
         assert_eq!(error.position().unwrap().0, line, "{error}");
     }
@@ -193,7 +193,7 @@ fn each_mistake_is_named_with_its_place() {
 
 #[test]
 fn a_syntax_error_points_at_its_token_or_names_its_cause() {
-    let error = |text: &str| Channels::from_ron(text.as_bytes()).unwrap_err();
+    let error = |text: &str| Channels::from_ron(text).unwrap_err();
     assert_eq!(error("\n\n  []").position(), Some((3, 3)));
     assert_eq!(
         error("(channels: [(id: \"a\"\n   name: \"b\")])").position(),
@@ -216,9 +216,7 @@ fn a_huge_or_deep_file_is_refused() {
             .message()
             .contains("at most")
     );
-    assert!(
-        Channels::from_ron(format!("(channels: {}", "[(id: ".repeat(100_000)).as_bytes()).is_err()
-    );
+    assert!(Channels::from_ron(format!("(channels: {}", "[(id: ".repeat(100_000))).is_err());
 }
 
 #[test]

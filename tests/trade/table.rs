@@ -16,7 +16,7 @@ use bevy_wonder::{
 };
 
 pub fn channels(ron: &str) -> Channels {
-    Channels::from_ron(ron.as_bytes()).unwrap()
+    Channels::from_ron(ron).unwrap()
 }
 
 /// The channel `main` with these keys, and no cooldown unless they set one.

@@ -24,7 +24,7 @@ pub struct VectorStamp {
 /// When it is full it forgets the vector that expires first, and from then on refuses whatever
 /// expires as early. So overload shortens vectors' lives and never lets one through twice.
 #[derive(Debug)]
-pub struct ReplayGuard {
+pub(super) struct ReplayGuard {
     seen: BTreeSet<VectorStamp>,
     capacity: usize,
     /// The latest expiry among the forgotten. It also holds if the clock is set back.

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceCertificate, PublicKey, ReplayGuard, VectorStamp, envelope::Envelope};
+use super::{DeviceCertificate, PublicKey, VectorStamp, envelope::Envelope, replay::ReplayGuard};
 use crate::{Clock, PlayerId, beacon::PingVector};
 
 /// The cache of good certificates starts again at this size, which is about 4 MB.
@@ -68,7 +68,7 @@ impl PingVerifier {
     /// Accepts, once, what [`DeviceKey::sign`](super::DeviceKey::sign) gave on `player`'s device.
     ///
     /// It takes tens of microseconds, so call it off the tick. It knows only the vectors that it
-    /// has seen itself: several nodes also put the [`VectorStamp`] through one [`ReplayGuard`].
+    /// has seen itself: across nodes, matchmaking knows a replay by its [`VectorStamp`].
     pub fn verify(&self, signed: &[u8], player: &PlayerId) -> Result<VerifiedPings, PingRefusal> {
         let envelope = Envelope::read(signed).map_err(|_| PingRefusal::Malformed)?;
         let now = self.clock.now();

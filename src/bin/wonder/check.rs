@@ -54,7 +54,7 @@ impl Findings {
             findings.errors.push(error);
             return findings;
         }
-        let species = findings.read(dir.join("species.ron"), Species::from_ron);
+        let species = findings.read(dir.join("species.ron"), |bytes| Species::from_ron(bytes));
         let channels = dir.join("channels.ron");
         let (species, mut settings) = (species.unwrap_or_default(), None);
         findings.lint(&channels, |bytes| {
@@ -65,8 +65,8 @@ impl Findings {
             Some(channels) => Announcements::lint(bytes, channels, &species),
             None => Announcements::from_ron(bytes).map(|_| Vec::new()),
         });
-        findings.read(dir.join("replies.ron"), ReplyTexts::from_ron);
-        let queues = findings.read(dir.join("queues.ron"), |bytes| Queues::parse(bytes));
+        findings.read(dir.join("replies.ron"), |bytes| ReplyTexts::from_ron(bytes));
+        let queues = findings.read(dir.join("queues.ron"), |bytes| Queues::from_ron(bytes));
         crate::rules::try_named(dir, settings.as_ref(), queues.as_ref(), &mut findings);
         // A server that only does matchmaking has no channels.
         if !channels.exists() && !dir.join("queues.ron").exists() {

@@ -4,7 +4,7 @@ use std::{io, process::ExitCode};
 
 use bevy_wonder::{
     PlayerId, PokemonId,
-    inspect::{PastTrade, Place},
+    inspect::{PastTrade, Whereabouts},
 };
 use serde_json::{Value, json};
 
@@ -101,19 +101,19 @@ fn row(trade: &PastTrade, reveal: bool) -> [String; 7] {
     ]
 }
 
-fn print_places(places: &[Place]) -> io::Result<()> {
+fn print_places(places: &[Whereabouts]) -> io::Result<()> {
     say("")?;
     if places.is_empty() {
         say("It is in no queue, pool or waiting result. A game with its own saves may hold it.")?;
     }
     places.iter().try_for_each(|place| {
         say(match place {
-            Place::Queued {
+            Whereabouts::Queued {
                 player, channel, ..
             } => format!("It waits for a partner in {channel}, offered by {player}."),
-            Place::Ready { player, .. } => format!("It waits for {player} to collect it."),
-            Place::Pooled { pool, .. } => format!("It is in the pool {pool}."),
-            Place::Owned { player, .. } => format!("It is in the party or PC of {player}."),
+            Whereabouts::Ready { player, .. } => format!("It waits for {player} to collect it."),
+            Whereabouts::Pooled { pool, .. } => format!("It is in the pool {pool}."),
+            Whereabouts::Owned { player, .. } => format!("It is in the party or PC of {player}."),
             other => format!("{other:?}"),
         })
     })

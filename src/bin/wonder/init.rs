@@ -19,7 +19,7 @@ const ASSETS: &[(&str, &str)] = &[
     ("species.ron", Species::BUILT_IN_RON),
     ("replies.ron", ReplyTexts::BUILT_IN_RON),
     ("announcements.ron", Announcements::BUILT_IN_RON),
-    ("queues.ron", Queues::BUILT_IN),
+    ("queues.ron", Queues::BUILT_IN_RON),
 ];
 
 /// Write the default config files into a folder, overwriting nothing

@@ -69,7 +69,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
 
 fn read_queue(path: &Path, id: &QueueId) -> anyhow::Result<Queue> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let queues = Queues::parse(bytes).map_err(|error| error.in_file(path))?;
+    let queues = Queues::from_ron(bytes).map_err(|error| error.in_file(path))?;
     let Some(mut queue) = queues.get(id).cloned() else {
         let known: Vec<_> = queues.iter().map(|queue| queue.id.as_str()).collect();
         bail!(

@@ -45,11 +45,11 @@ fn take_tickets(world: &mut World) {
     let mut cancels = Inbox::<CancelTicket>::take(world);
     let mut submits = mem::take(&mut world.resource_mut::<LiveTickets>().deferred);
     submits.append(&mut Inbox::take(world));
-    cancels.retain(|request| !cancel(world, &request.0));
+    cancels.retain(|request| !cancel(world, &request.ticket));
     for request in submits {
         submit(world, request);
     }
-    for CancelTicket(id) in cancels {
+    for CancelTicket { ticket: id } in cancels {
         if !cancel(world, &id) && !cancel_deferred(world, &id) {
             let offered = None;
             broadcast(world, || Request::Cancel {
@@ -134,10 +134,10 @@ fn take_questions(world: &mut World) {
             None => find(world, player, false),
         }
     }
-    for FindTicket(player) in Inbox::take(world) {
+    for FindTicket { player } in Inbox::take(world) {
         find(world, player, true);
     }
-    for AskOutlook(id) in Inbox::take(world) {
+    for AskOutlook { ticket: id } in Inbox::take(world) {
         if let Some(ticket) = world.resource::<LiveTickets>().ticket(&id) {
             let mut lines = world.resource_mut::<Lines>();
             lines.send(ticket.queue(), Request::Outlook(id));

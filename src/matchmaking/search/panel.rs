@@ -4,7 +4,7 @@ use super::{
     View,
     draft::{Draft, Drafts},
 };
-use crate::matchmaking::{Candidates, Queue, ScoreError, Scorer, Seat, Verdict};
+use crate::matchmaking::{CandidateTicket, Candidates, Queue, ScoreError, Scorer, Verdict};
 
 /// A scorer for the length of one pass.
 pub(super) struct Panel<'a> {
@@ -42,14 +42,14 @@ impl<'a> Panel<'a> {
             batch.clear();
             for draft in chunk {
                 let region = view.regions.name(draft.lane);
-                let seats = drafts.places(draft).iter().map(|place| Seat {
+                let tickets = drafts.places(draft).iter().map(|place| CandidateTicket {
                     party: &view.pool[place.slot].party,
                     region,
                     position: view.regions.usual_position(draft.lane),
                     team: place.team,
                     waited_seconds: view.pool[place.slot].waited(view.now),
                 });
-                batch.push(region, draft.figures, seats);
+                batch.push(region, draft.figures, tickets);
             }
             self.scorer.score(&batch, verdicts)?;
         }

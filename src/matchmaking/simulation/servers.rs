@@ -20,8 +20,8 @@ pub(super) struct Calls {
 impl Servers {
     pub fn plugin(&self) -> HandoffPlugin {
         HandoffPlugin::new(self.clone(), self.clone())
-            .attempts(2, Duration::from_millis(500))
-            .time_limit(Duration::from_secs(8))
+            .with_attempts(2, Duration::from_millis(500))
+            .with_time_limit(Duration::from_secs(8))
     }
 
     fn call(&self, error: AllocationError) -> Result<(), AllocationError> {

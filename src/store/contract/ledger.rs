@@ -5,8 +5,10 @@ use std::{collections::BTreeSet, time::Duration};
 use super::{LONG, Site};
 use crate::{
     clock::Timestamp,
-    node::NodeId,
-    store::{Changes, Fault, Lead, Link, Store, Stream, Table, Transaction, Worker, error::Result},
+    store::{
+        Changes, Fault, Lead, Link, NodeId, Store, Stream, Table, Transaction, Worker,
+        error::Result,
+    },
 };
 
 pub const STREAM: &str = "ledger";

@@ -8,7 +8,7 @@ use crate::{
     pokemon::PokemonId,
     store::{Access, Database, Logged, Session, StoreError},
     trade::{
-        STREAM, TicketId, Tickets, TradeEvent,
+        ClaimTicketId, STREAM, Tickets, TradeEvent,
         records::{LIVE, Live, POOLED},
     },
 };
@@ -17,8 +17,8 @@ pub(super) struct Census {
     session: Session,
     pub expected: BTreeSet<PokemonId>,
     /// As of the last check.
-    pub live: BTreeMap<TicketId, Live>,
-    decided: BTreeSet<TicketId>,
+    pub live: BTreeMap<ClaimTicketId, Live>,
+    decided: BTreeSet<ClaimTicketId>,
     pub cursor: u64,
     pub trades: usize,
     pub history: blake3::Hasher,

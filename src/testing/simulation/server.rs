@@ -29,7 +29,7 @@ const CONFIGS: [&str; 4] = [
 pub(super) const CONFIG_COUNT: usize = CONFIGS.len();
 
 fn config(index: usize) -> Channels {
-    Channels::from_ron(CONFIGS[index].as_bytes()).expect("the simulation's configs are valid")
+    Channels::from_ron(CONFIGS[index]).expect("the simulation's configs are valid")
 }
 
 pub(super) struct Server {

@@ -15,7 +15,7 @@ use crate::{
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
     trade::{
-        Band, Cause, ChannelId, Offer, Outcome, Refusal, SaveMark, TicketId, TradeEvent,
+        Band, Cause, ChannelId, ClaimTicketId, Offer, Outcome, Refusal, SaveMark, TradeEvent,
         records::CooldownRecord,
         rulebook::Rules,
         ticket::Ticket,
@@ -126,7 +126,7 @@ fn refuse(world: &mut World, player: PlayerId, ticket: Ticket, refusal: Refusal)
     stage(world, TradeEvent::Ready(Arc::new(outcome)));
 }
 
-fn cancel(world: &mut World, rules: &Rules, player: &PlayerId, mut tickets: Vec<TicketId>) {
+fn cancel(world: &mut World, rules: &Rules, player: &PlayerId, mut tickets: Vec<ClaimTicketId>) {
     let mut reason = Refusal::NothingQueued;
     tickets.retain(|ticket| {
         let entry = world.resource::<Queues>().by_ticket(*ticket);

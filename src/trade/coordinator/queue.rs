@@ -14,7 +14,7 @@ use crate::{
     clock::Timestamp,
     player::PlayerId,
     pokemon::PokemonId,
-    trade::{Band, ChannelId, Offer, TicketId},
+    trade::{Band, ChannelId, ClaimTicketId, Offer},
 };
 
 /// An offer that waits for a partner. These entities exist on the coordinator's node.
@@ -63,12 +63,12 @@ impl Waiting {
 #[derive(Resource, Default)]
 pub(super) struct Queues {
     pub channels: BTreeMap<ChannelId, Queue>,
-    by_ticket: HashMap<TicketId, Waiting>,
-    by_pokemon: HashMap<PokemonId, TicketId>,
+    by_ticket: HashMap<ClaimTicketId, Waiting>,
+    by_pokemon: HashMap<PokemonId, ClaimTicketId>,
 }
 
 impl Queues {
-    pub fn by_ticket(&self, ticket: TicketId) -> Option<&Waiting> {
+    pub fn by_ticket(&self, ticket: ClaimTicketId) -> Option<&Waiting> {
         self.by_ticket.get(&ticket)
     }
 

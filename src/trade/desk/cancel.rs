@@ -5,10 +5,12 @@ use bevy_ecs::prelude::*;
 use super::{standing, standing::Standing};
 use crate::{
     store::Link,
-    trade::{Refusal, Request, TicketId, Trade, TradeRequest, rulebook::Rulebook, stream::Report},
+    trade::{
+        ClaimTicketId, Refusal, Request, Trade, TradeRequest, rulebook::Rulebook, stream::Report,
+    },
 };
 
-pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Vec<TicketId>, Refusal> {
+pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Vec<ClaimTicketId>, Refusal> {
     let open = standing(world, request.player)?
         .deposits
         .undecided
@@ -34,7 +36,7 @@ pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Vec<TicketI
     }
 }
 
-pub(super) fn send(world: &mut World, player: Entity, mut tickets: Vec<TicketId>) {
+pub(super) fn send(world: &mut World, player: Entity, mut tickets: Vec<ClaimTicketId>) {
     let Some(standing) = world.get_mut::<Standing>(player).map(Mut::into_inner) else {
         return;
     };

@@ -11,8 +11,8 @@ use crate::{
     notify::notify,
     text::Printable,
     trade::{
-        PutError, Refusal, Storage, TicketId, Tickets, TradeAction, TradeBlocked, TradeDelivered,
-        TradeRequest, WaitingResult,
+        ClaimTicketId, PutError, Refusal, Storage, Tickets, TradeAction, TradeBlocked,
+        TradeDelivered, TradeRequest, WaitingResult,
     },
 };
 
@@ -51,7 +51,10 @@ fn deliver_to(world: &mut World, player: Entity) -> Option<()> {
     Some(())
 }
 
-pub(super) fn claimable(world: &World, request: &TradeRequest) -> Result<Vec<TicketId>, Refusal> {
+pub(super) fn claimable(
+    world: &World,
+    request: &TradeRequest,
+) -> Result<Vec<ClaimTicketId>, Refusal> {
     let results = standing(world, request.player)?.deposits.results.values();
     let wanted = results.filter(|outcome| request.covers(&outcome.channel, &outcome.sent.id));
     let tickets: Vec<_> = wanted.map(|outcome| outcome.ticket).collect();
@@ -63,7 +66,7 @@ pub(super) fn claimable(world: &World, request: &TradeRequest) -> Result<Vec<Tic
 }
 
 /// A result that the game cannot decode does not stand in the way of those behind it.
-pub(super) fn claim(world: &mut World, request: &TradeRequest, tickets: Vec<TicketId>) {
+pub(super) fn claim(world: &mut World, request: &TradeRequest, tickets: Vec<ClaimTicketId>) {
     for ticket in tickets {
         match hand_over(world, request.player, ticket) {
             Some(Ok(())) if request.action == TradeAction::Claim => return,
@@ -74,7 +77,11 @@ pub(super) fn claim(world: &mut World, request: &TradeRequest, tickets: Vec<Tick
 }
 
 /// Redeems a ticket, or tells the player why its result waits.
-fn hand_over(world: &mut World, player: Entity, ticket: TicketId) -> Option<Result<(), PutError>> {
+fn hand_over(
+    world: &mut World,
+    player: Entity,
+    ticket: ClaimTicketId,
+) -> Option<Result<(), PutError>> {
     let Err(reason) = redeem(world, player, ticket)? else {
         return Some(Ok(()));
     };
@@ -108,7 +115,11 @@ fn hand_over(world: &mut World, player: Entity, ticket: TicketId) -> Option<Resu
 }
 
 /// One step, and only if the ticket is still there. Gives `None` if there is nothing to try.
-fn redeem(world: &mut World, player: Entity, ticket: TicketId) -> Option<Result<(), PutError>> {
+fn redeem(
+    world: &mut World,
+    player: Entity,
+    ticket: ClaimTicketId,
+) -> Option<Result<(), PutError>> {
     let outcome = standing(world, player)
         .ok()?
         .deposits

@@ -16,7 +16,7 @@ use crate::{
     clock::{Alarm, Clock, Timestamp},
     player::PlayerId,
     store::Link,
-    trade::{Request, Storage, TicketId, Tickets, Trade, stream::Report},
+    trade::{ClaimTicketId, Request, Storage, Tickets, Trade, stream::Report},
 };
 
 /// A save that takes longer than this is warned of, and shown in the player's status.
@@ -87,7 +87,7 @@ pub(super) fn release(gate: &SharedGate, saved: &Tickets, link: &mut Link<Trade>
     }
     (gate.durable, gate.wanted_since, gate.warned) = (Some(revision), None, false);
     gate.retry_at = Timestamp::default();
-    let listed = |ticket: &TicketId| saved.get(*ticket).is_some();
+    let listed = |ticket: &ClaimTicketId| saved.get(*ticket).is_some();
     let submit = gate.submit.extract_if(.., listed);
     let settle = gate
         .settle
@@ -172,11 +172,11 @@ pub(super) type SharedGate = Arc<Mutex<Gate>>;
 pub(super) struct Gate {
     player: PlayerId,
     /// These wait for a save that lists them.
-    pub submit: BTreeSet<TicketId>,
+    pub submit: BTreeSet<ClaimTicketId>,
     /// These travel with their submits.
-    pub cancel: BTreeSet<TicketId>,
+    pub cancel: BTreeSet<ClaimTicketId>,
     /// These wait for a save that is past their revision and does not list them.
-    pub settle: BTreeMap<TicketId, u64>,
+    pub settle: BTreeMap<ClaimTicketId, u64>,
     durable: Option<u64>,
     receipts_out: usize,
     wanted_since: Option<Timestamp>,

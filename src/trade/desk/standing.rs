@@ -12,7 +12,7 @@ use super::{receipt::SharedGate, submit::OpenOffers};
 use crate::{
     clock::Timestamp,
     player::PlayerId,
-    trade::{ChannelId, Offer, Outcome, TicketId, stream::Visit, ticket::Ticket},
+    trade::{ChannelId, ClaimTicketId, Offer, Outcome, stream::Visit, ticket::Ticket},
 };
 
 /// It can always be built again from the player's tickets and the store.
@@ -74,17 +74,17 @@ impl Standing {
 /// How far each of a player's tickets has come. Ticket ids sort by age.
 #[derive(Default)]
 pub(super) struct Deposits {
-    pub undecided: BTreeMap<TicketId, Undecided>,
+    pub undecided: BTreeMap<ClaimTicketId, Undecided>,
     per_channel: BTreeMap<ChannelId, usize>,
     /// Those whose cancel has not been answered.
-    pub cancelling: BTreeSet<TicketId>,
-    pub results: BTreeMap<TicketId, Arc<Outcome>>,
+    pub cancelling: BTreeSet<ClaimTicketId>,
+    pub results: BTreeMap<ClaimTicketId, Arc<Outcome>>,
     /// Results that need no claim and have not been tried.
-    pub due: BTreeSet<TicketId>,
+    pub due: BTreeSet<ClaimTicketId>,
     /// Results that need no claim and did not fit.
-    pub blocked: BTreeSet<TicketId>,
+    pub blocked: BTreeSet<ClaimTicketId>,
     /// Results that the operator has been told of.
-    pub undecodable: BTreeSet<TicketId>,
+    pub undecodable: BTreeSet<ClaimTicketId>,
 }
 
 pub(super) struct Undecided {
@@ -114,7 +114,7 @@ impl Deposits {
         self.results.insert(outcome.ticket, outcome);
     }
 
-    pub fn remove_result(&mut self, ticket: TicketId) {
+    pub fn remove_result(&mut self, ticket: ClaimTicketId) {
         self.results.remove(&ticket);
         self.due.remove(&ticket);
         self.blocked.remove(&ticket);

@@ -16,7 +16,7 @@ use crate::{
     pokemon::{Pokemon, PokemonId},
     store::{Link, StoreStatus},
     trade::{
-        ChannelId, PokemonStorage, Refusal, Storage, TicketId, Tickets, Trade, TradeRequest,
+        ChannelId, ClaimTicketId, PokemonStorage, Refusal, Storage, Tickets, Trade, TradeRequest,
         coordinator,
         rulebook::{Rulebook, Rules},
         ticket::Ticket,
@@ -69,7 +69,7 @@ pub(super) fn open(world: &mut World, player: Entity, offer: Checked) -> Result<
         .get_mut::<Tickets>(player)
         .ok_or(Refusal::Unavailable)?;
     let ticket = Ticket {
-        id: TicketId(id),
+        id: ClaimTicketId(id),
         revision: tickets.revision() + 1,
         channel: offer.channel,
         cooldown_millis: cooldown.as_millis() as u64,
@@ -94,9 +94,9 @@ pub(super) fn open(world: &mut World, player: Entity, offer: Checked) -> Result<
 /// The undecided offers of this node's players, so that many in one tick cannot overrun a limit.
 #[derive(Resource, Default)]
 pub(super) struct OpenOffers {
-    by_pokemon: HashMap<PokemonId, TicketId>,
+    by_pokemon: HashMap<PokemonId, ClaimTicketId>,
     /// Those that the coordinator's queue depths do not count yet.
-    unaccepted: HashMap<TicketId, ChannelId>,
+    unaccepted: HashMap<ClaimTicketId, ChannelId>,
     unaccepted_in: HashMap<ChannelId, usize>,
 }
 
@@ -116,7 +116,7 @@ impl OpenOffers {
         }
     }
 
-    pub fn accept(&mut self, ticket: TicketId) {
+    pub fn accept(&mut self, ticket: ClaimTicketId) {
         if let Some(channel) = self.unaccepted.remove(&ticket) {
             self.unaccepted_in
                 .entry(channel)
@@ -124,7 +124,7 @@ impl OpenOffers {
         }
     }
 
-    pub fn remove(&mut self, ticket: TicketId, pokemon: &PokemonId) {
+    pub fn remove(&mut self, ticket: ClaimTicketId, pokemon: &PokemonId) {
         self.accept(ticket);
         if self.by_pokemon.get(pokemon) == Some(&ticket) {
             self.by_pokemon.remove(pokemon);

@@ -7,10 +7,9 @@ use bevy_ecs::{prelude::*, system::SystemParam};
 use super::standing::{Deposits, Phase, Standing};
 use crate::{
     clock::{Clock, Timestamp},
-    node::NodeId,
     pokemon::Pokemon,
-    store::Link,
-    trade::{Channel, ChannelId, PoolId, TicketId, Trade, WaitingResult, rulebook::Rulebook},
+    store::{Link, NodeId},
+    trade::{Channel, ChannelId, ClaimTicketId, PoolId, Trade, WaitingResult, rulebook::Rulebook},
 };
 
 /// Reads the state of trading from a system. A player is named by their entity on this node.
@@ -135,7 +134,7 @@ pub enum TraderStatus {
 #[non_exhaustive]
 pub struct WaitingOffer {
     /// The ticket that they hold for it.
-    pub ticket: TicketId,
+    pub ticket: ClaimTicketId,
     /// Where it waits.
     pub channel: ChannelId,
     /// The Pokemon.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use bevy_wonder::{PlayerId, Properties, command::ChatCommand};
+use bevy_wonder::{PlayerId, Properties, command::is_command};
 
 pub const MAX_LINE_BYTES: usize = 8192;
 /// A century, which is also the longest cooldown.
@@ -49,7 +49,7 @@ impl Step {
             return Ok(None);
         }
         // Tried first, so that a player can be called `show`.
-        if ChatCommand::parse(rest).is_some() {
+        if is_command(rest) {
             return Ok(Some(Self::Chat(player(first)?, rest.into())));
         }
         let verb = first.to_lowercase();

@@ -46,7 +46,7 @@ impl Assets {
             app.add_plugins(bevy_wonder::rules::RulesPlugin);
             trading = TradePlugin::default();
             if Path::new(root).join("species.ron").exists() {
-                trading = trading.species_from_asset("species.ron");
+                trading = trading.with_species_asset("species.ron");
             }
             if Path::new(root).join("replies.ron").exists() {
                 commands = CommandPlugin::from_asset("replies.ron");
