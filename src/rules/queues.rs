@@ -10,28 +10,39 @@ use super::{
     report::Outbox,
     slot::{Loaded, Purpose},
 };
-use crate::matchmaking::{Candidates, QueueId, Queues, ScoreError, Scorer, Scorers, Verdict};
+use crate::{
+    config::Config,
+    matchmaking::{Candidates, QueueId, Queues, ScoreError, Scorer, Scorers, Verdict},
+};
+
+#[derive(Default)]
+pub(super) struct Installed {
+    /// From the last valid config.
+    named: BTreeMap<QueueId, String>,
+    modules: BTreeMap<QueueId, Arc<Loaded>>,
+}
 
 pub(super) fn install(
     queues: Res<Queues>,
     mut scorers: ResMut<Scorers>,
     mut library: ResMut<Library>,
     outbox: Res<Outbox>,
-    mut installed: Local<BTreeMap<QueueId, Arc<Loaded>>>,
+    mut installed: Local<Installed>,
 ) {
-    let named = || {
-        let queues = queues.iter();
-        queues.filter_map(|queue| Some((&queue.id, queue.rules.module.as_deref()?)))
-    };
-    if queues.is_changed() {
-        let paths: Vec<_> = named().map(|(_, path)| path).collect();
+    let Installed { named, modules } = &mut *installed;
+    if queues.is_changed() && queues.validate().is_ok() {
+        *named = queues
+            .iter()
+            .filter_map(|it| Some((it.id.clone(), it.rules.module.clone()?)))
+            .collect();
+        let paths: Vec<_> = named.values().map(String::as_str).collect();
         library.want(Purpose::Queue, &paths, &outbox);
-        for (id, _) in installed.extract_if(.., |id, _| named().all(|queue| queue.0 != id)) {
+        for (id, _) in modules.extract_if(.., |id, _| !named.contains_key(id)) {
             scorers.remove(&id);
         }
     }
-    for (id, path) in named() {
-        if let Some(loaded) = library.successor(Purpose::Queue, path, installed.get(id)) {
+    for (id, path) in named {
+        if let Some(loaded) = library.successor(Purpose::Queue, path, modules.get(id)) {
             let hash = loaded
                 .module
                 .as_ref()
@@ -41,7 +52,7 @@ pub(super) fn install(
                 loaded: loaded.clone(),
             };
             scorers.set(id.clone(), hash.unwrap_or_default(), scorer);
-            installed.insert(id.clone(), loaded);
+            modules.insert(id.clone(), loaded);
         }
     }
 }

@@ -129,6 +129,19 @@ fn a_queue_that_names_no_module_any_more_goes_without() {
 }
 
 #[test]
+fn queues_that_are_turned_down_leave_the_module_in_force() {
+    let mut arena = Arena::new(&constant(-1.0), OnFailure::Hold);
+    assert_eq!(arena.duel(), []);
+    let mut empty_teams = queue(2, 1);
+    empty_teams.team_size = 0;
+    let unchecked = serde_json::from_value::<Queues>(serde_json::json!({"queues": [empty_teams]}));
+    arena.server.app.insert_resource(unchecked.unwrap());
+    assert_eq!(arena.wait(), []);
+    arena.server.save("Fair.wat", &constant(1.0));
+    assert_eq!(arena.wait(), [by(&constant(1.0))]);
+}
+
+#[test]
 fn every_node_follows_publish_and_rollback_within_two_seconds() {
     let (bed, file) = (TestBed::default(), constant(0.5));
     let node = |role| {
