@@ -1,6 +1,9 @@
 //! What a pass over many waiting tickets costs, next to a sort, and the memory of a ticket.
 //!
-//! Run it with `cargo bench --bench search`. A word after `--` picks the rows that contain it.
+//! Run it with `cargo bench --bench search`. A word after `--` picks the rows that contain it, and
+//! `-- plot` draws `docs/growth.svg` instead.
+
+mod plot;
 
 use std::{
     alloc::{GlobalAlloc, Layout, System},
@@ -39,6 +42,9 @@ enum Workload {
 
 fn main() {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-'));
+    if filter.as_deref() == Some("plot") {
+        return plot::draw().unwrap();
+    }
     let wanted = |row: &str| filter.as_ref().is_none_or(|filter| row.contains(filter));
     println!(
         "{:<20} {:>9} {:>9} {:>8} {:>7} {:>7}",
@@ -55,7 +61,7 @@ fn main() {
             let queue = workload.queue(team_size);
             let ([mut sort, mut small, mut large], mut matched) = ([Duration::MAX; 3], 0.0);
             for _ in 0..ROUNDS {
-                sort = sort.min(time_sort());
+                sort = sort.min(time_sort(TICKETS));
                 small = small.min(time_pass(&queue, &parties[..TICKETS / 10]).0);
                 let (time, share) = time_pass(&queue, &parties);
                 (large, matched) = (large.min(time), share * 100.0);
@@ -86,11 +92,9 @@ fn verdict(met: bool) -> &'static str {
     if met { "ok" } else { "MISSES ITS TARGET" }
 }
 
-fn time_sort() -> Duration {
+fn time_sort(count: usize) -> Duration {
     let mut rng = SmallRng::seed_from_u64(0);
-    let mut ratings: Vec<f32> = (0..TICKETS)
-        .map(|_| normal_rating(&mut rng) as f32)
-        .collect();
+    let mut ratings: Vec<f32> = (0..count).map(|_| normal_rating(&mut rng) as f32).collect();
     let start = Instant::now();
     black_box(&mut ratings).sort_unstable_by(f32::total_cmp);
     start.elapsed()
