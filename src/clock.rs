@@ -52,14 +52,18 @@ impl Clock {
     }
 }
 
-/// The next moment at which a system has something to do, so that a virtual clock can skip to it.
+/// When a system next has something to do, so that a virtual clock can skip to it.
 #[derive(Resource, Default)]
-pub(crate) struct Alarm(pub Option<Timestamp>);
+pub(crate) struct Alarm {
+    pub deadline: Option<Timestamp>,
+    /// Work was left for the next tick, however soon that comes.
+    pub unfinished: bool,
+}
 
 impl Alarm {
     /// Call this on every tick for as long as the deadline stands.
     pub fn set(&mut self, deadline: Timestamp) {
-        self.0 = Some(self.0.map_or(deadline, |earlier| earlier.min(deadline)));
+        self.deadline = Some(self.deadline.map_or(deadline, |set| set.min(deadline)));
     }
 }
 

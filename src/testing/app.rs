@@ -73,7 +73,7 @@ impl TestApp {
         let end = clock.now() + by;
         self.settle();
         loop {
-            let alarm = self.world().resource::<Alarm>().0;
+            let alarm = self.world().resource::<Alarm>().deadline;
             let next = alarm.filter(|at| clock.now() < *at && *at < end);
             clock.set(next.unwrap_or(end));
             self.settle();
@@ -155,7 +155,7 @@ impl TestApp {
     fn step(&mut self) -> bool {
         let writes = |app: &App| app.world().resource::<Store>().writes();
         let before = writes(&self.app);
-        self.world_mut().resource_mut::<Alarm>().0 = None;
+        self.insert_resource(Alarm::default());
         self.app.update();
         let loading = self
             .world()
@@ -164,7 +164,7 @@ impl TestApp {
         if loading {
             thread::sleep(Duration::from_millis(1));
         }
-        loading || writes(&self.app) != before
+        loading || self.world().resource::<Alarm>().unfinished || writes(&self.app) != before
     }
 }
 

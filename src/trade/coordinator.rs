@@ -25,6 +25,7 @@ use self::{
     cooldown::Cooldowns,
     pool::Pools,
     queue::{Queues, Waiting},
+    review::Review,
 };
 use super::{
     TradeSystems,
@@ -43,12 +44,16 @@ use crate::{
 
 pub(super) fn register(app: &mut App) {
     let validation = (
-        review::review,
+        review::begin,
+        review::advance,
         seeding::seed_new_pools,
         intake::decide,
         review::retry_undecided,
     );
-    let fallback = (fallback::trade_with_pools, fallback::return_overdue);
+    let fallback = (
+        fallback::trade_with_pools.run_if(review::is_done),
+        fallback::return_overdue,
+    );
     app.init_resource::<Queues>()
         .init_resource::<Cooldowns>()
         .init_resource::<Pools>()
@@ -57,7 +62,9 @@ pub(super) fn register(app: &mut App) {
             (
                 cooldown::expire.in_set(TradeSystems::CooldownExpiry),
                 validation.chain().in_set(TradeSystems::Validation),
-                pairing::pair.in_set(TradeSystems::Pairing),
+                pairing::pair
+                    .run_if(review::is_done)
+                    .in_set(TradeSystems::Pairing),
                 fallback.chain().in_set(TradeSystems::PoolFallback),
             )
                 .distributive_run_if(resource_exists::<Coordinator>),
@@ -67,8 +74,9 @@ pub(super) fn register(app: &mut App) {
 /// Present while this node holds trading's lease.
 #[derive(Resource)]
 struct Coordinator {
-    /// The settings that the entries were last judged by.
+    /// The settings that the entries are judged by.
     rules: Arc<Rules>,
+    review: Review,
     intake: Intake,
     paused: BTreeSet<ChannelId>,
     seeded: BTreeSet<PoolId>,
@@ -96,6 +104,7 @@ pub(super) fn take_office(world: &mut World, state: State) {
     };
     world.insert_resource(Coordinator {
         rules,
+        review: Review::default(),
         intake: Intake::default(),
         paused: state.paused.into_iter().collect(),
         seeded: state.seeded.into_iter().collect(),

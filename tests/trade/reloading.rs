@@ -11,7 +11,7 @@ use bevy_wonder::{
 };
 use tempfile::TempDir;
 
-use crate::table::{Table, channel, main_with};
+use crate::table::{Table, channel, channels, main_with};
 
 fn from_file(text: &str) -> (Table, TempDir) {
     let folder = TempDir::new().unwrap();
@@ -225,4 +225,44 @@ fn a_misspelt_species_gets_the_nearest_name() {
     let warnings = Channels::lint(text.as_bytes(), &Species::default()).unwrap();
     assert_eq!(warnings.len(), 1);
     assert!(warnings[0].message().contains("magikarp"));
+}
+
+/// Ash has 300 entries, which is several ticks of a review. Only the last is above level 10.
+fn long_queue() -> (Table, impl Fn(&str) -> Channels) {
+    let config = |keys: &str| {
+        let channel = main_with(&format!("queue_capacity: 999, {keys}"));
+        format!("max_queued_per_player_per_channel: 999, {channel}")
+    };
+    let mut table = Table::new(&config(""));
+    for level in [5; 299].into_iter().chain([50]) {
+        table.offer("ash", &format!("pidgey level={level}"));
+    }
+    (table, move |keys: &str| {
+        channels(&format!("({})", config(keys)))
+    })
+}
+
+#[test]
+fn nothing_is_matched_until_a_long_queue_has_been_judged_again() {
+    let (mut table, config) = long_queue();
+    let misty = table.join("misty");
+    let staryu = table.give(misty, "staryu level=60");
+    table.insert_resource(config("min_level: 10"));
+    table.send(TradeRequest::submit(misty, staryu));
+    assert_eq!(table.trainer("misty").party()[0].level, 50);
+    assert_eq!(table.queued(), [""; 0]);
+}
+
+#[test]
+fn rules_that_change_on_every_tick_do_not_stop_the_matching() {
+    let (mut table, config) = long_queue();
+    let misty = table.join("misty");
+    let staryu = table.give(misty, "staryu");
+    let request = TradeRequest::submit(misty, staryu);
+    table.world_mut().write_message(request);
+    for tick in 0..40 {
+        table.insert_resource(config(&format!("max_level: {}", 100 + tick)));
+        table.update();
+    }
+    assert_eq!(table.has("misty"), ["pidgey"]);
 }

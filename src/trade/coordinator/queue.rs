@@ -78,9 +78,7 @@ impl Queues {
 
     /// Every entry, channel by channel and oldest first.
     pub fn iter(&self) -> impl Iterator<Item = &Waiting> {
-        self.channels
-            .values()
-            .flat_map(|queue| queue.by_age.values())
+        self.channels.values().flat_map(Queue::iter)
     }
 
     pub fn depths(&self) -> BTreeMap<ChannelId, usize> {
@@ -146,6 +144,11 @@ pub(super) struct Queue {
 impl Queue {
     pub fn len(&self) -> usize {
         self.by_age.len()
+    }
+
+    /// Oldest first.
+    pub fn iter(&self) -> impl Iterator<Item = &Waiting> {
+        self.by_age.values()
     }
 
     pub fn count_of(&self, player: &PlayerId) -> usize {
