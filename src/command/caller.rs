@@ -5,7 +5,8 @@ use std::time::Duration;
 use bevy_ecs::prelude::*;
 
 use super::{
-    ADMIN_PERMISSION, AdminCommand, ChatCommand, Choice,
+    ADMIN_PERMISSION,
+    grammar::{AdminCommand, ChatCommand, Choice},
     listing::abridged,
     lookup::Lookup,
     parse::{ADMIN, PLAYER},

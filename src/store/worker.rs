@@ -42,7 +42,7 @@ enum Runner {
 }
 
 impl Store {
-    pub(super) fn start(session: Session, lockstep: bool) -> Self {
+    pub(crate) fn start(session: Session, lockstep: bool) -> Self {
         let (jobs, queue) = mpsc::channel();
         let health = session.health.clone();
         #[cfg(feature = "handoff")]
@@ -123,7 +123,7 @@ impl Store {
         self.health.lock().write_time
     }
 
-    pub(super) fn status(&self) -> (StoreStatus, Option<NodeId>) {
+    pub(crate) fn status(&self) -> (StoreStatus, Option<NodeId>) {
         let health = self.health.lock();
         let status = match health.busy_since {
             Some(since) if since.elapsed() > PATIENCE => {

@@ -143,10 +143,7 @@ fn status_covers_trading_and_matchmaking() {
     });
     let mut player = Member::with_stored_rating(PlayerId::new("ash").unwrap());
     player.rtts = [(RegionId::new("eu").unwrap(), 24.0)].into_iter().collect();
-    let (ticket, queue) = (
-        ClaimTicketId::new("t").unwrap(),
-        QueueId::new("duel").unwrap(),
-    );
+    let (ticket, queue) = (TicketId::new("t").unwrap(), QueueId::new("duel").unwrap());
     server.send(SubmitTicket::new(ticket, queue, Party::new([player])));
 
     let status = &shell.json("status")[0];

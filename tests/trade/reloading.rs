@@ -211,7 +211,7 @@ fn a_syntax_error_points_at_its_token_or_names_its_cause() {
 #[test]
 fn a_huge_or_deep_file_is_refused() {
     assert!(
-        Channels::from_ron(&vec![b' '; 2 << 20])
+        Channels::from_ron(vec![b' '; 2 << 20])
             .unwrap_err()
             .message()
             .contains("at most")

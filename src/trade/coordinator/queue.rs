@@ -76,11 +76,6 @@ impl Queues {
         self.by_ticket(*self.by_pokemon.get(pokemon)?)
     }
 
-    /// Every entry, channel by channel and oldest first.
-    pub fn iter(&self) -> impl Iterator<Item = &Waiting> {
-        self.channels.values().flat_map(Queue::iter)
-    }
-
     pub fn depths(&self) -> BTreeMap<ChannelId, usize> {
         let queues = self.channels.iter();
         queues
