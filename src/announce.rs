@@ -36,8 +36,9 @@ pub use self::file::Announcements;
 use self::herald::{Herald, Names};
 use crate::{
     config::Source,
+    node::require_plugin,
     player::PlayerId,
-    trade::{ChannelId, TradeSystems},
+    trade::{ChannelId, TradePlugin, TradeSystems},
 };
 
 /// Makes an [`Announcement`] of each trade event that the [`Announcements`] ask for.
@@ -115,6 +116,7 @@ impl Plugin for AnnouncePlugin {
     }
 
     fn finish(&self, app: &mut App) {
+        require_plugin::<TradePlugin>(app, self);
         self.config.finish(app);
     }
 }

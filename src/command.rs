@@ -42,9 +42,9 @@ pub use self::{parse::is_command, texts::ReplyTexts};
 use crate::{
     clock::{Alarm, Clock, Timestamp},
     config::Source,
-    node::NodeSystems,
+    node::{NodeSystems, require_plugin},
     notify::{Inbox, notify},
-    trade::Trading,
+    trade::{TradePlugin, Trading},
 };
 
 /// What a player needs in their [`Permissions`](crate::Permissions) for `/wonder admin`.
@@ -103,6 +103,7 @@ impl Plugin for CommandPlugin {
     }
 
     fn finish(&self, app: &mut App) {
+        require_plugin::<TradePlugin>(app, self);
         self.texts.finish(app);
     }
 }

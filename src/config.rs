@@ -21,7 +21,10 @@ pub(crate) use self::{
     parse::{Problem, checked, locate, parse},
     place::{Step, place},
 };
-use crate::{node::NodeSystems, notify::notify};
+use crate::{
+    node::{NodeSystems, require_tasks_and_time},
+    notify::notify,
+};
 
 /// A settings file. The one in force is a resource, which is absent until a valid one has loaded.
 pub(crate) trait Config:
@@ -86,6 +89,7 @@ impl<C: Config> Source<C> {
 
 /// Sets up Bevy's assets with their defaults, unless the game has. Call this from `finish`.
 pub(crate) fn require_assets(app: &mut App) {
+    require_tasks_and_time(app);
     if !app.world().contains_resource::<AssetServer>() {
         let assets = AssetPlugin {
             // Unlike the default, this lets a load ask for a path outside the asset root.
@@ -112,7 +116,7 @@ fn adopt<C: Config>(
     mut commands: Commands,
     mut loads: MessageReader<AssetEvent<File<C>>>,
     mut failures: MessageReader<AssetLoadFailedEvent<File<C>>>,
-    files: Res<Assets<File<C>>>,
+    (files, in_force): (Res<Assets<File<C>>>, Option<Res<C>>),
     mut watched: ResMut<Watched<C>>,
     mut status: ResMut<ConfigStatus>,
 ) {
@@ -137,8 +141,10 @@ fn adopt<C: Config>(
             }
             Err(error) => Some(error.in_file(&path)),
         };
-        if let Some(error) = &error {
-            error!("{error}; the settings stay as they were");
+        match (&error, &in_force) {
+            (Some(error), Some(_)) => error!("{error}; the settings stay as they were"),
+            (Some(error), None) => error!("{error}; what needs it is unavailable until it loads"),
+            (None, _) => {}
         }
         commands.queue(|world: &mut World| notify(world, ConfigLoaded { path, error }));
     }

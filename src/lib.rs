@@ -6,7 +6,9 @@
 //! # A server
 //!
 //! [`WonderPlugins`] reads its channels from the asset `channels.ron`, and keeps its state in the
-//! SQLite file `wonder.db`. [`PartyPlugin`](party::PartyPlugin) gives each player a party, a PC and
+//! SQLite file `wonder.db`. `wonder init assets` writes such a file, and
+//! [`Channels::built_in`](trade::Channels::built_in) is the same without one.
+//! [`PartyPlugin`](party::PartyPlugin) gives each player a party, a PC and
 //! saves, for a game that has none of its own.
 //!
 //! ```no_run
@@ -15,6 +17,7 @@
 //! use bevy_app::{ScheduleRunnerPlugin, prelude::*};
 //! use bevy_wonder::prelude::*;
 //!
+//! tracing_subscriber::fmt().init(); // or Bevy's `LogPlugin`: mistakes are reported in the log
 //! App::new()
 //!     .add_plugins(ScheduleRunnerPlugin::run_loop(Duration::from_millis(15)))
 //!     .add_plugins((WonderPlugins, PartyPlugin::default()))
@@ -73,7 +76,7 @@
 //!
 //! | Sign | Cause |
 //! |---|---|
-//! | Every offer is refused as `unavailable` | There is no valid `channels.ron`, no storage plugin, or [`StoreStatus`] is not `Ready`. The log says which. |
+//! | Every offer is refused as `unavailable` | There is no valid `channels.ron`, no storage plugin, no `Player` on the entity, or [`StoreStatus`] is not `Ready`. The log says which. |
 //! | That takes ten seconds | The player's entity has no `Tickets`. |
 //! | The Pokemon is gone, and nothing is queued | The save's receipt was not confirmed, or only workers are running. [`Trading`](trade::Trading) tells which. The offer is safe. |
 //! | No request is answered | The fixed tick is not running, as when virtual time is paused. |
@@ -140,9 +143,10 @@ pub use uuid::Uuid;
 pub mod prelude {
     #[cfg(feature = "matchmaking")]
     pub use crate::matchmaking::{
-        AnswerReadyCheck, CancelTicket, Match, MatchCalledOff, MatchFound, MatchRated,
-        MatchmakingPlugin, MatchmakingSystems, Member, Party, QueueId, Queues, ReportResult,
-        SubmitTicket, TicketChanged, TicketId, TicketStatus,
+        AnswerReadyCheck, CancelTicket, FindRating, Match, MatchCalledOff, MatchFound, MatchRated,
+        MatchmakingPlugin, MatchmakingSystems, Member, Party, Queue, QueueId, Queues, RatingFound,
+        ReportRefused, ReportResult, RoundTrips, SubmitTicket, TicketChanged, TicketId,
+        TicketStatus,
     };
     pub use crate::{
         Database, NodePlugin, Permissions, Player, PlayerId, PlayerMeta, Players, Pokemon,
@@ -162,7 +166,8 @@ pub mod prelude {
 /// [`TradePlugin`](trade::TradePlugin), each of which `set` can replace.
 ///
 /// It reads the asset `channels.ron`, and keeps its state in `wonder.db`. It holds a
-/// [`TelemetryPlugin`] too, and with the `wasm` feature a `RulesPlugin`.
+/// [`TelemetryPlugin`] too, and with the `wasm` feature a `RulesPlugin`. For matches, add a
+/// `MatchmakingPlugin` beside it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WonderPlugins;
 
@@ -186,4 +191,5 @@ impl PluginGroup for WonderPlugins {
 #[doc = include_str!("../docs/commands.md")]
 #[doc = include_str!("../docs/testing.md")]
 #[doc = include_str!("../docs/announcements.md")]
+#[cfg_attr(all(feature = "matchmaking", feature = "signed_pings"), doc = include_str!("../docs/matchmaking.md"))]
 struct Manual;

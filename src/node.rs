@@ -1,16 +1,17 @@
 //! This server's part in its cluster, and the sources of time, chance and ids that it decides with.
 
 mod connection;
+mod needs;
 
 use std::time::Duration;
 
-use bevy_app::{TaskPoolPlugin, prelude::*};
+use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
-use bevy_time::TimePlugin;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use uuid::Uuid;
 
 pub use self::connection::StorePlugin;
+pub(crate) use self::needs::{require_plugin, require_tasks_and_time};
 use crate::{
     clock::{Alarm, Clock, Timestamp},
     player::Players,
@@ -67,13 +68,7 @@ impl Plugin for NodePlugin {
     }
 
     fn finish(&self, app: &mut App) {
-        // Only now is it certain that the game does not add these itself.
-        if !app.is_plugin_added::<TaskPoolPlugin>() {
-            TaskPoolPlugin::default().build(app);
-        }
-        if !app.is_plugin_added::<TimePlugin>() {
-            TimePlugin.build(app);
-        }
+        require_tasks_and_time(app);
     }
 }
 

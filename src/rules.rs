@@ -50,7 +50,11 @@ pub use self::{
     report::{RuleFailed, RuleLoaded},
     versions::{PublishError, Published, Rollback, RuleName, Version},
 };
-use crate::{node::NodeSystems, rule_policy::RunsModules, trade::Channels};
+use crate::{
+    node::{NodeSystems, StorePlugin, require_plugin},
+    rule_policy::RunsModules,
+    trade::Channels,
+};
 
 /// What a module's `wonder_abi` must return.
 pub const ABI_VERSION: i32 = 1;
@@ -93,6 +97,7 @@ impl Plugin for RulesPlugin {
     }
 
     fn finish(&self, app: &mut App) {
+        require_plugin::<StorePlugin>(app, self);
         file::register(app);
         app.add_observer(library::reload);
     }

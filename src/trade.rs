@@ -63,7 +63,12 @@ pub(crate) use self::{
     stream::{Notice, Request, STREAM, Trade},
 };
 pub use crate::rule_policy::OnFailure;
-use crate::{config::Source, node::NodeSystems, pokemon::Species, rule_policy::expect_sandbox};
+use crate::{
+    config::Source,
+    node::{NodeSystems, StorePlugin, require_plugin},
+    pokemon::Species,
+    rule_policy::expect_sandbox,
+};
 
 /// Wonder trading. [`WonderPlugins`](crate::WonderPlugins) holds one with the defaults: channels
 /// from the asset `channels.ron`, and the built-in species list.
@@ -172,6 +177,7 @@ impl Plugin for TradePlugin {
     }
 
     fn finish(&self, app: &mut App) {
+        require_plugin::<StorePlugin>(app, self);
         if !app.world().contains_resource::<Storage>() {
             warn!(
                 "this node can take no offers and seed no pool: add `PartyPlugin` or `TradeStoragePlugin`"

@@ -13,9 +13,10 @@ use parking_lot::Mutex;
 pub use self::assignments::Assigned;
 pub(super) use self::{allocations::Allocations, assignments::assign};
 use self::{assignments::Assignments, book::StoredBook};
-use super::MatchmakingSystems;
+use super::{MatchmakingPlugin, MatchmakingSystems};
 use crate::{
     handoff::{Allocator, TokenMinter},
+    node::require_plugin,
     store::Store,
 };
 
@@ -82,6 +83,7 @@ impl Plugin for HandoffPlugin {
     }
 
     fn finish(&self, app: &mut App) {
+        require_plugin::<MatchmakingPlugin>(app, self);
         if let Some(mut allocator) = self.allocator.lock().take() {
             let session = app.world().resource::<Store>().side_session();
             allocator.use_book(Arc::new(StoredBook::new(session)));

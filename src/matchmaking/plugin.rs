@@ -14,11 +14,15 @@ use super::{
     lines::{self, Lines},
 };
 use crate::{
-    Clock, Node, config::Source, node::NodeSystems, rule_policy::expect_sandbox, store::Store,
+    Clock, Node,
+    config::Source,
+    node::{NodeSystems, StorePlugin, require_plugin},
+    rule_policy::expect_sandbox,
+    store::Store,
 };
 
 /// Competitive matchmaking. It needs a [`NodePlugin`](crate::NodePlugin) and a
-/// [`StorePlugin`](crate::StorePlugin).
+/// [`StorePlugin`].
 ///
 /// The default reads its queues from the asset `queues.ron`.
 #[derive(Debug)]
@@ -109,6 +113,7 @@ impl Plugin for MatchmakingPlugin {
     }
 
     fn finish(&self, app: &mut App) {
+        require_plugin::<StorePlugin>(app, self);
         self.source.finish(app);
     }
 }

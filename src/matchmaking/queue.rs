@@ -30,10 +30,13 @@ pub struct Queue {
     #[serde(default)]
     pub regions: Vec<RegionId>,
     /// How far the highest and lowest ticket rating may differ, at the match's longest wait.
+    #[serde(default = "skill_window")]
     pub skill_window: Widening,
     /// Each player's longest round trip in milliseconds, at their own wait.
+    #[serde(default = "max_rtt")]
     pub max_rtt: Widening,
     /// How far the highest and lowest round trip may differ, at the match's longest wait.
+    #[serde(default = "rtt_disparity")]
     pub rtt_disparity: Widening,
     /// The highest [cost](super::Grouping::cost) of a match, at its longest wait.
     #[serde(default)]
@@ -44,7 +47,8 @@ pub struct Queue {
     /// What the search minimises.
     #[serde(default)]
     pub weights: Weights,
-    /// How long a ticket waits before it is ended.
+    /// How long a ticket waits before it is ended. 120 unless set.
+    #[serde(default = "number::<120, _>")]
     pub timeout_seconds: f64,
     /// How a [`Scorer`](super::Scorer)'s answers are used.
     #[serde(default)]
@@ -76,22 +80,35 @@ fn number<const N: u32, T: From<u32>>() -> T {
     N.into()
 }
 
+fn skill_window() -> Widening {
+    Widening::new(100.0, 10.0, 800.0)
+}
+
+fn max_rtt() -> Widening {
+    Widening::new(50.0, 2.0, 180.0)
+}
+
+fn rtt_disparity() -> Widening {
+    Widening::new(25.0, 1.0, 80.0)
+}
+
 impl Queue {
     /// The most players in a match.
     pub const MAX_PLAYERS: usize = 256;
     /// The largest number in any setting, which keeps every sum of costs finite.
     const MAX_NUMBER: f64 = 1e9;
 
-    /// A queue with limits that suit most games, and a time-out of two minutes.
+    /// A queue with the defaults of `queues.ron`: limits that suit most games, and a time-out of two
+    /// minutes.
     pub fn new(id: QueueId, teams: usize, team_size: usize) -> Self {
         Self {
             id,
             teams,
             team_size,
             regions: Vec::new(),
-            skill_window: Widening::new(100.0, 10.0, 800.0),
-            max_rtt: Widening::new(50.0, 2.0, 180.0),
-            rtt_disparity: Widening::new(25.0, 1.0, 80.0),
+            skill_window: skill_window(),
+            max_rtt: max_rtt(),
+            rtt_disparity: rtt_disparity(),
             max_cost: None,
             max_party_spread: None,
             weights: Weights::default(),

@@ -28,7 +28,8 @@ pub enum TicketRefusal {
     /// A ticket with other players, or in another queue, has this id.
     #[error("another ticket has this id")]
     IdTaken,
-    /// The database is down, or this node has more work than it can pass on. Try again later.
+    /// No queue file has loaded, the database is down, or this node has more work than it can pass
+    /// on. Try again later.
     #[error("matchmaking is unavailable at the moment")]
     Unavailable,
     /// The queue needs a signed ping vector for this player.

@@ -3,10 +3,10 @@
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 
-use super::{Node, NodeSystems};
+use super::{Node, NodePlugin, NodeSystems};
 use crate::store::{Database, Session, Store, StoreStatus};
 
-/// Connects the node to its [`Database`].
+/// Connects the node to its [`Database`]. Add it after the [`NodePlugin`].
 ///
 /// The default is the SQLite file `wonder.db` in the working directory.
 #[derive(Debug, Default)]
@@ -35,7 +35,12 @@ impl StorePlugin {
 
 impl Plugin for StorePlugin {
     fn build(&self, app: &mut App) {
-        let node = app.world_mut().get_resource_or_init::<Node>();
+        // The role and the lease decide how it connects.
+        assert!(
+            app.is_plugin_added::<NodePlugin>(),
+            "`StorePlugin` needs `NodePlugin`: add that first"
+        );
+        let node = app.world().resource::<Node>();
         let session = Session::new(self.database.clone(), node.access());
         app.insert_resource(Store::start(session, self.lockstep))
             .init_resource::<StoreStatus>()

@@ -16,6 +16,7 @@ use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_time::{Time, Virtual};
 use foldhash::HashSet;
+use tracing::warn;
 
 pub(super) use self::{
     arrival::{adopt, ask_again, welcome},
@@ -37,7 +38,7 @@ use super::{
     refusal::Refusal,
     request::{TradeAction, TradeRequest},
     rulebook::Rulebook,
-    ticket::ClaimTicketId,
+    ticket::{ClaimTicketId, Tickets},
 };
 use crate::{
     clock::{Alarm, Clock, Timestamp},
@@ -88,6 +89,8 @@ struct Desk {
     redeemed: HashSet<ClaimTicketId>,
     /// Unusable meta values that the operator has been told of.
     bad_meta: HashSet<(String, String)>,
+    /// Components that the developer has been told a player lacked.
+    lacked: HashSet<&'static str>,
 }
 
 pub(super) fn serve_requests(world: &mut World) {
@@ -104,10 +107,23 @@ pub(super) fn serve_requests(world: &mut World) {
             world.resource_mut::<Alarm>().set(deadline);
             still_held.push((request, deadline));
         } else if let Err(reason) = serve(world, &request) {
+            warn_of_missing_component(world, request.player);
             refuse(world, request.player, request.action, reason);
         }
     }
     world.resource_mut::<Desk>().held = still_held;
+}
+
+/// The player hears only "unavailable", so the cause goes to the log, once.
+fn warn_of_missing_component(world: &mut World, player: Entity) {
+    let lacked = match world.get_entity(player) {
+        Ok(entity) if !entity.contains::<Player>() => "Player",
+        Ok(entity) if !entity.contains::<Tickets>() => "Tickets",
+        _ => return,
+    };
+    if world.resource_mut::<Desk>().lacked.insert(lacked) {
+        warn!("a trade request was refused, as entity {player} has no `{lacked}` component");
+    }
 }
 
 /// Nothing else empties the inbox while the fixed tick stands still.

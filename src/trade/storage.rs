@@ -5,8 +5,9 @@ use std::sync::Arc;
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 
-use super::{desk::Receipt, event::Outcome, ticket::Tickets};
+use super::{TradePlugin, desk::Receipt, event::Outcome, ticket::Tickets};
 use crate::{
+    node::require_plugin,
     player::Player,
     pokemon::{Pokemon, PokemonId},
 };
@@ -27,8 +28,10 @@ pub trait PokemonStorage: Send + Sync + 'static {
     /// This is the place for a trade evolution, which no crash can then skip or repeat.
     fn put(&self, world: &mut World, player: Entity, outcome: &Outcome) -> Result<(), PutError>;
 
-    /// Completes a new pool item, which has a fresh id and no payload yet. It runs on the
-    /// coordinator, and an error is shown to the operator.
+    /// Completes a new pool item, which has a fresh id and no payload yet. Attach the payload
+    /// that `put` expects: a seed is stored once, and a later version of this does not change it.
+    ///
+    /// It runs on the coordinator, and an error is shown to the operator.
     fn create(&self, world: &World, seed: Pokemon) -> Result<Pokemon, String>;
 
     /// The Pokemon in a slot, for chat commands. Without this, players name Pokemon by id.
@@ -127,10 +130,23 @@ impl TradeStoragePlugin {
 
 impl Plugin for TradeStoragePlugin {
     fn build(&self, app: &mut App) {
+        assert!(
+            !app.world().contains_resource::<Storage>(),
+            "trading has a storage already: add either `PartyPlugin` or one `TradeStoragePlugin`"
+        );
         if self.0.save.is_none() {
             app.register_required_components::<Player, Tickets>();
         }
         app.insert_resource(self.0.clone());
+    }
+
+    fn finish(&self, app: &mut App) {
+        require_plugin::<TradePlugin>(app, self);
+    }
+
+    /// Bevy's own complaint would not say that `PartyPlugin` holds one.
+    fn is_unique(&self) -> bool {
+        false
     }
 }
 

@@ -19,6 +19,14 @@ use metrics_exporter_prometheus::PrometheusBuilder;
 use crate::rig::*;
 
 #[test]
+#[should_panic = "`MatchmakingPlugin` needs `StorePlugin`"]
+fn a_forgotten_store_is_named() {
+    App::new()
+        .add_plugins(MatchmakingPlugin::default())
+        .finish();
+}
+
+#[test]
 fn no_two_systems_are_ambiguously_ordered_even_beside_trading() {
     let mut rig = Rig::with(&TestBed::default(), |app| {
         let queues = Queues::new([duel()]).unwrap();

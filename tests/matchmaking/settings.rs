@@ -23,6 +23,24 @@ const FILE: &str = r#"(
 )"#;
 
 #[test]
+fn a_file_has_the_same_defaults_as_code() {
+    let written = Queues::from_ron(r#"(queues: [(id: "pairs", teams: 2, team_size: 2)])"#);
+    assert_eq!(
+        written.unwrap(),
+        Queues::new([Queue::new(id("pairs"), 2, 2)]).unwrap()
+    );
+}
+
+#[test]
+fn without_a_file_no_queue_is_called_unknown() {
+    let mut rig = Rig::with(&TestBed::default(), |app| {
+        app.add_plugins(MatchmakingPlugin::from_asset("absent.ron"));
+    });
+    rig.send(solo("duel", "ash", 1500.0));
+    assert_eq!(rig.status("ash"), refused(TicketRefusal::Unavailable));
+}
+
+#[test]
 fn the_tournament_queue_holds_its_latency_limits_fixed() {
     let queues = Queues::built_in();
     let tournament = queues.get(&id("tournament")).unwrap();

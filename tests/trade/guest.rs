@@ -1,6 +1,6 @@
 //! The plugin as a guest in a game's App.
 
-use std::time::Duration;
+use std::{env, process::Command, time::Duration};
 
 use bevy_app::prelude::*;
 use bevy_asset::{AssetPlugin, AssetServer};
@@ -36,6 +36,25 @@ fn one_line_is_trading_alone() {
     let app = loads_its_channels(app);
     assert_eq!(*app.world().resource::<Channels>(), Channels::built_in());
     assert!(!app.is_plugin_added::<PartyPlugin>());
+}
+
+/// In a process of its own, since Bevy's task pools are global.
+#[test]
+fn trading_can_come_before_its_node() {
+    const THIS: &str = "guest::trading_can_come_before_its_node";
+    if env::args().all(|argument| argument != THIS) {
+        let alone = Command::new(env::current_exe().unwrap()).arg(THIS).output();
+        let printed = String::from_utf8(alone.unwrap().stdout).unwrap();
+        assert!(printed.contains("ok. 1 passed"), "{printed}");
+        return;
+    }
+    let mut app = App::new();
+    app.add_plugins((
+        TradePlugin::default(),
+        group().build().disable::<TradePlugin>(),
+    ));
+    let app = loads_its_channels(app);
+    assert_eq!(*app.world().resource::<Channels>(), Channels::built_in());
 }
 
 #[test]

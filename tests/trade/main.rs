@@ -8,6 +8,7 @@ mod delivery;
 mod faults;
 mod guest;
 mod matching;
+mod mistakes;
 mod own_game;
 mod pools;
 mod reloading;

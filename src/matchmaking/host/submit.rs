@@ -8,7 +8,7 @@ use super::{LiveTickets, Progress, follow};
 use crate::{
     Players, StoreStatus,
     matchmaking::{
-        InvalidParty, SubmitTicket, Ticket, TicketRefusal, TicketStatus,
+        InvalidParty, Queues, SubmitTicket, Ticket, TicketRefusal, TicketStatus,
         line::Tick,
         lines::Lines,
         meters,
@@ -93,6 +93,9 @@ fn turn_away(world: &mut World, ticket: Ticket, why: TicketRefusal) {
 }
 
 fn check(world: &mut World, ticket: &Ticket, signed: bool) -> Result<(), TicketRefusal> {
+    if !world.contains_resource::<Queues>() {
+        return Err(TicketRefusal::Unavailable);
+    }
     let ready = *world.resource::<StoreStatus>() == StoreStatus::Ready;
     let mut lines = world.resource_mut::<Lines>();
     let line = lines

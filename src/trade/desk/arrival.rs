@@ -127,7 +127,8 @@ pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
     } else if save.revision < highest {
         if answer.rollback.as_ref() != Some(&save) || answer.unsettled {
             warn!(
-                "{} has a save of revision {}, but has traded from revision {highest}",
+                "{} has a save of revision {}, but has traded from revision {highest}: it is \
+                 an old one, or its `Tickets` were not loaded",
                 save.player, save.revision
             );
             world

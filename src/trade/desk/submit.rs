@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use bevy_ecs::prelude::*;
 use foldhash::HashMap;
+use tracing::error;
 
 use super::{
     Desk, cooldown, standing,
@@ -81,7 +82,12 @@ pub(super) fn open(world: &mut World, player: Entity, offer: Checked) -> Result<
         standing.gate.lock().submit.insert(ticket.id);
         standing.expect(ticket, None, now);
     }
-    offer.storage.take(world, player, &offer.pokemon.id);
+    let pokemon = &offer.pokemon.id;
+    offer.storage.take(world, player, pokemon);
+    // The offer stands, since this may be a second Pokemon with the id of one that was taken.
+    if offer.storage.find(world, player, pokemon).is_some() {
+        error!("Pokemon {pokemon} is held twice: `PokemonStorage::find` finds it after `take`");
+    }
 
     let mut desk = world.resource_mut::<Desk>();
     desk.unsaved.insert(player);
