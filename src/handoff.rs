@@ -6,7 +6,7 @@
 //! on the tick.
 //!
 //! ```
-//! use bevy_wonder::{PlayerId, RegionId, handoff::*};
+//! use bevy_wonder::{PlayerId, RegionId, Uuid, handoff::*};
 //!
 //! let key = SharedKey::generate();
 //! let desk = RosterDesk::open(&key, DeskConfig::default())?;
@@ -16,14 +16,14 @@
 //! let fleet = Fleet::new(&key, [(server, 1)])?;
 //!
 //! let (ash, misty) = (PlayerId::new("ash")?, PlayerId::new("misty")?);
-//! let roster = Roster::new(uuid::Uuid::from_u128(1), "duel", vec![vec![ash.clone()], vec![misty]]);
+//! let roster = Roster::new(Uuid::from_u128(1), "duel", vec![vec![ash.clone()], vec![misty]]);
 //! let server = fleet.allocate(&roster, &region, &[])?;
 //! fleet.confirm(&roster, &server)?;
 //!
 //! let seat = roster.seat(&ash).unwrap();
 //! let token = NetcodeMinter::new(&key, 7).mint(&seat, &server)?;
 //! assert!(desk.admit(&seat));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
 //! ```
 
 #[cfg(feature = "agones")]

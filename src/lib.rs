@@ -190,6 +190,18 @@ impl PluginGroup for WonderPlugins {
 #[doc = include_str!("../docs/trading.md")]
 #[doc = include_str!("../docs/commands.md")]
 #[doc = include_str!("../docs/testing.md")]
-#[doc = include_str!("../docs/announcements.md")]
-#[cfg_attr(all(feature = "matchmaking", feature = "signed_pings"), doc = include_str!("../docs/matchmaking.md"))]
+#[doc = include_str!("../docs/storage.md")]
 struct Manual;
+
+/// The same, for the pages that need more than the default features.
+#[cfg(all(
+    doctest,
+    feature = "agones",
+    feature = "discord",
+    feature = "signed_pings"
+))]
+#[doc = include_str!("../docs/announcements.md")]
+#[doc = include_str!("../docs/matchmaking.md")]
+#[doc = include_str!("../docs/beacons.md")]
+#[doc = include_str!("../docs/handoff.md")]
+struct FullManual;
