@@ -8,7 +8,7 @@ use crate::{
     pokemon::PokemonId,
     store::{Access, Database, Logged, Session, StoreError},
     trade::{
-        ClaimTicketId, STREAM, Tickets, TradeEvent,
+        ClaimTicketId, PoolId, STREAM, Tickets, TradeEvent,
         records::{LIVE, Live, POOLED},
     },
 };
@@ -18,6 +18,8 @@ pub(super) struct Census {
     pub expected: BTreeSet<PokemonId>,
     /// As of the last check.
     pub live: BTreeMap<ClaimTicketId, Live>,
+    /// The pools that held something at the last check.
+    pub stocked: BTreeSet<PoolId>,
     decided: BTreeSet<ClaimTicketId>,
     pub cursor: u64,
     pub trades: usize,
@@ -30,6 +32,7 @@ impl Census {
             session: Session::new(database, Access::Read),
             expected: BTreeSet::new(),
             live: BTreeMap::new(),
+            stocked: BTreeSet::new(),
             decided: BTreeSet::new(),
             cursor: 0,
             trades: 0,
@@ -51,6 +54,7 @@ impl Census {
             .try_for_each(|logged| self.follow(logged))?;
         self.live = live.into_iter().map(|live| (live.ticket(), live)).collect();
 
+        self.stocked = pooled.iter().map(|item| item.pool.clone()).collect();
         let mut held: Vec<_> = pooled.iter().map(|item| &item.pokemon.id).collect();
         // An entry counts even if no save lists its ticket, which shows a skipped gate at once.
         let queued = self

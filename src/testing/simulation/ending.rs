@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Problem, Run, step::channels};
+use super::{
+    Problem, Run,
+    step::{channels, main_pool},
+};
 use crate::{
     audit::{self, SavedHoldings},
     player::PlayerId,
@@ -41,10 +44,12 @@ impl Run {
         }
         self.calm_down()?;
         self.calm_down()?;
-        // Left alone, a ticket may wait only for a partner of its band, or for its claim.
+        // Left alone, a ticket may wait only for a partner of its band, for a pool that admins have
+        // emptied, or for its claim.
         let [_, rare] = channels();
+        let emptied = !self.census.stocked.contains(&main_pool());
         self.require(|live| match live {
-            Live::Queued(offer) => offer.channel == rare,
+            Live::Queued(offer) => offer.channel == rare || emptied,
             Live::Ready(outcome) => outcome.hidden,
         })?;
 

@@ -195,7 +195,7 @@ impl Run {
     fn administer(&mut self, index: usize, player: PlayerId) {
         let pokemon = self.census.expected.iter().choose(&mut self.dice).cloned();
         let pokemon = pokemon.unwrap_or(0.into());
-        let pool = PoolId::new("p").expect("a valid id");
+        let pool = main_pool();
         let action = match self.dice.random_range(..8u8) {
             0 => AdminAction::ReturnEntry(pokemon),
             1 => AdminAction::ResetCooldown(player, None),
@@ -230,4 +230,8 @@ impl Run {
 
 pub(super) fn channels() -> [ChannelId; 2] {
     ["main", "rare"].map(|id| ChannelId::new(id).expect("a valid id"))
+}
+
+pub(super) fn main_pool() -> PoolId {
+    PoolId::new("p").expect("a valid id")
 }
