@@ -6,8 +6,8 @@
 //! # A server
 //!
 //! [`WonderPlugins`] reads its channels from the asset `channels.ron`, and keeps its state in the
-//! SQLite file `wonder.db`. `wonder init assets` writes such a file, and
-//! [`Channels::built_in`](trade::Channels::built_in) is the same without one.
+//! SQLite file `wonder.db`. `wonder init assets` writes a `channels.ron`, and
+//! [`Channels::built_in`](trade::Channels::built_in) gives the same channels without a file.
 //! [`PartyPlugin`](party::PartyPlugin) gives each player a party, a PC and
 //! saves, for a game that has none of its own.
 //!
