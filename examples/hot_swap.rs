@@ -18,7 +18,7 @@ const QUEUES: &str = r#"(queues: [(
     skill_window: (start: 100, per_second: 200, max: 2000),
     max_rtt: (start: 100, per_second: 0, max: 100),
     rtt_disparity: (start: 100, per_second: 0, max: 100),
-    weights: (wait: 200),
+    weights: (wait: 200, unmatched: 50000),
     rules: (module: "placement", on_failure: FallBack),
 )])"#;
 

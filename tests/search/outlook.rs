@@ -50,6 +50,19 @@ fn each_limit_is_named() {
 }
 
 #[test]
+fn a_match_that_is_worse_than_timing_out_is_named() {
+    let stragglers = |unmatched: f64| {
+        let mut queue = queue(2, 1);
+        (queue.weights.wait, queue.weights.unmatched) = (200.0, unmatched);
+        let mut lobby = Lobby::of(queue, solos([1252.0, 1788.0]));
+        lobby.run(110.0);
+        lobby.search.outlook(0, lobby.now).map(|it| it.limit)
+    };
+    assert_eq!(stragglers(1000.0), Some(Limit::Unmatched));
+    assert_eq!(stragglers(50_000.0), None, "they have met");
+}
+
+#[test]
 fn a_veto_is_named() {
     let mut lobby = Lobby::of(eager(2, 1), solos([1500.0; 2]));
     lobby.run_scored(1.0, &mut Rule(|_: Candidate| Verdict::Veto));

@@ -143,6 +143,8 @@ pub enum Limit {
     PartySizes,
     /// Its best match costs more than `max_cost`.
     MaxCost,
+    /// Its best match costs more than timing out, which is `weights.unmatched`.
+    Unmatched,
     /// The scorer refused its groupings, or failed in a queue that then holds.
     Scorer,
     /// Nothing forbids a match, but a better one is likely to come.

@@ -8,6 +8,7 @@ use super::{
     fill::{Choice, Filler},
     lane::{Entrant, ordered_bits},
     pool::{Slot, Ticket},
+    price::ceiling,
     referee::{Extent, Referee},
     route::LaneId,
 };
@@ -18,13 +19,14 @@ pub(super) const REMEMBERED: usize = 1024;
 /// How many of them make one estimate.
 const PEERS: usize = 32;
 /// The limits in the order in which they thin out the other tickets.
-const FUNNEL: [Limit; 7] = [
+const FUNNEL: [Limit; 8] = [
     Limit::MaxRtt,
     Limit::RttDisparity,
     Limit::SkillWindow,
     Limit::Demands,
     Limit::PartySizes,
     Limit::MaxCost,
+    Limit::Unmatched,
     Limit::BetterMatchLikely,
 ];
 
@@ -150,10 +152,14 @@ fn limit_in_lane(view: View, lane: LaneId, anchor: Entrant) -> Limit {
         },
         &referee,
     ) {
-        return referee
-            .assess(&filler.best, 0)
-            .err()
-            .unwrap_or(Limit::BetterMatchLikely);
+        for entrant in &mut filler.best {
+            entrant.price = ceiling(entrant.waited, terms);
+        }
+        return match referee.assess(&filler.best, 0) {
+            Ok(figures) if referee.gain(&filler.best, figures) > 0.0 => Limit::BetterMatchLikely,
+            Ok(_) => Limit::Unmatched,
+            Err(limit) => limit,
+        };
     }
     // Each suits the ticket, but they do not suit each other, or their sizes do not add up.
     let everyone = Extent::of(&others).with(&anchor);

@@ -43,16 +43,21 @@ pub(super) fn urgency(waited: f32, terms: &Terms) -> f32 {
 pub(super) fn settle(estimate: f32, size: u8, waited: f32, terms: &Terms) -> f32 {
     let premium = 1.0 + PARTY_PREMIUM * f32::from(size - 1);
     let doubted = premium * estimate.max(0.0) + DOUBT * terms.wait * waited;
+    if waited >= terms.timeout - LAST_CALL_SECONDS {
+        ceiling(waited, terms)
+    } else {
+        doubted.max(floor(terms)).min(ceiling(waited, terms))
+    }
+}
+
+/// The highest price: what timing out would cost from here on.
+pub(super) fn ceiling(waited: f32, terms: &Terms) -> f32 {
     // A time-out costs `unmatched` in place of the wait, not on top of it.
     let giving_up = terms.unmatched - (terms.wait * waited).min(terms.unmatched / 2.0);
-    let last_call = waited >= terms.timeout - LAST_CALL_SECONDS;
-    let price = if last_call {
-        giving_up
-    } else {
-        doubted.min(giving_up)
-    };
-    // Even where nothing has a weight, a match must beat waiting.
-    price
-        .max(terms.wait * PASS_INTERVAL.as_secs_f32())
-        .max(1e-3)
+    giving_up.max(floor(terms))
+}
+
+/// The wait for the next pass. Even where nothing has a weight, a match must beat waiting.
+fn floor(terms: &Terms) -> f32 {
+    (terms.wait * PASS_INTERVAL.as_secs_f32()).max(1e-3)
 }
