@@ -45,11 +45,18 @@ impl Run {
         self.calm_down()?;
         self.calm_down()?;
         // Left alone, a ticket may wait only for a partner of its band, for a pool that admins have
-        // emptied, or for its claim.
-        let [_, rare] = channels();
+        // emptied while nobody else waits, or for its claim.
+        let [main, rare] = channels();
         let emptied = !self.census.stocked.contains(&main_pool());
+        let has_partner = |player: &PlayerId| {
+            self.census.live.values().any(|live| {
+                matches!(live, Live::Queued(other) if other.channel == main && other.player != *player)
+            })
+        };
         self.require(|live| match live {
-            Live::Queued(offer) => offer.channel == rare || emptied,
+            Live::Queued(offer) => {
+                offer.channel == rare || (emptied && !has_partner(&offer.player))
+            }
             Live::Ready(outcome) => outcome.hidden,
         })?;
 
