@@ -43,28 +43,29 @@ impl Party {
         if let Some(limit) = queue.max_party_spread.filter(|&limit| spread > limit) {
             return Err(InvalidParty::RatingsTooFarApart { spread, limit });
         }
-        let usable = match queue.regions.as_slice() {
-            [] => first
-                .rtts
-                .iter()
-                .any(|(region, _)| self.can_use(region, queue)),
-            regions => regions.iter().any(|region| self.can_use(region, queue)),
-        };
+        let usable = self.has_usable_region(queue);
         usable.then_some(()).ok_or(InvalidParty::NoUsableRegion)
     }
 
-    /// Whether the limits widen enough, before the time-out, for the party to play in `region`.
-    fn can_use(&self, region: &RegionId, queue: &Queue) -> bool {
-        let round_trips = self
-            .players
-            .iter()
-            .filter_map(|player| player.rtts.get(region));
-        let millis = round_trips.map(|round_trip| round_trip.millis);
+    /// Whether the limits widen enough, before the time-out, for the party to play somewhere.
+    fn has_usable_region(&self, queue: &Queue) -> bool {
         let max_rtt = queue.max_rtt.after(queue.timeout()) as f32;
-        let all_measured = millis.clone().count() == self.players.len();
-        (all_measured || queue.regions.len() == 1)
-            && millis.clone().all(|millis| millis <= max_rtt)
-            && extent(millis.map(f64::from)) <= queue.rtt_disparity.after(queue.timeout()) + 1e-3
+        let max_disparity = queue.rtt_disparity.after(queue.timeout()) + 1e-3;
+        let can_use = |(position, region): (usize, &RegionId)| {
+            let players = self.players.iter();
+            let round_trips = players.filter_map(|player| player.rtts.get_near(region, position));
+            let millis = round_trips.map(|round_trip| round_trip.millis);
+            millis.clone().all(|millis| millis <= max_rtt)
+                && (queue.regions.len() == 1 || millis.clone().count() == self.players.len())
+                && extent(millis.map(f64::from)) <= max_disparity
+        };
+        match queue.regions.as_slice() {
+            [] => {
+                let listed = self.players[0].rtts.iter().map(|pair| pair.0);
+                listed.enumerate().any(can_use)
+            }
+            regions => regions.iter().enumerate().any(can_use),
+        }
     }
 }
 
