@@ -45,6 +45,10 @@ use crate::Timestamp;
 
 /// The least time between two passes that is worth while.
 const PASS_INTERVAL: Duration = Duration::from_millis(100);
+/// A pass reads every ticket, so in a long queue the time between passes grows by this for each.
+const INTERVAL_A_TICKET: Duration = Duration::from_micros(5);
+/// Two passes still fit in a ticket's last call.
+const MAX_PASS_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The waiting tickets of one queue, and the search for their matches.
 ///
@@ -140,7 +144,8 @@ impl Search {
         let next_look = self
             .next_look
             .filter(|_| self.pool.players() >= self.terms.players)?;
-        Some(next_look.max(self.last_pass + PASS_INTERVAL))
+        let interval = INTERVAL_A_TICKET * self.len() as u32;
+        Some(next_look.max(self.last_pass + interval.clamp(PASS_INTERVAL, MAX_PASS_INTERVAL)))
     }
 
     /// Forgets the regions that no waiting ticket can use, and the history that names them.

@@ -211,6 +211,20 @@ fn made_up_regions_do_not_crowd_out_real_ones() {
 }
 
 #[test]
+fn a_long_queue_is_searched_less_often() {
+    let millis_between_passes = |tickets: i32| {
+        let far_apart = (0..tickets).map(|step| f64::from(step) * 10.0);
+        let mut queue = queue(2, 1);
+        queue.skill_window = Widening::fixed(1.0);
+        let mut lobby = Lobby::of(queue, solos(far_apart));
+        assert!(lobby.pass().is_empty());
+        lobby.join(solo("new", -10.0)).unwrap();
+        (lobby.search.next_pass().unwrap() - lobby.now).as_millis()
+    };
+    assert_eq!([10, 29_999].map(millis_between_passes), [100, 150]);
+}
+
+#[test]
 fn extreme_settings_still_match() {
     for weight in [0.0, 1e9] {
         for (teams, team_size) in [(2, 1), (2, 3)] {
