@@ -4,26 +4,58 @@ use std::time::{Duration, Instant};
 
 use bevy_ecs::prelude::*;
 
-/// What every slice gets done, so that no stage starves.
-const MIN_STEPS: u32 = 8;
+/// The most requests and events in a round that does not count as falling behind.
+const USUAL_ROUND: usize = 2048;
 
-/// The time that matchmaking has left in this tick. In lockstep there is no limit, since real time
-/// must not change a run.
-#[derive(Resource, Clone, Copy, Default)]
-pub(super) struct Budget(Option<Duration>);
+/// The time that matchmaking has left in this tick.
+#[derive(Resource, Clone, Copy)]
+pub(super) struct Budget {
+    left: Option<Duration>,
+    /// What every slice gets done, so that no stage starves.
+    assured_steps: u32,
+    /// What a tick gets in lockstep, where real time must not change a run.
+    in_lockstep: Option<Duration>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self {
+            left: None,
+            assured_steps: 8,
+            in_lockstep: None,
+        }
+    }
+}
 
 impl Budget {
-    /// A twelfth of the tick, which is 1.3 ms at Bevy's default rate.
-    pub fn for_tick(tick: Duration, lockstep: bool) -> Self {
-        Self((!lockstep).then_some(tick / 12))
+    /// One step for each slice, as on a server that is always out of time.
+    #[cfg(test)]
+    pub const STARVED: Self = Self {
+        left: None,
+        assured_steps: 1,
+        in_lockstep: Some(Duration::ZERO),
+    };
+
+    /// Starts a tick, with a twelfth of it: 1.3 ms at Bevy's default rate.
+    ///
+    /// Rounds grow as the node falls behind, and the share grows with them, up to a quarter. A
+    /// fixed one would let a rush pile up while the processor idles.
+    pub fn refill(&mut self, tick: Duration, largest_round: usize, lockstep: bool) {
+        let behind = (largest_round as f64 / USUAL_ROUND as f64).clamp(1.0, 3.0);
+        self.left = match lockstep {
+            true => self.in_lockstep,
+            false => Some(tick.mul_f64(behind) / 12),
+        };
     }
 
     /// Runs `work`, and takes its time out of the budget.
     pub fn spend(&mut self, work: impl FnOnce(Slice)) {
         let start = Instant::now();
-        let deadline = self.0.map(|left| start + left);
-        work(Slice { deadline, steps: 0 });
-        self.0 = self.0.map(|left| left.saturating_sub(start.elapsed()));
+        work(Slice {
+            deadline: self.left.map(|left| start + left),
+            assured_steps: self.assured_steps,
+        });
+        self.left = self.left.map(|left| left.saturating_sub(start.elapsed()));
     }
 
     /// As [`spend`](Self::spend), for work that needs the whole world.
@@ -38,13 +70,37 @@ impl Budget {
 #[derive(Clone, Default)]
 pub(super) struct Slice {
     deadline: Option<Instant>,
-    steps: u32,
+    assured_steps: u32,
 }
 
 impl Slice {
+    /// A slice that leaves the time to later stages.
+    pub fn least(&self) -> Self {
+        Self {
+            deadline: self.deadline.map(|_| Instant::now()),
+            ..*self
+        }
+    }
+
     /// Whether there is time for another step.
     pub fn step(&mut self) -> bool {
-        self.steps += 1;
-        self.steps <= MIN_STEPS || self.deadline.is_none_or(|end| Instant::now() < end)
+        let assured = self.assured_steps > 0;
+        self.assured_steps -= u32::from(assured);
+        assured || self.deadline.is_none_or(|end| Instant::now() < end)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_node_that_falls_behind_takes_up_to_a_quarter_of_the_tick() {
+        let seconds = [0, 2048, 4096, 1_000_000].map(|round| {
+            let mut budget = Budget::default();
+            budget.refill(Duration::from_secs(12), round, false);
+            budget.left.unwrap().as_secs()
+        });
+        assert_eq!(seconds, [1, 1, 2, 3]);
     }
 }

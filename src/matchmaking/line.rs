@@ -32,9 +32,11 @@ pub(super) struct Line {
     pub removal: Option<Removal>,
     pub link: Link<QueueStream>,
     pub lead: Option<Lead>,
-    /// The last round's news. The next round waits until it is all delivered.
+    /// The last round's news. It is delivered while the next round runs, whose own news waits.
     pub events: VecDeque<Logged<Event>>,
     pub answers: VecDeque<Answer>,
+    /// How many requests and events that round brought.
+    pub round_size: usize,
     /// Whom this node last told that it is alive, and when.
     last_word: Option<(NodeId, Timestamp)>,
     /// Until then its lease is left free for a standby to take.
@@ -67,6 +69,7 @@ impl Line {
             lead: None,
             events: VecDeque::new(),
             answers: VecDeque::new(),
+            round_size: 0,
             last_word: None,
             offered_until: Timestamp::default(),
             status: None,
@@ -86,7 +89,8 @@ impl Line {
         if let Some(lead) = &mut self.lead {
             lead.coordinator.set_context(context.clone());
         }
-        let Some(update) = self.link.receive() else {
+        let delivered = self.events.is_empty() && self.answers.is_empty();
+        let Some(update) = delivered.then(|| self.link.receive()).flatten() else {
             return false;
         };
         match update.lead {
@@ -99,6 +103,7 @@ impl Line {
             }
             store::Lead::Lost => self.lead = None,
         }
+        self.round_size = update.intake.requests.len() + update.events.len();
         if let Some(lead) = &mut self.lead {
             lead.take_in(update.intake, update.more_requests, update.events.len());
         }
@@ -107,16 +112,20 @@ impl Line {
         update.missed
     }
 
-    /// Stages what was decided, and starts the next round once the last one is dealt with.
+    /// Stages what was decided, and starts the next round once the last one's requests are handled.
     pub fn exchange(&mut self, store: &Store, tick: &Tick, leases: usize) {
         self.stage(tick);
-        let intake = self.lead.as_ref().is_some_and(Lead::has_requests);
-        if intake || !self.events.is_empty() || !self.answers.is_empty() {
+        if self.has_requests() {
             return;
         }
         self.speak(tick, leases);
         let term = tick.term.filter(|_| self.wants_lease(tick));
         self.link.exchange(store, tick.node, term);
+    }
+
+    /// Whether the coordinator has requests to handle, which hold up the next round.
+    pub fn has_requests(&self) -> bool {
+        self.lead.as_ref().is_some_and(Lead::has_requests)
     }
 
     /// A removed queue is led only to empty it, and only if nobody else has led it for a while.

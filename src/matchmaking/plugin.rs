@@ -145,10 +145,12 @@ pub enum MatchmakingSystems {
 fn begin_tick(
     (mut tick, mut budget): (ResMut<Tick>, ResMut<Budget>),
     (clock, time): (Res<Clock>, Res<Time<Fixed>>),
-    (node, store): (Res<Node>, Res<Store>),
+    (node, store, lines): (Res<Node>, Res<Store>, Res<Lines>),
     #[cfg(feature = "handoff")] handoff: Option<Res<super::handover::Handoff>>,
 ) {
-    *budget = Budget::for_tick(time.timestep(), store.is_lockstep());
+    let largest_round = lines.all.iter().map(|line| line.round_size).max();
+    let largest_round = largest_round.unwrap_or_default();
+    budget.refill(time.timestep(), largest_round, store.is_lockstep());
     tick.now = clock.now();
     (tick.node, tick.role) = (node.id(), node.role());
     tick.term = node.term(time.timestep());

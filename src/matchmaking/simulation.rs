@@ -13,7 +13,7 @@ use bevy_app::AppExit;
 use rand::{prelude::*, rngs::Xoshiro256PlusPlus};
 
 use self::{audit::Audit, server::Server};
-use super::*;
+use super::{budget::Budget, *};
 use crate::{
     PlayerId, Role,
     store::{Fault, Worker},
@@ -94,6 +94,7 @@ impl Simulation {
         }
         for server in &mut self.servers {
             server.app.insert_resource(queues());
+            server.app.insert_resource(Budget::default());
         }
         for _ in 0..60 {
             self.bed.clock().advance(Duration::from_millis(1500));

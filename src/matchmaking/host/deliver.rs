@@ -25,8 +25,12 @@ pub fn deliver(world: &mut World) {
             if line(world, index).receive(&tick) {
                 ask_again(world, index);
             }
+            // Requests go first, so that the store has work while the news is delivered.
+            let mut slice = match line(world, index).has_requests() {
+                true => slice.least(),
+                false => slice.clone(),
+            };
             // Until the node knows its number, it cannot tell which events are its own.
-            let mut slice = slice.clone();
             while tick.node.is_some() && slice.step() {
                 let line = line(world, index);
                 if let Some(logged) = line.events.pop_front() {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::{Audit, queues};
 use crate::{
     Player, PlayerId, Players, Timestamp,
-    matchmaking::*,
+    matchmaking::{budget::Budget, *},
     store::{Fault, Store, Worker},
     testing::{TestApp, TestBed},
 };
@@ -49,6 +49,9 @@ impl Server {
                 .add_observer(move |found: On<MatchFound>| {
                     matches.lock().matches.push(found.game.clone());
                 });
+            if seed % 4 >= 2 {
+                app.insert_resource(Budget::STARVED);
+            }
             #[cfg(feature = "handoff")]
             if seed.is_multiple_of(2) {
                 app.add_plugins(servers.plugin());
