@@ -7,9 +7,14 @@ mod handoff;
 mod pings;
 mod plugin;
 mod presence;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+mod races;
 mod ratings;
 mod ready_check;
 mod rig;
+#[cfg(feature = "postgres")]
+#[path = "../support/schema.rs"]
+mod schema;
 mod scoring;
 mod settings;
 mod tickets;

@@ -12,6 +12,9 @@ mod loading;
 mod node;
 mod offers;
 mod queues;
+#[cfg(feature = "postgres")]
+#[path = "../support/schema.rs"]
+mod schema;
 mod shipped;
 mod support;
 mod versions;

@@ -1,6 +1,6 @@
 //! Publishing and rolling back.
 
-use bevy_wonder::{Clock, Database, rules::*};
+use bevy_wonder::{Clock, prelude::*, rules::*};
 
 use crate::support::*;
 
@@ -74,7 +74,24 @@ fn publishing_twice_makes_one_version() {
 
 #[test]
 fn operators_who_publish_at_once_each_get_a_number() {
-    let published = empty();
+    publish_at_once(empty());
+}
+
+#[cfg(feature = "postgres")]
+#[test]
+#[ignore = "needs WONDER_TEST_POSTGRES"]
+fn operators_who_publish_at_once_on_postgres_each_get_a_number() {
+    let database: Database = crate::schema::new_schema().parse().unwrap();
+    // A node creates the tables.
+    let bed = bevy_wonder::testing::TestBed::default().with_database(database.clone());
+    bed.start(|app| {
+        app.add_plugins(TradePlugin::new(Channels::default()))
+            .add_plugins(PartyPlugin::default());
+    });
+    publish_at_once(Published::new(database));
+}
+
+fn publish_at_once(published: Published) {
     let mut numbers = std::thread::scope(|scope| {
         let published = &published;
         let threads = [0.1, 0.2, 0.3, 0.4].map(|q| scope.spawn(move || publish(published, q)));
