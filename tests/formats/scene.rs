@@ -17,7 +17,7 @@ const MODULE: &str = include_str!("rule.wat");
 /// How long the scene takes.
 const LENGTH: Duration = Duration::from_secs(20);
 
-fn id<T: FromStr<Err: Debug>>(text: &str) -> T {
+pub fn id<T: FromStr<Err: Debug>>(text: &str) -> T {
     text.parse().unwrap()
 }
 
@@ -65,7 +65,7 @@ fn enter(app: &mut TestApp, queue: &str, players: &[&str]) {
     app.advance(LENGTH / 5);
 }
 
-fn find(app: &mut TestApp, player: &str) -> TicketFound {
+pub fn find(app: &mut TestApp, player: &str) -> TicketFound {
     let found = app.record::<TicketFound>();
     app.send(FindTicket::new(id(player)));
     found.take().remove(0)
