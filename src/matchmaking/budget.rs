@@ -11,6 +11,8 @@ const USUAL_ROUND: usize = 2048;
 #[derive(Resource, Clone, Copy)]
 pub(super) struct Budget {
     left: Option<Duration>,
+    /// What [`Self::draw_reserve`] tops it up to.
+    reserve: Option<Duration>,
     /// What every slice gets done, so that no stage starves.
     assured_steps: u32,
     /// What a tick gets in lockstep, where real time must not change a run.
@@ -21,6 +23,7 @@ impl Default for Budget {
     fn default() -> Self {
         Self {
             left: None,
+            reserve: None,
             assured_steps: 8,
             in_lockstep: None,
         }
@@ -32,6 +35,7 @@ impl Budget {
     #[cfg(test)]
     pub const STARVED: Self = Self {
         left: None,
+        reserve: None,
         assured_steps: 1,
         in_lockstep: Some(Duration::ZERO),
     };
@@ -46,6 +50,12 @@ impl Budget {
             true => self.in_lockstep,
             false => Some(tick.mul_f64(behind) / 12),
         };
+        self.reserve = self.left.map(|whole| whole / 4);
+    }
+
+    /// Leaves at least a quarter of the tick's budget, or tickets could enter faster than they match.
+    pub fn draw_reserve(&mut self) {
+        self.left = self.left.max(self.reserve);
     }
 
     /// Runs `work`, and takes its time out of the budget.
@@ -102,5 +112,16 @@ mod tests {
             budget.left.unwrap().as_secs()
         });
         assert_eq!(seconds, [1, 1, 2, 3]);
+    }
+
+    #[test]
+    fn the_reserve_outlasts_the_earlier_stages() {
+        let mut budget = Budget::default();
+        budget.refill(Duration::from_secs(48), 0, false);
+        budget.draw_reserve();
+        assert_eq!(budget.left, Some(Duration::from_secs(4)));
+        budget.left = Some(Duration::ZERO);
+        budget.draw_reserve();
+        assert_eq!(budget.left, Some(Duration::from_secs(1)));
     }
 }

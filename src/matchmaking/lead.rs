@@ -154,6 +154,7 @@ pub(super) fn search(
 ) {
     if node.id().is_some() {
         let node = node.bypass_change_detection();
+        budget.draw_reserve();
         budget.spend(|slice| {
             for lead in lines.leads() {
                 lead.search(&store, &scorers, node, slice.clone());

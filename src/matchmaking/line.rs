@@ -143,7 +143,8 @@ impl Line {
             }
             return waited && (has_tickets || !removal.emptied);
         }
-        if waited && !has_tickets && self.link.backlog() == 0 {
+        // Its last events may call for a server's release, which is the lead's work.
+        if waited && !has_tickets && self.link.backlog() == 0 && self.events.is_empty() {
             (removal.emptied, self.lead) = (true, None);
             self.link.resign();
         }

@@ -39,6 +39,8 @@ pub struct QueueStatus {
 #[derive(Resource, Default)]
 pub(super) struct Lines {
     pub all: Vec<Line>,
+    /// The line that is served first in this tick, so that a busy one cannot starve the others.
+    first: usize,
     /// The search for queues that this node's settings lack, and that have work left.
     survey: Option<Pending<Result<Vec<QueueId>, StoreError>>>,
     next_survey: Timestamp,
@@ -62,7 +64,21 @@ impl Lines {
     }
 
     pub fn leads(&mut self) -> impl Iterator<Item = &mut Lead> {
-        self.all.iter_mut().filter_map(|line| line.lead.as_mut())
+        let (later, sooner) = self.all.split_at_mut(self.first);
+        let lines = sooner.iter_mut().chain(later);
+        lines.filter_map(|line| line.lead.as_mut())
+    }
+
+    /// Each line's position, in this tick's order.
+    pub fn turns(&self) -> impl Iterator<Item = usize> + use<> {
+        (self.first..self.all.len()).chain(0..self.first)
+    }
+
+    /// Starts a tick, in which the next line that is not idle goes first.
+    pub fn pass_turn(&mut self) {
+        let mut others = self.turns().skip(1);
+        let next = others.find(|&index| self.all[index].round_size > 0);
+        self.first = next.unwrap_or(self.first);
     }
 
     /// Starts each line's next round, and offers a queue to a standby that has two fewer.
@@ -171,5 +187,25 @@ pub(super) fn publish_status(
             Some(mut shown) => drop(shown.set_if_neq(status)),
             None => line.status = Some(commands.spawn(status).id()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn busy_lines_take_turns_to_go_first() {
+        let mut lines = Lines::default();
+        for (name, round_size) in [("a", 900), ("idle", 0), ("c", 1)] {
+            let mut line = Line::new(Queue::new(name.parse().unwrap(), 2, 1).into(), None);
+            line.round_size = round_size;
+            lines.all.push(line);
+        }
+        let orders = [(); 3].map(|()| {
+            lines.pass_turn();
+            Vec::from_iter(lines.turns())
+        });
+        assert_eq!(orders, [[2, 0, 1], [0, 1, 2], [2, 0, 1]]);
     }
 }

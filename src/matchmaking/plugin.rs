@@ -145,9 +145,10 @@ pub enum MatchmakingSystems {
 fn begin_tick(
     (mut tick, mut budget): (ResMut<Tick>, ResMut<Budget>),
     (clock, time): (Res<Clock>, Res<Time<Fixed>>),
-    (node, store, lines): (Res<Node>, Res<Store>, Res<Lines>),
+    (node, store, mut lines): (Res<Node>, Res<Store>, ResMut<Lines>),
     #[cfg(feature = "handoff")] handoff: Option<Res<super::handover::Handoff>>,
 ) {
+    lines.pass_turn();
     let largest_round = lines.all.iter().map(|line| line.round_size).max();
     let largest_round = largest_round.unwrap_or_default();
     budget.refill(time.timestep(), largest_round, store.is_lockstep());

@@ -38,6 +38,34 @@ fn no_ticket_is_lost_or_in_two_matches() {
     assert!(seen.contains_key("started") && seen.contains_key("fault"));
 }
 
+#[test]
+fn a_removed_queue_is_led_until_its_last_events_are_delivered() {
+    let bed = TestBed::default();
+    let server = &mut Server::start(&bed, 1, &Audit::default());
+    for number in 0..3 {
+        let mut player = Member::new(number.into(), 1500.0, 100.0);
+        player.rtts = [("eu".parse().unwrap(), 20.0)].into_iter().collect();
+        let queue = QUEUES[1].parse().unwrap();
+        server.submit(SubmitTicket::new(
+            number.into(),
+            queue,
+            Party::new([player]),
+        ));
+    }
+    (0..10).for_each(|_| server.step());
+    // All three end in one round, which comes back late to a node that is out of time.
+    server.app.insert_resource(Queues::new([]).unwrap());
+    server.step();
+    server.app.insert_resource(Budget::STARVED);
+    bed.clock().advance(Duration::from_secs(60));
+    let states = [(); 3].map(|()| {
+        server.step();
+        let line = &server.app.world().resource::<lines::Lines>().all[1];
+        (line.events.len(), line.lead.is_some())
+    });
+    assert_eq!(states, [(2, true), (1, true), (0, false)]);
+}
+
 fn queues() -> Queues {
     let queue = |(name, team_size): (&str, usize)| {
         let mut queue = Queue::new(name.parse().unwrap(), 2, team_size);

@@ -21,7 +21,7 @@ use crate::{
 pub fn deliver(world: &mut World) {
     Budget::spend_in(world, |world, slice| {
         let tick = *world.resource::<Tick>();
-        for index in 0..world.resource::<Lines>().all.len() {
+        for index in world.resource::<Lines>().turns() {
             if line(world, index).receive(&tick) {
                 ask_again(world, index);
             }
