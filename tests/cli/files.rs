@@ -53,5 +53,5 @@ fn an_unknown_species_is_a_warning_unless_the_folder_lists_it() {
 fn nothing_to_check_is_no_pass() {
     let shell = Shell::new();
     shell.says("check .", 1, "channels.ron is missing");
-    shell.says("check absent", 1, "not a folder");
+    shell.says("check absent", 2, "not a folder");
 }

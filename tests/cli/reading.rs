@@ -184,7 +184,7 @@ fn events_are_followed_as_they_are_committed() {
 #[test]
 fn pruned_events_are_owned_up_to_and_history_outlasts_them() {
     let (shell, _) = after_some_trades("Pal");
-    shell.run("prune --db wonder.db --keep-days 0", 0);
+    shell.run("prune --keep-days 0", 0);
     shell.says("events", 0, "were pruned");
     shell.says("history --player ash", 0, "traded to misty");
 }

@@ -16,8 +16,8 @@ fn after_a_trade() -> Shell {
 #[test]
 fn a_backup_audits_like_its_source_and_replaces_nothing() {
     let shell = after_a_trade();
-    shell.says("audit --db wonder.db", 0, "every Pokemon is accounted for");
-    shell.says("backup copy.db --db wonder.db", 0, "to copy.db");
+    shell.says("audit", 0, "every Pokemon is accounted for");
+    shell.says("backup copy.db", 0, "to copy.db");
     assert_eq!(
         shell.json("audit --db copy.db"),
         shell.json("audit --db wonder.db")

@@ -101,7 +101,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Verb::Return { pokemon } => (ReturnEntry(pokemon), true),
         Verb::ResetCooldown { player, channel } => (ResetCooldown(player, channel), true),
         Verb::PoolAdd { pool, properties } => {
-            let description = properties.join(" ");
+            let description = property_string(&properties);
             description.parse::<Properties>()?;
             (AddToPool(pool, description), true)
         }
@@ -119,5 +119,37 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         sending.send(&live, action)
     } else {
         lists::write_offs(&live, &live.inspector()?.dry_run(&action)?)
+    }
+}
+
+/// Puts back the quotes that the shell took off `nickname="Big Shiny"`. A lone argument is a whole
+/// property string.
+fn property_string(arguments: &[String]) -> String {
+    let word = |argument: &String| {
+        let bare = argument.contains(char::is_whitespace) && !argument.contains(['"', '“', '”']);
+        match bare && arguments.len() > 1 {
+            true => format!("\"{argument}\""),
+            false => argument.clone(),
+        }
+    };
+    Vec::from_iter(arguments.iter().map(word)).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_of_several_words_survives_the_shell() {
+        let expected = r#"pikachu nickname="Big Shiny""#.parse::<Properties>().unwrap();
+        for arguments in [
+            &["pikachu", "nickname=Big Shiny"][..],
+            &["pikachu", r#"nickname="Big Shiny""#],
+            &[r#"pikachu nickname="Big Shiny""#],
+        ] {
+            let arguments = Vec::from_iter(arguments.iter().copied().map(String::from));
+            assert_eq!(property_string(&arguments).parse().as_ref(), Ok(&expected));
+        }
+        assert_eq!(property_string(&["ditto shiny".into()]), "ditto shiny");
     }
 }

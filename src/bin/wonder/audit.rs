@@ -13,14 +13,16 @@ use bevy_wonder::{
     audit::{self, Report, SavedHoldings},
 };
 
-use crate::output::{say, say_json};
+use crate::{
+    live::Address,
+    output::{say, say_json},
+};
 
 /// Name any Pokemon that is held twice or not at all (exit status 1)
 #[derive(clap::Args)]
 pub struct Args {
-    /// The database
-    #[arg(long, value_name = "URL", env = "WONDER_DB", hide_env_values = true)]
-    db: String,
+    #[command(flatten)]
+    db: Address,
     /// What the game's own saves hold, one player a line:
     /// {"player": ID, "pokemon": [ID, ...], "tickets": TICKETS}
     #[arg(long, value_name = "FILE.jsonl")]
@@ -31,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let database: Database = args.db.parse()?;
+    let database = args.db.database()?;
     let report = match &args.holdings {
         Some(path) => check_with_file(&database, path)?,
         None => audit::check(&database)?,

@@ -7,6 +7,7 @@ use std::{
     process::ExitCode,
 };
 
+use anyhow::ensure;
 use bevy_wonder::{
     ConfigError, MAX_CONFIG_BYTES, Species, announce::Announcements, command::ReplyTexts,
     matchmaking::Queues, trade::Channels,
@@ -22,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
-    let findings = Findings::of(&dir);
+    let findings = Findings::of(&dir)?;
     for path in &findings.valid {
         say(format_args!("ok: {}", path.display()))?;
     }
@@ -47,13 +48,9 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub fn of(dir: &Path) -> Self {
+    pub fn of(dir: &Path) -> anyhow::Result<Self> {
+        ensure!(dir.is_dir(), "{} is not a folder", dir.display());
         let mut findings = Self::default();
-        if !dir.is_dir() {
-            let error = format!("{} is not a folder", dir.display());
-            findings.errors.push(error);
-            return findings;
-        }
         let species = findings.read(dir.join("species.ron"), |bytes| Species::from_ron(bytes));
         let channels = dir.join("channels.ron");
         let (species, mut settings) = (species.unwrap_or_default(), None);
@@ -76,7 +73,7 @@ impl Findings {
             );
             findings.errors.push(error);
         }
-        findings
+        Ok(findings)
     }
 
     fn lint(

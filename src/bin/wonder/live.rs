@@ -3,12 +3,24 @@
 use bevy_wonder::{Database, inspect::Inspector};
 
 #[derive(clap::Args)]
-pub struct Live {
+pub struct Address {
     /// The database
     // As text, so that clap never echoes a password in an error.
     #[arg(long, global = true, value_name = "URL", default_value = "wonder.db")]
     #[arg(env = "WONDER_DB", hide_env_values = true)]
     db: String,
+}
+
+impl Address {
+    pub fn database(&self) -> anyhow::Result<Database> {
+        Ok(self.db.parse()?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Live {
+    #[command(flatten)]
+    db: Address,
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -16,7 +28,7 @@ pub struct Live {
 
 impl Live {
     pub fn database(&self) -> anyhow::Result<Database> {
-        Ok(self.db.parse()?)
+        self.db.database()
     }
 
     pub fn inspector(&self) -> anyhow::Result<Inspector> {

@@ -2,25 +2,24 @@
 
 use std::{process::ExitCode, time::Duration};
 
-use bevy_wonder::{Clock, Database, Timestamp, audit};
+use bevy_wonder::{Clock, Timestamp, audit};
 
-use crate::output::say;
+use crate::{live::Address, output::say};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Delete old trading events, and with them the payloads of claimed Pokemon, also while servers run
 #[derive(clap::Args)]
 pub struct Args {
-    /// The database
-    #[arg(long, value_name = "URL", env = "WONDER_DB", hide_env_values = true)]
-    db: String,
+    #[command(flatten)]
+    db: Address,
     /// Keep the events of this many days
     #[arg(long, value_name = "DAYS")]
     keep_days: u32,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let database: Database = args.db.parse()?;
+    let database = args.db.database()?;
     let epoch = Timestamp::default();
     let cutoff = epoch + (Clock::default().now() - (epoch + DAY * args.keep_days));
     let pruned = audit::prune(&database, cutoff)?;

@@ -19,7 +19,10 @@ use bevy_wonder::{
 };
 
 pub use self::{named::try_named, rehearsal::Rehearsal};
-use crate::output::{complain, say, say_table};
+use crate::{
+    live::Address,
+    output::{complain, say, say_table},
+};
 
 /// Try WebAssembly rules, and publish them to every node
 #[derive(clap::Args)]
@@ -37,7 +40,7 @@ enum Action {
         #[command(flatten)]
         subject: Subject,
         #[command(flatten)]
-        store: Store,
+        store: Address,
         /// The module to replace, as a config names it [default: the file's name]
         #[arg(long)]
         name: Option<RuleName>,
@@ -51,14 +54,14 @@ enum Action {
     /// List the published versions; `*` marks those in force
     List {
         #[command(flatten)]
-        store: Store,
+        store: Address,
         /// Only this module's
         name: Option<RuleName>,
     },
     /// Return to what was in force before the current version
     Rollback {
         #[command(flatten)]
-        store: Store,
+        store: Address,
         /// The module
         name: RuleName,
         /// Go to this version instead
@@ -82,13 +85,6 @@ struct Subject {
     team_size: Vec<usize>,
 }
 
-#[derive(clap::Args)]
-struct Store {
-    /// The database
-    #[arg(long, value_name = "URL", env = "WONDER_DB", hide_env_values = true)]
-    db: String,
-}
-
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     match args.action {
         Action::Check(subject) => {
@@ -103,7 +99,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             note,
             force,
         } => {
-            let published = store.open()?;
+            let published = open(&store)?;
             let name = name.map_or_else(|| subject.file.to_string_lossy().parse(), Ok);
             let name = name.context("the file's name cannot name a rule; give one with --name")?;
             let Some(module) = subject.check(!force)? else {
@@ -116,7 +112,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 version.number
             ))?;
         }
-        Action::List { store, name } => list(&store.open()?, name.as_ref())?,
+        Action::List { store, name } => list(&open(&store)?, name.as_ref())?,
         Action::Rollback {
             store,
             name,
@@ -128,10 +124,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             } else {
                 Rollback::Previous
             };
-            match store
-                .open()?
-                .rollback(&name, to.map_or(otherwise, Rollback::To))?
-            {
+            match open(&store)?.rollback(&name, to.map_or(otherwise, Rollback::To))? {
                 Some(version) => say(format_args!(
                     "version {} of `{name}` is in force",
                     version.number
@@ -195,10 +188,8 @@ impl Subject {
     }
 }
 
-impl Store {
-    fn open(&self) -> anyhow::Result<Published> {
-        Ok(Published::new(self.db.parse()?))
-    }
+fn open(store: &Address) -> anyhow::Result<Published> {
+    store.database().map(Published::new)
 }
 
 fn list(published: &Published, name: Option<&RuleName>) -> anyhow::Result<()> {

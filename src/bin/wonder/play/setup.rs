@@ -19,7 +19,7 @@ impl Assets {
         let Some(dir) = dir else {
             return Ok(Self(None));
         };
-        let errors = Findings::of(dir).errors;
+        let errors = Findings::of(dir)?.errors;
         ensure!(errors.is_empty(), errors.join("\n"));
         let channels = dir.join("channels.ron");
         ensure!(channels.exists(), "{} is missing", channels.display());
