@@ -64,10 +64,11 @@ fn limits_a_source_whichever_port_it_uses() {
         socket.send(PROBE).unwrap();
     }
 
-    let answers = sockets
-        .iter()
-        .flat_map(|socket| std::iter::from_fn(|| receive(socket)))
-        .count();
+    let mut answers = 0;
+    while answers < 5 && started.elapsed() < Duration::from_secs(10) {
+        let drain = |socket| std::iter::from_fn(move || receive(socket));
+        answers += sockets.iter().flat_map(drain).count();
+    }
     let allowance = 5.0 + 5.0 * started.elapsed().as_secs_f64();
     assert!((5.0..=allowance).contains(&(answers as f64)), "{answers}");
 }

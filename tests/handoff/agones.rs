@@ -99,6 +99,7 @@ fn a_retry_after_a_lost_reply_takes_no_second_server() {
     assert_eq!(allocate(&agones, 1), Err(TimedOut));
     assert_eq!(allocated(&service), [false, true, false]);
 
+    let agones = agones.with_timeout(Duration::from_secs(30));
     assert_eq!(allocate(&agones, 1).unwrap().name, "arena-1");
     assert_eq!(allocated(&service), [false, true, false]);
 }

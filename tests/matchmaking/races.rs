@@ -26,6 +26,8 @@ fn each_player_gets_one_ticket_on_postgres() {
 
 fn race(database: Database) {
     let bed = TestBed::default().with_database(database);
+    // This creates the tables, so that both are ready from their first update.
+    drop(Rig::on(&bed, Role::Worker, [duel()]));
     let [east, west] = thread::scope(|scope| {
         let bed = &bed;
         let nodes = ["east", "west"].map(|name| scope.spawn(move || submit_everyone(bed, name)));

@@ -10,7 +10,7 @@ use std::{
 };
 
 use bevy_wonder::{
-    Clock, Database, Role,
+    Clock, Database, Role, StoreError,
     audit::{self, Report},
 };
 use parking_lot::{Mutex, MutexGuard};
@@ -76,7 +76,13 @@ impl Fleet {
     }
 
     pub fn prune(&self) {
-        audit::prune(&self.database(), Clock::default().now()).unwrap();
+        // Busy servers can keep SQLite's lock from it for longer than it waits.
+        eventually("it is pruned", || {
+            match audit::prune(&self.database(), Clock::default().now()) {
+                Err(StoreError::Unavailable(_)) => false,
+                outcome => outcome.map(|_| true).unwrap(),
+            }
+        });
     }
 
     /// Once the faults have stopped, every ticket must be able to end.
