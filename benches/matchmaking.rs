@@ -1,7 +1,8 @@
 //! The plugin's share of a tick, with 100,000 tickets waiting and 5,000 arriving a second.
 //!
 //! `cargo bench --bench matchmaking` runs on a temporary SQLite file, in real time, at 64 ticks a
-//! second. `WONDER_DATABASE` names another database, which must be empty, or `memory`.
+//! second. `WONDER_DATABASE` names another database, which must be empty, or `memory`. A number
+//! after `--` is another rate of arrivals.
 //!
 //! Ratings lie on a grid that is wider than the skill window, and half its points have a ticket. An
 //! arrival takes a random point, so half of them match at once and the depth stays level.
@@ -51,6 +52,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         Ok(url) => url.parse()?,
         Err(_) => Database::sqlite(folder.path().join("wonder.db")),
     };
+    let rate = env::args().skip(1).find(|word| !word.starts_with('-'));
+    let rate = rate.map_or(Ok(ARRIVALS_A_SECOND), |rate| rate.parse())?;
     let mut load = Load::new(database)?;
     load.drain();
 
@@ -66,7 +69,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     load.run(Duration::from_secs(2), 0.0);
     COUNTING.store(false, Relaxed);
 
-    let mut ticks = load.run(MEASURED, ARRIVALS_A_SECOND);
+    let mut ticks = load.run(MEASURED, rate);
     let behind = load.unanswered();
     let world = load.app.world_mut();
     let depth = world.query::<&QueueStatus>().single(world)?.tickets;
