@@ -2,12 +2,11 @@
 
 use std::{
     cell::Cell,
-    collections::{BTreeMap, hash_map::Entry},
+    collections::{BTreeMap, btree_map::Entry},
     fmt::Display,
     marker::PhantomData,
 };
 
-use foldhash::HashMap;
 use serde::Serialize;
 
 use super::{
@@ -44,7 +43,7 @@ impl<T> Table<T> {
 /// fails gives [`StoreError::Conflict`].
 #[derive(Default)]
 pub(crate) struct Changes {
-    by_table: BTreeMap<&'static str, HashMap<String, Change>>,
+    by_key: BTreeMap<(&'static str, String), Change>,
     contradiction: Option<&'static str>,
 }
 
@@ -99,7 +98,7 @@ impl Changes {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.by_table.is_empty()
+        self.by_key.is_empty()
     }
 
     fn change<T: Serialize>(
@@ -115,8 +114,7 @@ impl Changes {
             version,
             body: encode(value),
         });
-        let by_key = self.by_table.entry(table.name).or_default();
-        let earlier = match by_key.entry(key.to_string()) {
+        let earlier = match self.by_key.entry((table.name, key.to_string())) {
             Entry::Occupied(earlier) => earlier.into_mut(),
             Entry::Vacant(first) => {
                 first.insert(Change { guard, new });
@@ -140,45 +138,35 @@ impl Changes {
         if let Some(table) = self.contradiction {
             return Err(StoreError::Conflict(table));
         }
-        for (table, by_key) in self.by_table {
-            for (how, mut rows) in group_by_kind(by_key) {
-                // Neighbours share pages, and two nodes lock their rows in the same order.
-                rows.sort_unstable_by(|a, b| a.row.key.cmp(&b.row.key));
-                let guarded = matches!(how, Write::Insert | Write::Update | Write::Delete);
-                let wanted = rows.len();
-                match backend.write(table, how, rows) {
-                    Ok(written) if written == wanted || !guarded => {}
-                    Ok(_) | Err(StoreError::Conflict(_)) => {
-                        return Err(StoreError::Conflict(table));
-                    }
-                    Err(error) => return Err(error),
-                }
+        let mut writes = BTreeMap::<_, Vec<_>>::new();
+        for ((table, key), Change { guard, new }) in self.by_key {
+            let (how, expected) = match (guard, &new) {
+                (Guard::Absent, None) => continue,
+                (Guard::Absent, Some(_)) => (Write::Insert, 0),
+                (Guard::Version(old), Some(_)) => (Write::Update, old),
+                (Guard::Version(old), None) => (Write::Delete, old),
+                (Guard::Lower(_), Some(_)) => (Write::Raise, 0),
+                (Guard::Any, Some(_)) => (Write::Put, 0),
+                (Guard::Any | Guard::Lower(_), None) => (Write::Clear, 0),
+            };
+            let row = Row {
+                key,
+                ..new.unwrap_or_default()
+            };
+            let rows = writes.entry((table, how)).or_default();
+            rows.push(GuardedRow { row, expected });
+        }
+        for ((table, how), rows) in writes {
+            let guarded = matches!(how, Write::Insert | Write::Update | Write::Delete);
+            let wanted = rows.len();
+            match backend.write(table, how, rows) {
+                Ok(written) if written == wanted || !guarded => {}
+                Ok(_) | Err(StoreError::Conflict(_)) => return Err(StoreError::Conflict(table)),
+                Err(error) => return Err(error),
             }
         }
         Ok(())
     }
-}
-
-fn group_by_kind(by_key: HashMap<String, Change>) -> BTreeMap<Write, Vec<GuardedRow>> {
-    let mut writes = BTreeMap::<_, Vec<_>>::new();
-    for (key, Change { guard, new }) in by_key {
-        let (how, expected) = match (guard, &new) {
-            (Guard::Absent, None) => continue,
-            (Guard::Absent, Some(_)) => (Write::Insert, 0),
-            (Guard::Version(old), Some(_)) => (Write::Update, old),
-            (Guard::Version(old), None) => (Write::Delete, old),
-            (Guard::Lower(_), Some(_)) => (Write::Raise, 0),
-            (Guard::Any, Some(_)) => (Write::Put, 0),
-            (Guard::Any | Guard::Lower(_), None) => (Write::Clear, 0),
-        };
-        let row = Row {
-            key,
-            ..new.unwrap_or_default()
-        };
-        let rows = writes.entry(how).or_default();
-        rows.push(GuardedRow { row, expected });
-    }
-    writes
 }
 
 /// Writing into one buffer and copying the result is cheaper than growing a new one each time.
