@@ -67,20 +67,20 @@ impl ScoreError {
 /// A batch of groupings to score, all of one queue.
 #[derive(Debug, Default)]
 pub struct Candidates<'a> {
-    heads: Vec<Head<'a>>,
+    headers: Vec<CandidateHeader<'a>>,
     tickets: Vec<CandidateTicket<'a>>,
 }
 
 #[derive(Debug)]
-struct Head<'a> {
+struct CandidateHeader<'a> {
     region: &'a RegionId,
-    figures: Figures,
+    measures: MatchMeasures,
     tickets: Range<usize>,
 }
 
 /// What the built-in objective makes of a grouping.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Figures {
+pub(super) struct MatchMeasures {
     pub cost: f32,
     pub spread: f32,
     pub team_gap: f32,
@@ -94,29 +94,29 @@ impl<'a> Candidates<'a> {
 
     /// The candidates, in the order of their verdicts.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Candidate<'_>> {
-        self.heads.iter().map(|head| Candidate {
-            head,
-            tickets: &self.tickets[head.tickets.clone()],
+        self.headers.iter().map(|header| Candidate {
+            header,
+            tickets: &self.tickets[header.tickets.clone()],
         })
     }
 
     pub(super) fn push(
         &mut self,
         region: &'a RegionId,
-        figures: Figures,
+        measures: MatchMeasures,
         tickets: impl Iterator<Item = CandidateTicket<'a>>,
     ) {
         let start = self.tickets.len();
         self.tickets.extend(tickets);
-        self.heads.push(Head {
+        self.headers.push(CandidateHeader {
             region,
-            figures,
+            measures,
             tickets: start..self.tickets.len(),
         });
     }
 
     pub(super) fn clear(&mut self) {
-        self.heads.clear();
+        self.headers.clear();
         self.tickets.clear();
     }
 }
@@ -124,7 +124,7 @@ impl<'a> Candidates<'a> {
 /// Tickets in full teams that could play in one region.
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate<'a> {
-    head: &'a Head<'a>,
+    header: &'a CandidateHeader<'a>,
     tickets: &'a [CandidateTicket<'a>],
 }
 
@@ -136,22 +136,22 @@ impl<'a> Candidate<'a> {
 
     /// Where they would play.
     pub fn region(&self) -> &'a RegionId {
-        self.head.region
+        self.header.region
     }
 
     /// The built-in [cost](super::Grouping::cost).
     pub fn cost(&self) -> f32 {
-        self.head.figures.cost
+        self.header.measures.cost
     }
 
     /// The highest ticket rating less the lowest.
     pub fn spread(&self) -> f32 {
-        self.head.figures.spread
+        self.header.measures.spread
     }
 
     /// The highest mean rating of a team less the lowest.
     pub fn team_gap(&self) -> f32 {
-        self.head.figures.team_gap
+        self.header.measures.team_gap
     }
 }
 

@@ -3,10 +3,9 @@
 use std::collections::VecDeque;
 
 use super::{
-    PASS_INTERVAL,
-    pool::{Ticket, Traits},
     route::Route,
-    terms::Terms,
+    settings::{PASS_INTERVAL, Settings},
+    ticket::{Traits, WaitingTicket},
     tuning::PARTNER_DELAY,
 };
 use crate::Timestamp;
@@ -51,14 +50,14 @@ pub(super) struct Arrival {
 }
 
 impl Arrivals {
-    pub fn record(&mut self, ticket: &Ticket, terms: &Terms) {
-        let opens = |route: Route| terms.max_rtt.reaches(route.rtts.highest());
+    pub fn record(&mut self, ticket: &WaitingTicket, settings: &Settings) {
+        let opens = |route: Route| settings.max_rtt.wait_to_allow(route.rtts.highest());
         let at_home = opens(ticket.routes[0]);
         let routes = std::array::from_fn(|index| {
             let route = ticket.routes[index.min(ticket.routes.len() - 1)];
             let delay = (opens(route) - at_home).max(0.0);
             Route {
-                toll: route.toll + PARTNER_DELAY * terms.wait * delay,
+                latency_cost: route.latency_cost + PARTNER_DELAY * settings.wait_weight * delay,
                 ..route
             }
         });

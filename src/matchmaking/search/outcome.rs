@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use smallvec::SmallVec;
 
 use super::{
-    route::{LaneId, Regions, RttRange},
-    terms::Terms,
+    route::{RegionNumber, Regions, RttRange},
+    settings::Settings,
 };
 use crate::{
     RegionId, Timestamp,
@@ -71,46 +71,52 @@ impl Grouping {
     /// The other regions that the hard rules of `queue` allowed, best first. It is worked out on
     /// each call, and no scorer is asked.
     pub fn other_regions(&self, queue: &Queue) -> Vec<RegionId> {
-        let (terms, mut regions) = (Terms::from(queue), Regions::default());
+        let (settings, mut regions) = (Settings::from(queue), Regions::default());
         let players = self
             .tickets
             .iter()
             .map(|ticket| ticket.party.players.len())
             .sum::<usize>() as f32;
-        let mut totals = BTreeMap::<LaneId, (usize, RttRange, f32)>::new();
+        let mut totals = BTreeMap::<RegionNumber, (usize, RttRange, f32)>::new();
         let mut longest_wait = 0.0_f32;
         for ticket in &self.tickets {
             let waited = (self.at - ticket.since).as_secs_f32();
             longest_wait = longest_wait.max(waited);
-            let routes = regions.routes(&ticket.party, queue, &terms);
+            let routes = regions.routes(&ticket.party, queue, &settings);
             for route in routes
                 .iter()
-                .filter(|route| route.rtts.highest() <= terms.max_rtt.after(waited))
+                .filter(|route| route.rtts.highest() <= settings.max_rtt.after(waited))
             {
-                let (tickets, rtts, toll) =
+                let (tickets, rtts, latency_cost) =
                     totals
-                        .entry(route.lane)
+                        .entry(route.region)
                         .or_insert((0, RttRange::EMPTY, 0.0));
                 *tickets += 1;
                 *rtts = rtts.join(route.rtts);
-                *toll += route.toll * ticket.party.players.len() as f32 / players;
+                *latency_cost += route.latency_cost * ticket.party.players.len() as f32 / players;
             }
         }
         let shared = totals.into_iter().filter(|(_, (tickets, rtts, _))| {
             *tickets == self.tickets.len()
-                && rtts.disparity() <= terms.rtt_disparity.after(longest_wait)
+                && rtts.disparity() <= settings.rtt_disparity.after(longest_wait)
         });
-        let mut tolls: Vec<_> = shared
-            .map(|(lane, (.., toll))| (regions.name(lane), toll))
+        let mut latency_costs: Vec<_> = shared
+            .map(|(number, (.., latency_cost))| (regions.name(number), latency_cost))
             .collect();
-        let own_toll = tolls
+        let own_latency_cost = latency_costs
             .iter()
             .find(|pair| *pair.0 == self.region)
             .map_or(0.0, |pair| pair.1);
-        let highest_toll = terms.max_cost.after(longest_wait) - self.cost + own_toll;
-        tolls.retain(|&(region, toll)| *region != self.region && toll <= highest_toll);
-        tolls.sort_by(|a, b| a.1.total_cmp(&b.1));
-        tolls.into_iter().map(|pair| pair.0.clone()).collect()
+        let highest_latency_cost =
+            settings.max_cost.after(longest_wait) - self.cost + own_latency_cost;
+        latency_costs.retain(|&(region, latency_cost)| {
+            *region != self.region && latency_cost <= highest_latency_cost
+        });
+        latency_costs.sort_by(|a, b| a.1.total_cmp(&b.1));
+        latency_costs
+            .into_iter()
+            .map(|pair| pair.0.clone())
+            .collect()
     }
 }
 

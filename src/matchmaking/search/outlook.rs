@@ -1,25 +1,22 @@
 //! Tells a waiting ticket how long it may wait, and what holds it back.
 
-use std::{collections::VecDeque, time::Duration};
+use std::time::Duration;
 
 use super::{
-    Limit, Outlook, Search, View,
-    arrivals::push_bounded,
-    fill::{Choice, Filler},
-    lane::{Entrant, ordered_bits},
-    pool::{Slot, Ticket},
-    price::ceiling,
-    referee::{Extent, Referee},
-    route::LaneId,
+    context::PassContext,
+    hard_rules::{Extent, HardRules},
+    outcome::{Limit, Outlook},
+    participant::{Participant, ordered_bits},
+    route::RegionNumber,
+    slot_lookup::Slot,
+    state::Search,
+    team_filler::{Choice, TeamFiller},
+    wait_cost::ceiling,
 };
 use crate::Timestamp;
 
-/// The matched tickets that are remembered.
-pub(super) const REMEMBERED: usize = 1024;
-/// How many of them make one estimate.
-const PEERS: usize = 32;
 /// The limits in the order in which they thin out the other tickets.
-const FUNNEL: [Limit; 8] = [
+const LIMITS_IN_ORDER: [Limit; 8] = [
     Limit::MaxRtt,
     Limit::RttDisparity,
     Limit::SkillWindow,
@@ -33,9 +30,9 @@ const FUNNEL: [Limit; 8] = [
 impl Search {
     /// What a waiting ticket can expect. Each call reads every waiting ticket.
     pub fn outlook(&self, key: u64, now: Timestamp) -> Option<Outlook> {
-        let slot = self.pool.slot_of(key)?;
-        let (view, ticket) = (self.view(now), &self.pool[slot]);
-        let limit = match limit(view, slot) {
+        let slot = self.waiting.slot_of(key)?;
+        let (context, ticket) = (self.context(now), &self.waiting[slot]);
+        let limit = match limit(context, slot) {
             Limit::BetterMatchLikely if self.held || ticket.refusals > 0 => Limit::Scorer,
             limit => limit,
         };
@@ -43,84 +40,41 @@ impl Search {
         let opens = ticket
             .routes
             .iter()
-            .map(|route| self.terms.max_rtt.reaches(route.rtts.highest()));
+            .map(|route| self.settings.max_rtt.wait_to_allow(route.rtts.highest()));
         let opens = opens.fold(f32::INFINITY, f32::min);
-        let estimate = self.waits.expected(ticket, waited).map(|wait| {
-            Duration::from_secs_f32((wait.max(opens).min(self.terms.timeout) - waited).max(0.0))
+        let estimate = self.wait_history.expected(ticket, waited).map(|wait| {
+            Duration::from_secs_f32((wait.max(opens).min(self.settings.timeout) - waited).max(0.0))
         });
         Some(Outlook { estimate, limit })
     }
 }
 
-/// How long recently matched tickets waited.
-#[derive(Debug, Default)]
-pub(super) struct Waits(VecDeque<Wait>);
-
-#[derive(Debug)]
-struct Wait {
-    home: LaneId,
-    rating: f32,
-    seconds: f32,
-}
-
-impl Waits {
-    pub fn record(&mut self, ticket: &Ticket, now: Timestamp) {
-        let wait = Wait {
-            home: ticket.routes[0].lane,
-            rating: ticket.rating,
-            seconds: ticket.waited(now),
-        };
-        push_bounded(&mut self.0, wait, REMEMBERED);
-    }
-
-    /// The mean wait of the tickets most like this one that waited at least as long.
-    fn expected(&self, ticket: &Ticket, waited: f32) -> Option<f32> {
-        let mut peers: Vec<_> = self
-            .0
-            .iter()
-            .filter(|wait| wait.home == ticket.routes[0].lane)
-            .collect();
-        peers.sort_by_key(|wait| ordered_bits((wait.rating - ticket.rating).abs()));
-        peers.truncate(PEERS);
-        let mean = |least: f32| {
-            let waits = peers
-                .iter()
-                .map(|wait| wait.seconds)
-                .filter(move |&seconds| seconds >= least);
-            let count = waits.clone().count();
-            (count > 0).then(|| waits.sum::<f32>() / count as f32)
-        };
-        // Once it has outwaited them all, it is as if it had just come.
-        mean(waited).or_else(|| Some(waited + mean(0.0)?))
-    }
-}
-
 /// The limit that stops the ticket in the region where it gets furthest.
-fn limit(view: View, slot: Slot) -> Limit {
-    let players: usize = view
-        .waiting()
+fn limit(context: PassContext, slot: Slot) -> Limit {
+    let players: usize = context
+        .unexpired()
         .map(|(_, ticket, _)| usize::from(ticket.size))
         .sum();
-    if players < view.terms.players {
+    if players < context.settings.players {
         return Limit::Players;
     }
-    let limits = view
-        .entrants(slot)
-        .map(|(lane, anchor)| limit_in_lane(view, lane, anchor));
+    let limits = context
+        .participants(slot)
+        .map(|(region, anchor)| limit_in_region(context, region, anchor));
     limits
-        .max_by_key(|limit| FUNNEL.iter().position(|stage| stage == limit))
+        .max_by_key(|limit| LIMITS_IN_ORDER.iter().position(|stage| stage == limit))
         .unwrap_or(Limit::MaxRtt)
 }
 
-fn limit_in_lane(view: View, lane: LaneId, anchor: Entrant) -> Limit {
-    let terms = view.terms;
-    let mut referee = Referee::new(view.pool, terms);
-    let others = view
-        .waiting()
+fn limit_in_region(context: PassContext, region: RegionNumber, anchor: Participant) -> Limit {
+    let settings = context.settings;
+    let mut rules = HardRules::new(context.waiting, settings);
+    let others = context
+        .unexpired()
         .filter(|other| other.0 != anchor.slot)
         .filter_map(|(slot, ticket, waited)| {
-            let route = ticket.routes.iter().find(|route| route.lane == lane)?;
-            Entrant::new(slot, ticket, *route, waited, terms)
+            let route = ticket.routes.iter().find(|route| route.region == region)?;
+            Participant::new(slot, ticket, *route, waited, settings)
         });
     let mut others: Vec<_> = others.collect();
     let alone = Extent::of(&[anchor]);
@@ -132,31 +86,34 @@ fn limit_in_lane(view: View, lane: LaneId, anchor: Entrant) -> Limit {
     ] {
         others.retain(|other| {
             let pair = alone.with(other);
-            pair.check(pair.longest_wait, terms) != Err(limit)
-                && (limit != Limit::Demands || referee.compatible(&anchor, other))
+            pair.check(pair.longest_wait, settings) != Err(limit)
+                && (limit != Limit::Demands || rules.compatible(&anchor, other))
         });
-        if anchor.players() + others.iter().map(Entrant::players).sum::<usize>() < terms.players {
+        if anchor.players() + others.iter().map(Participant::players).sum::<usize>()
+            < settings.players
+        {
             return limit;
         }
     }
     for other in &mut others {
-        other.worth = -other.toll - terms.spread * (other.rating - anchor.rating).abs();
+        other.saving =
+            -other.latency_cost - settings.spread_weight * (other.rating - anchor.rating).abs();
     }
-    others.sort_unstable_by_key(|other| !ordered_bits(other.worth));
-    let mut filler = Filler::default();
+    others.sort_unstable_by_key(|other| !ordered_bits(other.saving));
+    let mut filler = TeamFiller::default();
     if filler.fill(
         &Choice {
             anchor,
             others: &others,
             wait: 0.0,
         },
-        &referee,
+        &rules,
     ) {
-        for entrant in &mut filler.best {
-            entrant.price = ceiling(entrant.waited, terms);
+        for participant in &mut filler.best {
+            participant.wait_cost = ceiling(participant.waited, settings);
         }
-        return match referee.assess(&filler.best, 0) {
-            Ok(figures) if referee.gain(&filler.best, figures) > 0.0 => Limit::BetterMatchLikely,
+        return match rules.assess(&filler.best, 0) {
+            Ok(measures) if rules.gain(&filler.best, measures) > 0.0 => Limit::BetterMatchLikely,
             Ok(_) => Limit::Unmatched,
             Err(limit) => limit,
         };
@@ -165,7 +122,7 @@ fn limit_in_lane(view: View, lane: LaneId, anchor: Entrant) -> Limit {
     let everyone = Extent::of(&others).with(&anchor);
     let demands = others.iter().any(|other| other.demanding);
     for other in &mut others {
-        *other = Entrant {
+        *other = Participant {
             rating: anchor.rating,
             rtts: anchor.rtts,
             demanding: false,
@@ -178,7 +135,7 @@ fn limit_in_lane(view: View, lane: LaneId, anchor: Entrant) -> Limit {
             others: &others,
             wait: 0.0,
         },
-        &referee,
+        &rules,
     ) {
         return Limit::PartySizes;
     }
@@ -187,5 +144,8 @@ fn limit_in_lane(view: View, lane: LaneId, anchor: Entrant) -> Limit {
     } else {
         Limit::PartySizes
     };
-    everyone.check(anchor.waited, terms).err().unwrap_or(rest)
+    everyone
+        .check(anchor.waited, settings)
+        .err()
+        .unwrap_or(rest)
 }

@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::terms::Terms;
+use super::settings::Settings;
 use crate::{
     RegionId,
     matchmaking::{Party, Queue},
 };
 
 /// A region's number within one search.
-pub(super) type LaneId = u16;
+pub(super) type RegionNumber = u16;
 
 /// A ticket's routes, cheapest first. The first leads to its home region.
 pub(super) type Routes = SmallVec<[Route; 1]>;
@@ -19,10 +19,10 @@ pub(super) type Routes = SmallVec<[Route; 1]>;
 #[derive(Clone, Copy, Debug)]
 #[repr(Rust, packed(2))]
 pub(super) struct Route {
-    pub lane: LaneId,
+    pub region: RegionNumber,
     pub rtts: RttRange,
     /// What latency, jitter and loss cost the ticket's mean player there.
-    pub toll: f32,
+    pub latency_cost: f32,
 }
 
 /// The lowest and highest round trip of some players, in tenths of a millisecond.
@@ -66,11 +66,11 @@ impl RttRange {
 /// Numbers the regions that tickets can use.
 #[derive(Debug, Default)]
 pub(super) struct Regions {
-    lanes: HashMap<RegionId, LaneId>,
+    numbers: HashMap<RegionId, RegionNumber>,
     /// Each lane's region, and where the first player to name it listed it.
     names: Vec<(RegionId, u8)>,
     /// The new names since [`Self::settle`], whether or not a number was left for them.
-    novelties: usize,
+    new_names: usize,
 }
 
 impl Regions {
@@ -79,26 +79,26 @@ impl Regions {
     }
 
     /// Whether players have named so many new regions that it pays to number them afresh.
-    pub fn is_cluttered(&self, tickets: usize) -> bool {
-        self.novelties > 1024 + tickets
+    pub fn needs_renumbering(&self, tickets: usize) -> bool {
+        self.new_names > 1024 + tickets
     }
 
     /// Takes the regions so far as the usual ones.
-    pub fn settle(&mut self) {
-        self.novelties = 0;
+    pub fn accept_names(&mut self) {
+        self.new_names = 0;
     }
 
-    pub fn name(&self, lane: LaneId) -> &RegionId {
-        &self.names[usize::from(lane)].0
+    pub fn name(&self, number: RegionNumber) -> &RegionId {
+        &self.names[usize::from(number)].0
     }
 
     /// Where players are likely to list the region among their round trips.
-    pub fn usual_position(&self, lane: LaneId) -> u8 {
-        self.names[usize::from(lane)].1
+    pub fn usual_position(&self, number: RegionNumber) -> u8 {
+        self.names[usize::from(number)].1
     }
 
     /// The routes that `party` can use before it times out.
-    pub fn routes(&mut self, party: &Party, queue: &Queue, terms: &Terms) -> Routes {
+    pub fn routes(&mut self, party: &Party, queue: &Queue, settings: &Settings) -> Routes {
         let allowed =
             |region: &RegionId| queue.regions.is_empty() || queue.regions.contains(region);
         let best_millis = party.players.iter().map(|player| {
@@ -122,36 +122,37 @@ impl Regions {
                 };
                 rtts = rtts.join(RttRange::at(round_trip.millis));
                 millis += round_trip.millis;
-                unsteadiness +=
-                    terms.jitter * round_trip.jitter + terms.loss * 100.0 * round_trip.loss;
+                unsteadiness += settings.jitter_weight * round_trip.jitter
+                    + settings.loss_weight * 100.0 * round_trip.loss;
             }
-            let usable = rtts.highest() <= terms.max_rtt.after(terms.timeout)
-                && rtts.disparity() <= terms.rtt_disparity.after(terms.timeout);
-            let lane = usable.then(|| self.lane(region, position))??;
-            let total = terms.latency * (millis - best_millis) + unsteadiness;
+            let usable = rtts.highest() <= settings.max_rtt.after(settings.timeout)
+                && rtts.disparity() <= settings.rtt_disparity.after(settings.timeout);
+            let number = usable.then(|| self.number(region, position))??;
+            let total = settings.latency_weight * (millis - best_millis) + unsteadiness;
             Some(Route {
-                lane,
+                region: number,
                 rtts,
-                toll: total / party.players.len() as f32,
+                latency_cost: total / party.players.len() as f32,
             })
         };
         let regions = listed.chain(only_region.map(|region| (0, region)));
         let mut routes: SmallVec<[Route; 32]> = regions.filter_map(route).collect();
         routes.sort_by(|a, b| {
-            f32::total_cmp(&{ a.toll }, &{ b.toll }).then(a.rtts.high.cmp(&b.rtts.high))
+            f32::total_cmp(&{ a.latency_cost }, &{ b.latency_cost })
+                .then(a.rtts.high.cmp(&b.rtts.high))
         });
         Routes::from_slice(&routes)
     }
 
     /// The region's number, unless it is new and the numbers have run out.
-    fn lane(&mut self, region: &RegionId, position: usize) -> Option<LaneId> {
-        if let Some(&lane) = self.lanes.get(region) {
-            return Some(lane);
+    fn number(&mut self, region: &RegionId, position: usize) -> Option<RegionNumber> {
+        if let Some(&number) = self.numbers.get(region) {
+            return Some(number);
         }
-        self.novelties += 1;
-        let lane = LaneId::try_from(self.names.len()).ok()?;
+        self.new_names += 1;
+        let number = RegionNumber::try_from(self.names.len()).ok()?;
         self.names.push((region.clone(), position as u8));
-        self.lanes.insert(region.clone(), lane);
-        Some(lane)
+        self.numbers.insert(region.clone(), number);
+        Some(number)
     }
 }

@@ -1,39 +1,39 @@
 //! Finds the rating ranges around a ticket that could hold its best match.
 
-use super::{lane::Entrant, terms::Terms};
+use super::{participant::Participant, settings::Settings};
 
 /// The most lower ends that are tried.
 const MAX_STARTS: usize = 16;
 /// The most windows that are listed.
-const MAX_WINDOWS: usize = 4;
+const MAX_RANGES: usize = 4;
 
 /// A range of ratings, and the most that a match which spans it could gain.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Window {
+pub(super) struct RatingRange {
     pub lowest: f32,
     pub highest: f32,
     pub bound: f32,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Windows {
+pub(super) struct RatingRanges {
     /// Best first.
-    pub list: Vec<Window>,
-    below: Vec<Entrant>,
-    above: Vec<Entrant>,
+    pub list: Vec<RatingRange>,
+    below: Vec<Participant>,
+    above: Vec<Participant>,
     /// The highest worths of single players at or below the anchor, and in the whole window.
-    best_below: Best,
-    best: Best,
+    best_below: HighestSavings,
+    best: HighestSavings,
 }
 
-impl Windows {
+impl RatingRanges {
     /// Lists the windows that could gain `floor` or more. `neighbours` come nearest first.
     pub fn find(
         &mut self,
-        anchor: &Entrant,
-        neighbours: &[Entrant],
+        anchor: &Participant,
+        neighbours: &[Participant],
         mut floor: f32,
-        terms: &Terms,
+        settings: &Settings,
     ) {
         self.list.clear();
         self.below.clear();
@@ -46,17 +46,17 @@ impl Windows {
             };
             side.push(*neighbour);
         }
-        let seats = terms.players - anchor.players();
-        let cost_of_spread = terms.players as f32 * terms.spread;
+        let seats = settings.players - anchor.players();
+        let cost_of_spread = settings.players as f32 * settings.spread_weight;
         self.best.reset(seats);
         neighbours
             .iter()
-            .for_each(|neighbour| _ = self.best.offer(neighbour));
-        let ceiling = anchor.total_worth() + self.best.sum;
+            .for_each(|neighbour| _ = self.best.add(neighbour));
+        let ceiling = anchor.total_saving() + self.best.sum;
         let stride = self.below.len() / MAX_STARTS + 1;
         self.best_below.reset(seats);
         for (start, lowest) in std::iter::once(anchor).chain(&self.below).enumerate() {
-            let improved = start == 0 || self.best_below.offer(lowest);
+            let improved = start == 0 || self.best_below.add(lowest);
             if (start % stride != 0 && start != self.below.len()) || (!improved && stride == 1) {
                 continue;
             }
@@ -66,22 +66,22 @@ impl Windows {
                 if ceiling - cost < floor {
                     break;
                 }
-                if (end > 0 && !self.best.offer(highest)) || self.best.worths.len() < seats {
+                if (end > 0 && !self.best.add(highest)) || self.best.savings.len() < seats {
                     continue;
                 }
-                let bound = anchor.total_worth() + self.best.sum - cost;
+                let bound = anchor.total_saving() + self.best.sum - cost;
                 if bound >= floor {
                     let place = self.list.partition_point(|window| window.bound >= bound);
                     self.list.insert(
                         place,
-                        Window {
+                        RatingRange {
                             lowest: lowest.rating,
                             highest: highest.rating,
                             bound,
                         },
                     );
-                    if self.list.len() >= MAX_WINDOWS {
-                        self.list.truncate(MAX_WINDOWS);
+                    if self.list.len() >= MAX_RANGES {
+                        self.list.truncate(MAX_RANGES);
                         floor = self.list[self.list.len() - 1].bound;
                     }
                 }
@@ -92,43 +92,43 @@ impl Windows {
 
 /// The highest few worths of single players, as if parties could be split.
 #[derive(Debug, Default)]
-struct Best {
+struct HighestSavings {
     /// Highest first.
-    worths: Vec<f32>,
+    savings: Vec<f32>,
     seats: usize,
     sum: f32,
 }
 
-impl Best {
+impl HighestSavings {
     fn reset(&mut self, seats: usize) {
-        self.worths.clear();
+        self.savings.clear();
         (self.seats, self.sum) = (seats, 0.0);
     }
 
     fn copy(&mut self, other: &Self) {
-        self.worths.clone_from(&other.worths);
+        self.savings.clone_from(&other.savings);
         (self.seats, self.sum) = (other.seats, other.sum);
     }
 
     /// Tells whether any of the entrant's players is among the best.
-    fn offer(&mut self, entrant: &Entrant) -> bool {
-        let worth = entrant.worth;
+    fn add(&mut self, participant: &Participant) -> bool {
+        let saving = participant.saving;
         let mut improved = false;
-        for _ in 0..entrant.size {
-            if self.worths.len() < self.seats {
-                self.worths.push(worth);
-            } else if worth > self.worths[self.seats - 1] {
-                self.sum -= self.worths[self.seats - 1];
+        for _ in 0..participant.size {
+            if self.savings.len() < self.seats {
+                self.savings.push(saving);
+            } else if saving > self.savings[self.seats - 1] {
+                self.sum -= self.savings[self.seats - 1];
             } else {
                 break;
             }
-            let mut place = self.worths.len() - 1;
-            while place > 0 && self.worths[place - 1] < worth {
-                self.worths[place] = self.worths[place - 1];
+            let mut place = self.savings.len() - 1;
+            while place > 0 && self.savings[place - 1] < saving {
+                self.savings[place] = self.savings[place - 1];
                 place -= 1;
             }
-            self.worths[place] = worth;
-            self.sum += worth;
+            self.savings[place] = saving;
+            self.sum += saving;
             improved = true;
         }
         improved

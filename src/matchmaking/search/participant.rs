@@ -3,47 +3,48 @@
 use std::cell::Cell;
 
 use super::{
-    pool::{Slot, Ticket},
     route::{Route, RttRange},
-    terms::Terms,
+    settings::Settings,
+    slot_lookup::Slot,
+    ticket::WaitingTicket,
 };
 
 /// A ticket as it stands in one lane.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Entrant {
+pub(super) struct Participant {
     pub slot: Slot,
     pub rating: f32,
     pub waited: f32,
-    pub toll: f32,
-    pub price: f32,
+    pub latency_cost: f32,
+    pub wait_cost: f32,
     /// The most that each of its players saves by a match here and now: at first, price less toll.
-    pub worth: f32,
+    pub saving: f32,
     pub rtts: RttRange,
     pub size: u8,
     pub demanding: bool,
-    pub shunned: bool,
+    pub always_refused: bool,
 }
 
-impl Entrant {
+impl Participant {
     /// The ticket on one of its routes, if its own wait allows that round trip.
     pub fn new(
         slot: Slot,
-        ticket: &Ticket,
+        ticket: &WaitingTicket,
         route: Route,
         waited: f32,
-        terms: &Terms,
+        settings: &Settings,
     ) -> Option<Self> {
-        (route.rtts.highest() <= terms.max_rtt.after(waited)).then_some(Self {
+        (route.rtts.highest() <= settings.max_rtt.after(waited)).then_some(Self {
             slot,
             rating: ticket.rating,
             waited,
-            toll: route.toll,
-            price: ticket.price,
-            worth: ticket.price - route.toll,
+            latency_cost: route.latency_cost,
+            wait_cost: ticket.wait_cost,
+            saving: ticket.wait_cost - route.latency_cost,
             rtts: route.rtts,
             size: ticket.size,
             demanding: ticket.demanding,
-            shunned: ticket.shunned,
+            always_refused: ticket.always_refused,
         })
     }
 
@@ -52,8 +53,8 @@ impl Entrant {
     }
 
     /// The worth of all its players.
-    pub fn total_worth(&self) -> f32 {
-        self.worth * f32::from(self.size)
+    pub fn total_saving(&self) -> f32 {
+        self.saving * f32::from(self.size)
     }
 
     /// Sorts by rating, then slot.
@@ -69,59 +70,65 @@ pub(super) fn ordered_bits(number: f32) -> u32 {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Lane {
-    entrants: Vec<Entrant>,
+pub(super) struct RegionOrder {
+    participants: Vec<Participant>,
     /// From each place, how many places downward and upward are known to be taken.
     taken_runs: Vec<[Cell<u32>; 2]>,
-    pub highest_worth: f32,
+    pub highest_saving: f32,
     pub longest_wait: f32,
     pub largest_party: usize,
 }
 
-impl Lane {
-    pub fn new(mut entrants: Vec<Entrant>) -> Self {
-        entrants.sort_unstable_by_key(Entrant::order);
+impl RegionOrder {
+    pub fn new(mut participants: Vec<Participant>) -> Self {
+        participants.sort_unstable_by_key(Participant::order);
         Self {
-            largest_party: entrants.iter().map(Entrant::players).max().unwrap_or(0),
-            taken_runs: vec![Default::default(); entrants.len()],
-            highest_worth: entrants
+            largest_party: participants
                 .iter()
-                .map(|entrant| entrant.worth)
+                .map(Participant::players)
+                .max()
+                .unwrap_or(0),
+            taken_runs: vec![Default::default(); participants.len()],
+            highest_saving: participants
+                .iter()
+                .map(|participant| participant.saving)
                 .fold(f32::MIN, f32::max),
-            longest_wait: entrants
+            longest_wait: participants
                 .iter()
-                .map(|entrant| entrant.waited)
+                .map(|participant| participant.waited)
                 .fold(0.0, f32::max),
-            entrants,
+            participants,
         }
     }
 
     /// The other entrants whose slots are not `taken`, nearest in rating first.
     pub fn around<'a>(
         &'a self,
-        anchor: &Entrant,
+        anchor: &Participant,
         taken: &'a [bool],
-    ) -> impl Iterator<Item = &'a Entrant> + use<'a> {
+    ) -> impl Iterator<Item = &'a Participant> + use<'a> {
         let place = self
-            .entrants
-            .partition_point(|entrant| entrant.order() < anchor.order());
+            .participants
+            .partition_point(|participant| participant.order() < anchor.order());
         let rating = anchor.rating;
         let mut next = [0, 1].map(|side| self.next_free(place, side, taken));
         let mut side = 0;
         std::iter::from_fn(move || {
             let [below, above] = next.map(|place| {
-                self.entrants
+                self.participants
                     .get(place)
-                    .map_or(f32::INFINITY, |entrant| (entrant.rating - rating).abs())
+                    .map_or(f32::INFINITY, |participant| {
+                        (participant.rating - rating).abs()
+                    })
             });
             side = if below == above {
                 1 - side
             } else {
                 usize::from(above < below)
             };
-            let entrant = self.entrants.get(next[side])?;
+            let participant = self.participants.get(next[side])?;
             next[side] = self.next_free(next[side], side, taken);
-            Some(entrant)
+            Some(participant)
         })
     }
 
@@ -131,9 +138,9 @@ impl Lane {
             |places: u32| from.wrapping_add_signed((2 * side as isize - 1) * places as isize);
         let mut distance = 1;
         while self
-            .entrants
+            .participants
             .get(step(distance))
-            .is_some_and(|entrant| taken[entrant.slot as usize])
+            .is_some_and(|participant| taken[participant.slot as usize])
         {
             distance += 1 + self.taken_runs[step(distance)][side].get();
         }

@@ -1,20 +1,20 @@
 //! Chooses, from tickets in order of merit, a set whose parties fill every team exactly.
 
 use super::{
-    lane::Entrant,
-    referee::{Extent, Referee},
+    hard_rules::{Extent, HardRules},
+    participant::Participant,
 };
 
 /// The tickets that one search may try, for each player of a match.
-const TRIES_A_PLAYER: usize = 6;
+const TRIES_PER_PLAYER: usize = 6;
 
 /// A depth-first search, and room for it to work in.
 #[derive(Debug, Default)]
-pub(super) struct Filler {
+pub(super) struct TeamFiller {
     /// The best group found, the anchor first.
-    pub best: Vec<Entrant>,
+    pub best: Vec<Participant>,
     best_value: f32,
-    group: Vec<Entrant>,
+    group: Vec<Participant>,
     /// The free seats of each team.
     room: Vec<usize>,
     tries: usize,
@@ -22,38 +22,39 @@ pub(super) struct Filler {
 
 /// What a group is chosen from.
 pub(super) struct Choice<'a> {
-    pub anchor: Entrant,
+    pub anchor: Participant,
     /// Each is compatible with the anchor.
-    pub others: &'a [Entrant],
+    pub others: &'a [Participant],
     /// The wait at which the limits are taken, unless the group's own is longer.
     pub wait: f32,
 }
 
-impl Filler {
+impl TeamFiller {
     /// Looks for the group of the highest worth less spread, and tells whether it found any.
-    pub fn fill(&mut self, choice: &Choice, referee: &Referee) -> bool {
-        let (anchor, terms) = (choice.anchor, referee.terms);
+    pub fn fill(&mut self, choice: &Choice, rules: &HardRules) -> bool {
+        let (anchor, settings) = (choice.anchor, rules.settings);
         self.best.clear();
         self.best_value = f32::NEG_INFINITY;
         self.group.clear();
         self.group.push(anchor);
         self.room.clear();
-        self.room.resize(terms.teams, terms.team_size);
+        self.room.resize(settings.teams, settings.team_size);
         self.room[0] -= anchor.players();
-        self.tries = 16 + TRIES_A_PLAYER * terms.players;
+        self.tries = 16 + TRIES_PER_PLAYER * settings.players;
         let partial = Partial {
             extent: Extent::of(&self.group),
-            worth: anchor.total_worth(),
-            seats: terms.players - anchor.players(),
+            saving: anchor.total_saving(),
+            seats: settings.players - anchor.players(),
             demanding: false,
         };
-        self.extend(partial, choice.others, choice.wait, referee);
+        self.extend(partial, choice.others, choice.wait, rules);
         !self.best.is_empty()
     }
 
-    fn extend(&mut self, partial: Partial, others: &[Entrant], wait: f32, referee: &Referee) {
-        let terms = referee.terms;
-        let value = partial.worth - terms.players as f32 * terms.spread * partial.extent.spread();
+    fn extend(&mut self, partial: Partial, others: &[Participant], wait: f32, rules: &HardRules) {
+        let settings = rules.settings;
+        let value = partial.saving
+            - settings.players as f32 * settings.spread_weight * partial.extent.spread();
         if partial.seats == 0 {
             if self.best.is_empty() || value > self.best_value {
                 self.best_value = value;
@@ -64,25 +65,27 @@ impl Filler {
         // A second ticket of one size rarely does better than the first, unless that made demands.
         let mut sizes_tried = 0_u128;
         for (index, other) in others.iter().enumerate() {
-            let bound = value + partial.seats as f32 * other.worth;
+            let bound = value + partial.seats as f32 * other.saving;
             if self.tries == 0 || (bound <= self.best_value && !self.best.is_empty()) {
                 return;
             }
             let (size, extent) = (other.players(), partial.extent.with(other));
             if sizes_tried >> (size - 1) & 1 == 1
                 || size > partial.seats
-                || extent.check(wait.max(extent.longest_wait), terms).is_err()
+                || extent
+                    .check(wait.max(extent.longest_wait), settings)
+                    .is_err()
                 || (partial.demanding || other.demanding)
                     && !self.group[1..]
                         .iter()
-                        .all(|member| referee.compatible(member, other))
+                        .all(|member| rules.compatible(member, other))
             {
                 continue;
             }
             sizes_tried |= u128::from(!other.demanding) << (size - 1);
             let next = Partial {
                 extent,
-                worth: partial.worth + other.total_worth(),
+                saving: partial.saving + other.total_saving(),
                 seats: partial.seats - size,
                 demanding: partial.demanding || other.demanding,
             };
@@ -95,7 +98,7 @@ impl Filler {
                 self.tries -= 1;
                 least_room = self.room[team] + 1;
                 self.room[team] -= size;
-                self.extend(next, &others[index + 1..], wait, referee);
+                self.extend(next, &others[index + 1..], wait, rules);
                 self.room[team] += size;
                 if !self.best.is_empty() {
                     break;
@@ -115,7 +118,7 @@ impl Filler {
 #[derive(Clone, Copy)]
 struct Partial {
     extent: Extent,
-    worth: f32,
+    saving: f32,
     seats: usize,
     /// Whether a member other than the anchor makes demands.
     demanding: bool,

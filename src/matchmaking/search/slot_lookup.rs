@@ -2,16 +2,17 @@
 
 use foldhash::HashMap;
 
-use super::pool::Slot;
+/// The index at which a waiting ticket is stored. It is reused after the ticket leaves.
+pub(super) type Slot = u32;
 
 /// Remembers the slot that last held each name.
 ///
 /// Nothing is erased when a ticket leaves, which spares a pass a cache miss for each. The caller
 /// checks that the slot still holds the name.
 #[derive(Debug, Default)]
-pub(super) struct Directory(HashMap<[u32; 2], Slot>);
+pub(super) struct SlotLookup(HashMap<[u32; 2], Slot>);
 
-impl Directory {
+impl SlotLookup {
     pub fn last_slot(&self, name: u64) -> Option<Slot> {
         self.0.get(&halves(name)).copied()
     }

@@ -5,11 +5,11 @@
 
 use super::{
     arrivals::{Arrival, Arrivals},
-    pool::{Ticket, Traits},
-    price::{patience, urgency},
     route::{Route, RttRange},
-    terms::Terms,
+    settings::Settings,
+    ticket::{Traits, WaitingTicket},
     tuning::*,
+    wait_cost::{required_savings, urgency},
 };
 use crate::Timestamp;
 
@@ -17,17 +17,17 @@ use crate::Timestamp;
 const BLOCK: usize = 32;
 
 /// Prices tickets at one moment.
-pub(super) struct Appraiser<'a> {
+pub(super) struct WaitCostEstimator<'a> {
     sample: &'a [Arrival],
 
     /// The tickets a second that each arrival stands for.
     share: f32,
     /// Scarcity falls with the square root of the rate.
     scale: f32,
-    terms: &'a Terms,
+    settings: &'a Settings,
     /// By lane, for the ticket being priced.
-    accesses: Vec<Access>,
-    offers: Vec<Offer>,
+    accesses: Vec<RegionAccess>,
+    future_matches: Vec<FutureMatch>,
 }
 
 /// A waiting ticket or a remembered one.
@@ -41,13 +41,13 @@ struct Subject<'a> {
 
 /// How the subject can play in one lane.
 #[derive(Clone, Copy)]
-struct Access {
+struct RegionAccess {
     cost: f32,
     opens: f32,
     rtts: RttRange,
 }
 
-impl Access {
+impl RegionAccess {
     const NONE: Self = Self {
         cost: f32::INFINITY,
         opens: 0.0,
@@ -57,17 +57,17 @@ impl Access {
 
 /// A match with an arrival, which saves something if the subject's level is above `cost`.
 #[derive(Clone, Copy)]
-struct Offer {
+struct FutureMatch {
     cost: f32,
     players: f32,
     /// The part of the cost that is the subject's own way to the region.
     access: f32,
-    /// The arrival's [`Level::scarcity`].
+    /// The arrival's [`BreakEven::scarcity`].
     scarcity: f32,
 }
 
 /// The cost at which a ticket would settle if its partners were just like it.
-struct Level {
+struct BreakEven {
     cost: f32,
     /// The part that comes from a lack of close partners, which the whole match pays.
     scarcity: f32,
@@ -76,11 +76,16 @@ struct Level {
 }
 
 /// Brings the sample up to date.
-pub(super) fn reprice(arrivals: &mut Arrivals, now: Timestamp, lanes: usize, terms: &Terms) {
+pub(super) fn refresh_sample(
+    arrivals: &mut Arrivals,
+    now: Timestamp,
+    regions: usize,
+    settings: &Settings,
+) {
     if !arrivals.renew(now) {
         return;
     }
-    let mut appraiser = Appraiser::new(arrivals, lanes, terms);
+    let mut estimator = WaitCostEstimator::new(arrivals, regions, settings);
     let scarcity = |arrival: &Arrival| {
         let &Arrival {
             key,
@@ -93,8 +98,8 @@ pub(super) fn reprice(arrivals: &mut Arrivals, now: Timestamp, lanes: usize, ter
         if !arrivals.is_stale(arrival) {
             return arrival.scarcity;
         }
-        appraiser
-            .level(&Subject {
+        estimator
+            .break_even(&Subject {
                 key,
                 rating,
                 traits,
@@ -102,7 +107,7 @@ pub(super) fn reprice(arrivals: &mut Arrivals, now: Timestamp, lanes: usize, ter
                 waited,
             })
             .scarcity
-            / appraiser.scale
+            / estimator.scale
     };
     let scarcities: Vec<_> = arrivals.sample.iter().map(scarcity).collect();
     for (arrival, scarcity) in arrivals.sample.iter_mut().zip(scarcities) {
@@ -110,27 +115,27 @@ pub(super) fn reprice(arrivals: &mut Arrivals, now: Timestamp, lanes: usize, ter
     }
 }
 
-impl<'a> Appraiser<'a> {
-    pub fn new(arrivals: &'a Arrivals, lanes: usize, terms: &'a Terms) -> Self {
+impl<'a> WaitCostEstimator<'a> {
+    pub fn new(arrivals: &'a Arrivals, regions: usize, settings: &'a Settings) -> Self {
         Self {
             sample: &arrivals.sample,
             share: arrivals.rate / arrivals.sample.len().max(1) as f32,
             scale: arrivals.rate.max(1e-6).sqrt().recip(),
-            terms,
-            accesses: vec![Access::NONE; lanes],
-            offers: Vec::new(),
+            settings,
+            accesses: vec![RegionAccess::NONE; regions],
+            future_matches: Vec::new(),
         }
     }
 
-    pub fn estimate(&mut self, ticket: &Ticket, waited: f32) -> f32 {
-        let &Ticket {
+    pub fn estimate(&mut self, ticket: &WaitingTicket, waited: f32) -> f32 {
+        let &WaitingTicket {
             key,
             rating,
             traits,
             ref routes,
             ..
         } = ticket;
-        let level = self.level(&Subject {
+        let break_even = self.break_even(&Subject {
             key,
             rating,
             traits,
@@ -139,38 +144,39 @@ impl<'a> Appraiser<'a> {
         });
         // A ticket that is harder to place than its partners has to make up their loss too.
         // One that is easier is cheaper, within bounds, as what is known of them may be out of date.
-        let excess = (level.scarcity - level.partners_scarcity).max(-level.scarcity);
+        let excess = (break_even.scarcity - break_even.partners_scarcity).max(-break_even.scarcity);
         let size = f32::from(ticket.size);
-        let partners = (self.terms.players as f32 - size) / size;
+        let partners = (self.settings.players as f32 - size) / size;
         let scarce = if traits.same_input_only || traits.same_platform_only {
-            SCARCE_AND_DEMANDING
+            EXCESS_SCARCITY_WITH_DEMANDS
         } else {
-            SCARCE
+            EXCESS_SCARCITY
         };
-        level.cost
+        break_even.cost
             + excess
                 * if excess > 0.0 {
                     partners * scarce
                 } else {
-                    PLENTIFUL
+                    LOW_SCARCITY_DISCOUNT
                 }
     }
 
-    fn level(&mut self, subject: &Subject) -> Level {
-        let terms = self.terms;
+    fn break_even(&mut self, subject: &Subject) -> BreakEven {
+        let settings = self.settings;
         for route in subject.routes {
-            let opens = terms
+            let opens = settings
                 .max_rtt
-                .reaches(route.rtts.highest())
+                .wait_to_allow(route.rtts.highest())
                 .max(subject.waited);
-            let cost = OWN_TOLL * route.toll + OWN_DELAY * terms.wait * (opens - subject.waited);
-            self.accesses[usize::from(route.lane)] = Access {
+            let cost = OWN_LATENCY * route.latency_cost
+                + OWN_DELAY * settings.wait_weight * (opens - subject.waited);
+            self.accesses[usize::from(route.region)] = RegionAccess {
                 cost,
                 opens,
                 rtts: route.rtts,
             };
         }
-        let slope = DISTANCE * terms.spread;
+        let slope = DISTANCE * settings.spread_weight;
         let middle = self
             .sample
             .partition_point(|arrival| arrival.rating < subject.rating);
@@ -178,8 +184,8 @@ impl<'a> Appraiser<'a> {
             self.sample[..middle].rchunks(BLOCK),
             self.sample[middle..].chunks(BLOCK),
         );
-        let mut cost = terms.unmatched;
-        self.offers.clear();
+        let mut cost = settings.unmatched_cost;
+        self.future_matches.clear();
         // Near blocks come first, as their offers lower the cost enough to rule out far ones.
         for round in 1_usize.. {
             let near = |arrival: &Arrival| slope * (arrival.rating - subject.rating).abs() < cost;
@@ -191,24 +197,24 @@ impl<'a> Appraiser<'a> {
                 break;
             }
             for block in blocks.into_iter().flatten() {
-                self.collect_offers(subject, block, cost, slope);
+                self.collect_future_matches(subject, block, cost, slope);
             }
             if round.is_power_of_two() {
                 cost = self.lower(cost, subject.waited);
             }
         }
         for route in subject.routes {
-            self.accesses[usize::from(route.lane)] = Access::NONE;
+            self.accesses[usize::from(route.region)] = RegionAccess::NONE;
         }
         let cost = (0..3).fold(cost, |cost, _| self.lower(cost, subject.waited));
         let (mut savings, mut access, mut scarcity) = (f32::MIN_POSITIVE, 0.0, 0.0);
-        for offer in &self.offers {
-            let saving = offer.players * (cost - offer.cost).max(0.0);
+        for future in &self.future_matches {
+            let saving = future.players * (cost - future.cost).max(0.0);
             savings += saving;
-            access += saving * offer.access;
-            scarcity += saving * offer.scarcity;
+            access += saving * future.access;
+            scarcity += saving * future.scarcity;
         }
-        Level {
+        BreakEven {
             cost,
             scarcity: cost - access / savings,
             partners_scarcity: scarcity / savings,
@@ -216,15 +222,21 @@ impl<'a> Appraiser<'a> {
     }
 
     /// Notes the offers below `limit`, where a point of rating costs `slope`.
-    fn collect_offers(&mut self, subject: &Subject, block: &[Arrival], limit: f32, slope: f32) {
-        let terms = self.terms;
+    fn collect_future_matches(
+        &mut self,
+        subject: &Subject,
+        block: &[Arrival],
+        limit: f32,
+        slope: f32,
+    ) {
+        let settings = self.settings;
 
         for arrival in block {
             let gap = (arrival.rating - subject.rating).abs();
             let costs = arrival.routes.map(|route| {
                 slope * gap
-                    + self.accesses[usize::from(route.lane)].cost
-                    + PARTNER_TOLL * route.toll
+                    + self.accesses[usize::from(route.region)].cost
+                    + PARTNER_LATENCY * route.latency_cost
             });
             let least = costs
                 .into_iter()
@@ -235,43 +247,46 @@ impl<'a> Appraiser<'a> {
             {
                 continue;
             }
-            let in_window = terms.skill_window.reaches(gap);
-            let mut best = Offer {
+            let in_window = settings.skill_window.wait_to_allow(gap);
+            let mut best = FutureMatch {
                 cost: limit,
                 players: arrival.size.into(),
                 access: 0.0,
-                scarcity: (self.scale * arrival.scarcity).min(terms.unmatched),
+                scarcity: (self.scale * arrival.scarcity).min(settings.unmatched_cost),
             };
             for (route, cost) in arrival.routes.iter().zip(costs) {
                 if cost >= best.cost {
                     continue;
                 }
-                let access = self.accesses[usize::from(route.lane)];
-                let opens = terms
+                let access = self.accesses[usize::from(route.region)];
+                let opens = settings
                     .rtt_disparity
-                    .reaches(access.rtts.join(route.rtts).disparity())
+                    .wait_to_allow(access.rtts.join(route.rtts).disparity())
                     .max(in_window);
-                let delay = WIDENING_DELAY * terms.wait * (opens - access.opens).max(0.0);
-                if opens <= terms.timeout && cost + delay < best.cost {
+                let delay = WIDENING_DELAY * settings.wait_weight * (opens - access.opens).max(0.0);
+                if opens <= settings.timeout && cost + delay < best.cost {
                     (best.cost, best.access) = (cost + delay, access.cost);
                 }
             }
-            best.cost += arrival.traits.mismatch(subject.traits, terms);
-            self.offers.push(best);
+            best.cost += arrival.traits.mismatch(subject.traits, settings);
+            self.future_matches.push(best);
         }
     }
 
     /// One step of Newton's method, down toward the cost at which savings pay for the waiting.
     fn lower(&mut self, cost: f32, waited: f32) -> f32 {
-        self.offers.retain(|offer| offer.cost < cost);
-        let add = |(players, costs), offer: &Offer| {
-            (players + offer.players, costs + offer.players * offer.cost)
+        self.future_matches.retain(|future| future.cost < cost);
+        let add = |(players, costs), future: &FutureMatch| {
+            (
+                players + future.players,
+                costs + future.players * future.cost,
+            )
         };
-        let (players, costs) = self.offers.iter().fold((0.0, 0.0), add);
-        let slope = self.share * players - urgency(waited, self.terms);
+        let (players, costs) = self.future_matches.iter().fold((0.0, 0.0), add);
+        let slope = self.share * players - urgency(waited, self.settings);
         if slope <= 0.0 {
             return cost;
         }
-        cost.min((patience(self.terms) + self.share * costs) / slope)
+        cost.min((required_savings(self.settings) + self.share * costs) / slope)
     }
 }

@@ -1,88 +1,88 @@
 //! Selects, from an anchor's neighbours in one lane, the players of a match of more than two.
 
 use super::{
-    fill::{Choice, Filler},
-    lane::{Entrant, ordered_bits},
-    pool::hash,
-    referee::{Extent, Referee},
+    hard_rules::{Extent, HardRules},
+    hash::hash,
+    participant::{Participant, ordered_bits},
+    rating_ranges::RatingRanges,
     route::RttRange,
-    terms::Terms,
-    windows::Windows,
+    settings::Settings,
+    team_filler::{Choice, TeamFiller},
 };
 
 /// In a larger match, one swap changes too little to be worth its work.
-const MAX_POLISHED_PLAYERS: usize = 24;
+const MAX_PLAYERS_FOR_SWAPS: usize = 24;
 
 /// Holds the last group that it selected, and room to work in.
 #[derive(Debug, Default)]
-pub(super) struct Selector {
+pub(super) struct GroupSelector {
     /// The anchor first.
-    pub group: Vec<Entrant>,
-    windows: Windows,
-    filler: Filler,
+    pub group: Vec<Participant>,
+    ranges: RatingRanges,
+    filler: TeamFiller,
     /// The neighbours, highest worth first.
-    ranked: Vec<Entrant>,
-    shortlist: Vec<Entrant>,
+    ranked: Vec<Participant>,
+    shortlist: Vec<Participant>,
 }
 
-impl Selector {
+impl GroupSelector {
     /// Selects the best group that gains more than `floor`, and returns its gain. `neighbours`
     /// come nearest first.
     pub fn select(
         &mut self,
-        anchor: Entrant,
-        neighbours: &[Entrant],
+        anchor: Participant,
+        neighbours: &[Participant],
         floor: f32,
         seed: u64,
-        referee: &mut Referee,
+        rules: &mut HardRules,
     ) -> Option<f32> {
-        let terms = referee.terms;
-        self.windows.find(&anchor, neighbours, floor, terms);
-        if self.windows.list.is_empty() {
+        let settings = rules.settings;
+        self.ranges.find(&anchor, neighbours, floor, settings);
+        if self.ranges.list.is_empty() {
             return None;
         }
         self.ranked.clear();
         self.ranked.extend(neighbours);
         self.ranked
-            .sort_by_key(|neighbour| !ordered_bits(neighbour.worth));
+            .sort_by_key(|neighbour| !ordered_bits(neighbour.saving));
         let mut best = None;
-        for index in 0..self.windows.list.len() {
-            let window = self.windows.list[index];
+        for index in 0..self.ranges.list.len() {
+            let window = self.ranges.list[index];
             if best.is_some_and(|gain| window.bound <= gain) {
                 break;
             }
-            self.attempt(anchor, &mut best, referee, |other| {
+            self.attempt(anchor, &mut best, rules, |other| {
                 (window.lowest..=window.highest).contains(&other.rating)
             });
         }
         // The best windows may all break a rule, so the last attempt ranges freely.
         if best.is_none_or(|gain| gain < floor) {
-            self.attempt(anchor, &mut best, referee, |other| !other.demanding);
+            self.attempt(anchor, &mut best, rules, |other| !other.demanding);
         }
         // Early picks may rule out all the rest, so this one keeps to a random band of round trips.
         if best.is_none() {
             let (band, disparity) = (
-                random_band(&anchor, seed, terms),
-                terms.rtt_disparity.after(anchor.waited),
+                random_band(&anchor, seed, settings),
+                settings.rtt_disparity.after(anchor.waited),
             );
-            self.attempt(anchor, &mut best, referee, |other| {
+            self.attempt(anchor, &mut best, rules, |other| {
                 band.join(other.rtts).disparity() <= disparity
             });
         }
-        Some(self.polish(best?, floor, referee)).filter(|&gain| gain > floor)
+        Some(self.improve_by_swaps(best?, floor, rules)).filter(|&gain| gain > floor)
     }
 
     /// Selects a group at random, and tells whether it found one. A higher `boldness` draws it
     /// from further away.
     pub fn vary(
         &mut self,
-        anchor: Entrant,
-        neighbours: &[Entrant],
-        boldness: usize,
+        anchor: Participant,
+        neighbours: &[Participant],
+        distance: usize,
         random: u64,
-        referee: &mut Referee,
+        rules: &mut HardRules,
     ) -> bool {
-        let disorder = ((1 + boldness) * referee.terms.players) as u64;
+        let disorder = ((1 + distance) * rules.settings.players) as u64;
         let mut order: Vec<_> = (0..)
             .zip(neighbours)
             .map(|(rank, other)| (rank + hash((random, rank)) % disorder, other))
@@ -90,22 +90,23 @@ impl Selector {
         order.sort_by_key(|pair| pair.0);
         self.ranked.clear();
         // With no worth to gain, the first group that fits is kept.
-        self.ranked.extend(order.into_iter().map(|pair| Entrant {
-            worth: f32::NEG_INFINITY,
-            ..*pair.1
-        }));
+        self.ranked
+            .extend(order.into_iter().map(|pair| Participant {
+                saving: f32::NEG_INFINITY,
+                ..*pair.1
+            }));
         let mut best = None;
-        self.attempt(anchor, &mut best, referee, |_| true);
+        self.attempt(anchor, &mut best, rules, |_| true);
         best.is_some()
     }
 
     /// Fills a group from the `eligible` neighbours, and keeps it if it gains more than `best`.
     fn attempt(
         &mut self,
-        anchor: Entrant,
+        anchor: Participant,
         best: &mut Option<f32>,
-        referee: &mut Referee,
-        eligible: impl Fn(&Entrant) -> bool,
+        rules: &mut HardRules,
+        eligible: impl Fn(&Participant) -> bool,
     ) {
         self.shortlist.clear();
         self.shortlist
@@ -118,11 +119,11 @@ impl Selector {
                     others: &self.shortlist,
                     wait,
                 },
-                referee,
+                rules,
             ) {
                 return;
             }
-            if let Some(gain) = referee.gain_of(&self.filler.best) {
+            if let Some(gain) = rules.gain_of(&self.filler.best) {
                 if best.is_none_or(|best| gain > best) {
                     *best = Some(gain);
                     self.group.clone_from(&self.filler.best);
@@ -133,27 +134,29 @@ impl Selector {
     }
 
     /// Swaps members of the group for neighbours of their size while that raises its gain.
-    fn polish(&mut self, mut gain: f32, floor: f32, referee: &mut Referee) -> f32 {
-        let terms = referee.terms;
-        if terms.players > MAX_POLISHED_PLAYERS {
+    fn improve_by_swaps(&mut self, mut gain: f32, floor: f32, rules: &mut HardRules) -> f32 {
+        let settings = rules.settings;
+        if settings.players > MAX_PLAYERS_FOR_SWAPS {
             return gain;
         }
         for member in (1..self.group.len()).rev() {
             let mut kept = self.group[member];
             let rest = || self.group[..member].iter().chain(&self.group[member + 1..]);
             let extent = rest().fold(Extent::of(&[]), Extent::with);
-            let worth: f32 = rest().map(Entrant::total_worth).sum();
+            let saving: f32 = rest().map(Participant::total_saving).sum();
             let size = kept.size;
             for &other in self.ranked.iter().filter(|other| other.size == size) {
-                let bound = worth + other.total_worth()
-                    - terms.players as f32 * terms.spread * extent.with(&other).spread();
+                let bound = saving + other.total_saving()
+                    - settings.players as f32
+                        * settings.spread_weight
+                        * extent.with(&other).spread();
                 if bound <= gain.max(floor)
                     || self.group.iter().any(|member| member.slot == other.slot)
                 {
                     continue;
                 }
                 self.group[member] = other;
-                match referee.gain_of(&self.group) {
+                match rules.gain_of(&self.group) {
                     Some(better) if better > gain => (gain, kept) = (better, other),
                     _ => self.group[member] = kept,
                 }
@@ -164,8 +167,8 @@ impl Selector {
 }
 
 /// A range of round trips, as wide as the anchor's limit, that holds the anchor's own.
-fn random_band(anchor: &Entrant, random: u64, terms: &Terms) -> RttRange {
-    let width = terms.rtt_disparity.after(anchor.waited);
+fn random_band(anchor: &Participant, random: u64, settings: &Settings) -> RttRange {
+    let width = settings.rtt_disparity.after(anchor.waited);
     let slack = (width - anchor.rtts.disparity()).max(0.0);
     let top = anchor.rtts.highest() + slack * (random % 5) as f32 / 4.0;
     RttRange::at(top - 0.1).join(RttRange::at(top - width + 0.1))

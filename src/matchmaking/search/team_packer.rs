@@ -1,16 +1,16 @@
 //! Packs a match's tickets into exactly full teams of near-equal rating.
 
-use super::{lane::Entrant, pool::hash, terms::Terms};
+use super::{hash::hash, participant::Participant, settings::Settings};
 
 /// Up to this many tickets, every split into two teams is tried.
 const MAX_EXACT_TICKETS: usize = 12;
 /// The placements that one packing may try for each ticket before it gives up.
-const TRIES_A_TICKET: usize = 24;
+const TRIES_PER_TICKET: usize = 24;
 const MAX_SWAP_ROUNDS: usize = 3;
 
 /// Holds the teams of the last group that it packed, and room to work in.
 #[derive(Debug, Default)]
-pub(super) struct Packer {
+pub(super) struct TeamPacker {
     /// The team of each ticket.
     pub team_of: Vec<u8>,
     teams: Vec<Team>,
@@ -22,7 +22,7 @@ pub(super) struct Packer {
 struct Team {
     players: usize,
     /// The sum of its players' ratings, each less the first ticket's.
-    strength: f32,
+    rating_sum: f32,
     largest_party: u8,
 }
 
@@ -34,19 +34,19 @@ pub(super) struct Imbalance {
     pub uneven_parties: f32,
 }
 
-impl Packer {
+impl TeamPacker {
     /// Packs a group with exactly the players of a match, whose ratings span `spread`.
     ///
     /// A `shuffle` other than 0 picks some other split than the best, for a scorer that refused it.
     pub fn pack(
         &mut self,
-        group: &[Entrant],
+        group: &[Participant],
         spread: f32,
         shuffle: u64,
-        terms: &Terms,
+        settings: &Settings,
     ) -> Option<Imbalance> {
         self.team_of.clear();
-        if terms.team_size == 1 {
+        if settings.team_size == 1 {
             self.team_of.extend((0..group.len()).map(|team| team as u8));
             return Some(Imbalance {
                 team_gap: spread,
@@ -54,18 +54,18 @@ impl Packer {
             });
         }
         self.team_of.resize(group.len(), 0);
-        if terms.teams == 2 && group.len() <= MAX_EXACT_TICKETS {
-            self.split_in_two(group, spread, shuffle, terms)?;
+        if settings.teams == 2 && group.len() <= MAX_EXACT_TICKETS {
+            self.split_in_two(group, spread, shuffle, settings)?;
         } else {
-            self.deal(group, shuffle, terms)?;
+            self.distribute(group, shuffle, settings)?;
         }
-        self.tally(group, terms);
+        self.sum_teams(group, settings);
         let extent = |measure: fn(&Team) -> f32| {
             let measures = self.teams.iter().map(measure);
             measures.clone().fold(f32::MIN, f32::max) - measures.fold(f32::MAX, f32::min)
         };
         Some(Imbalance {
-            team_gap: extent(|team| team.strength) / terms.team_size as f32,
+            team_gap: extent(|team| team.rating_sum) / settings.team_size as f32,
             uneven_parties: extent(|team| team.largest_party.into()),
         })
     }
@@ -74,27 +74,28 @@ impl Packer {
     /// the splits with the smallest difference in weight have full teams.
     fn split_in_two(
         &mut self,
-        group: &[Entrant],
+        group: &[Participant],
         spread: f32,
         shuffle: u64,
-        terms: &Terms,
+        settings: &Settings,
     ) -> Option<()> {
-        let player_weight = terms.players as f32 * spread + 1.0;
-        let weight =
-            |entrant: &Entrant| f32::from(entrant.size) * player_weight + strength(entrant, group);
+        let player_weight = settings.players as f32 * spread + 1.0;
+        let weight = |participant: &Participant| {
+            f32::from(participant.size) * player_weight + rating_sum(participant, group)
+        };
         // Bit `i` of a split's index moves ticket `i + 1` to the second team.
         self.differences.resize(1 << (group.len() - 1), 0.0);
         self.differences[0] = group.iter().map(weight).sum();
-        for (bit, entrant) in group[1..].iter().enumerate() {
+        for (bit, participant) in group[1..].iter().enumerate() {
             let (stays, moves) = self.differences.split_at_mut(1 << bit);
-            let shift = 2.0 * weight(entrant);
+            let shift = 2.0 * weight(participant);
             moves
                 .iter_mut()
                 .zip(stays)
                 .for_each(|(moved, stayed)| *moved = *stayed - shift);
         }
         let splits = self.differences.iter().map(|difference| difference.abs());
-        let split = if shuffle == 0 && terms.uneven_parties == 0.0 {
+        let split = if shuffle == 0 && settings.uneven_parties_weight == 0.0 {
             let least = splits
                 .clone()
                 .map(f32::to_bits)
@@ -107,12 +108,12 @@ impl Packer {
                     return hash((shuffle, split));
                 }
                 let mut largest = [0, 0];
-                for (index, entrant) in group.iter().enumerate() {
+                for (index, participant) in group.iter().enumerate() {
                     let team = split << 1 >> index & 1;
-                    largest[team] = entrant.size.max(largest[team]);
+                    largest[team] = participant.size.max(largest[team]);
                 }
-                let gap = terms.skill * difference / terms.players as f32;
-                (gap + terms.uneven_parties * f32::from(largest[0].abs_diff(largest[1])))
+                let gap = settings.skill_weight * difference / settings.players as f32;
+                (gap + settings.uneven_parties_weight * f32::from(largest[0].abs_diff(largest[1])))
                     .to_bits()
                     .into()
             };
@@ -129,7 +130,12 @@ impl Packer {
     }
 
     /// Deals out the largest parties first, then swaps parties of one size to close the gap.
-    fn deal(&mut self, group: &[Entrant], shuffle: u64, terms: &Terms) -> Option<()> {
+    fn distribute(
+        &mut self,
+        group: &[Participant],
+        shuffle: u64,
+        settings: &Settings,
+    ) -> Option<()> {
         self.order.clear();
         self.order.extend(0..group.len());
         self.order.sort_unstable_by_key(|&index| {
@@ -143,17 +149,17 @@ impl Packer {
         // Spreading large parties makes even teams. Where that fails, filling teams in turn may not.
         [true, false].into_iter().find(|&emptiest_first| {
             self.teams.clear();
-            self.teams.resize(terms.teams, Team::default());
+            self.teams.resize(settings.teams, Team::default());
             self.place(
                 group,
                 0,
                 emptiest_first,
-                &mut (TRIES_A_TICKET * group.len()),
-                terms,
+                &mut (TRIES_PER_TICKET * group.len()),
+                settings,
             )
         })?;
         if shuffle == 0 {
-            self.tally(group, terms);
+            self.sum_teams(group, settings);
             (0..MAX_SWAP_ROUNDS).find(|_| !self.swap_round(group));
         }
         Some(())
@@ -162,11 +168,11 @@ impl Packer {
     /// Places the tickets from `self.order[placed]` on, and backtracks from a dead end.
     fn place(
         &mut self,
-        group: &[Entrant],
+        group: &[Participant],
         placed: usize,
         emptiest_first: bool,
         tries: &mut usize,
-        terms: &Terms,
+        settings: &Settings,
     ) -> bool {
         let Some(&index) = self.order.get(placed) else {
             return true;
@@ -176,7 +182,7 @@ impl Packer {
             if emptiest_first {
                 team.players
             } else {
-                terms.team_size - team.players
+                settings.team_size - team.players
             }
         };
         // Teams with equal room are alike, so one of each is tried.
@@ -184,7 +190,7 @@ impl Packer {
         while *tries > 0 {
             let open = self.teams.iter().enumerate();
             let open = open.filter(|(_, team)| {
-                team.players + size <= terms.team_size && rank(team) >= least_rank
+                team.players + size <= settings.team_size && rank(team) >= least_rank
             });
             let Some((team, chosen)) = open.min_by_key(|(_, team)| rank(team)) else {
                 break;
@@ -193,7 +199,7 @@ impl Packer {
             *tries -= 1;
             self.team_of[index] = team as u8;
             self.teams[team].players += size;
-            if self.place(group, placed + 1, emptiest_first, tries, terms) {
+            if self.place(group, placed + 1, emptiest_first, tries, settings) {
                 return true;
             }
             self.teams[team].players -= size;
@@ -202,19 +208,19 @@ impl Packer {
     }
 
     /// Gives each ticket the swap that brings two teams closest, and tells whether any did.
-    fn swap_round(&mut self, group: &[Entrant]) -> bool {
+    fn swap_round(&mut self, group: &[Participant]) -> bool {
         let mut swapped = false;
-        for (first, entrant) in group.iter().enumerate() {
+        for (first, participant) in group.iter().enumerate() {
             let own = usize::from(self.team_of[first]);
             let mut best = (0.0, first, 0.0);
             for (second, other) in group
                 .iter()
                 .enumerate()
-                .filter(|pair| pair.1.size == entrant.size)
+                .filter(|pair| pair.1.size == participant.size)
             {
-                let lead = self.teams[own].strength
-                    - self.teams[usize::from(self.team_of[second])].strength;
-                let shift = f32::from(entrant.size) * (entrant.rating - other.rating);
+                let lead = self.teams[own].rating_sum
+                    - self.teams[usize::from(self.team_of[second])].rating_sum;
+                let shift = f32::from(participant.size) * (participant.rating - other.rating);
                 // Half of what the swap takes off the sum of the squared strengths.
                 let gain = shift * (lead - shift);
                 if gain > best.0 {
@@ -222,25 +228,25 @@ impl Packer {
                 }
             }
             let (_, second, shift) = best;
-            self.teams[own].strength -= shift;
-            self.teams[usize::from(self.team_of[second])].strength += shift;
+            self.teams[own].rating_sum -= shift;
+            self.teams[usize::from(self.team_of[second])].rating_sum += shift;
             self.team_of.swap(first, second);
             swapped |= first != second;
         }
         swapped
     }
 
-    fn tally(&mut self, group: &[Entrant], terms: &Terms) {
+    fn sum_teams(&mut self, group: &[Participant], settings: &Settings) {
         self.teams.clear();
-        self.teams.resize(terms.teams, Team::default());
-        for (entrant, &team) in group.iter().zip(&self.team_of) {
+        self.teams.resize(settings.teams, Team::default());
+        for (participant, &team) in group.iter().zip(&self.team_of) {
             let team = &mut self.teams[usize::from(team)];
-            team.strength += strength(entrant, group);
-            team.largest_party = team.largest_party.max(entrant.size);
+            team.rating_sum += rating_sum(participant, group);
+            team.largest_party = team.largest_party.max(participant.size);
         }
     }
 }
 
-fn strength(entrant: &Entrant, group: &[Entrant]) -> f32 {
-    f32::from(entrant.size) * (entrant.rating - group[0].rating)
+fn rating_sum(participant: &Participant, group: &[Participant]) -> f32 {
+    f32::from(participant.size) * (participant.rating - group[0].rating)
 }

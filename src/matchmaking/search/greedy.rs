@@ -1,0 +1,179 @@
+//! Lets the groupings around many anchors compete for their tickets.
+
+use std::{collections::VecDeque, ops::Range};
+
+use super::{
+    context::PassContext,
+    hash::hash,
+    neighbour_search::{Alternatives, NeighbourSearch, SearchBounds},
+    participant::ordered_bits,
+    plan::{Lineup, Lineups, Plan, ScorerOutcome},
+    scorer_batch::ScorerBatch,
+    slot_lookup::Slot,
+};
+use crate::matchmaking::{Candidates, ScoreError};
+
+/// The players drafted in one round, over all its groupings.
+const PLAYERS_PER_ROUND: usize = 4096;
+/// The neighbours that a pass may walk past, shared among its anchors.
+const SHARED_REACH: usize = 1 << 17;
+/// How often an anchor tries again after a better grouping took one of its tickets.
+const MAX_CONFLICTS: u8 = 8;
+/// The groupings that a scorer first sees of an anchor. Each refusal doubles them.
+const FIRST_LINEUPS: usize = 4;
+const MAX_REFUSALS: u8 = 5;
+
+/// An anchor's turn.
+#[derive(Clone, Copy, Debug)]
+struct Attempt {
+    anchor: Slot,
+    conflicts: u8,
+    refusals: u8,
+}
+
+/// The most anchors of a scored auction. They leave half of the scorer's work for second tries.
+pub(super) fn most_scored_anchors(players: usize) -> usize {
+    Candidates::MAX_PLAYERS_A_PASS / 2 / (FIRST_LINEUPS * players)
+}
+
+/// Adds to `plan` the groupings around `anchors` that are worth making, the best first.
+pub(super) fn match_greedily(
+    context: PassContext,
+    anchors: &[Slot],
+    mut scorer: Option<&mut ScorerBatch>,
+    plan: &mut Plan,
+) -> Result<(), ScoreError> {
+    let players = context.settings.players;
+    // In a large match, a search is dear and neighbours would find the same one, so a few stand
+    // for all. They take turns.
+    let stride = 1 + players * players / 400;
+    let first = hash(context.now) as usize % stride.min(anchors.len()).max(1);
+    let open = anchors[first..]
+        .iter()
+        .step_by(stride)
+        .filter(|&&anchor| !plan.taken[anchor as usize]);
+    let mut attempts: VecDeque<_> = open
+        .map(|&anchor| Attempt {
+            anchor,
+            conflicts: 0,
+            refusals: 0,
+        })
+        .collect();
+    if attempts.is_empty() {
+        return Ok(());
+    }
+    let reach = SHARED_REACH / attempts.len();
+    let mut allowance = Candidates::MAX_PLAYERS_A_PASS / players;
+    let mut neighbour_search = NeighbourSearch::new(context, &plan.taken);
+    let (mut lineups, mut round) = (Lineups::default(), Vec::new());
+    while !attempts.is_empty() {
+        lineups.clear();
+        while lineups.list.len() * players < PLAYERS_PER_ROUND
+            && let Some(attempt) = attempts.pop_front()
+        {
+            if plan.taken[attempt.anchor as usize] {
+                continue;
+            }
+            let (start, bounds) = (lineups.list.len(), attempt.bounds(context, reach));
+            let others = scorer.is_some().then(|| attempt.alternatives(context));
+            let affordable = others.is_none_or(|others| others.count < allowance);
+            // A scorer is not troubled with an anchor that would rather wait.
+            if !(affordable && neighbour_search.add_best(bounds, &plan.taken, &mut lineups)) {
+                plan.refused.extend(
+                    (attempt.refusals > 0).then_some((attempt.anchor, ScorerOutcome::TooCostly)),
+                );
+                continue;
+            }
+            if let Some(others) = others {
+                neighbour_search.add_alternatives(bounds, others, &plan.taken, &mut lineups);
+                allowance -= lineups.list.len() - start;
+            }
+            round.push((attempt, start..lineups.list.len()));
+        }
+        if let Some(scorer) = &mut scorer {
+            scorer.score(context, &mut lineups)?;
+        }
+        let ranges = round.iter().map(|pair| pair.1.clone());
+        let outcomes = take_best_first(ranges, &lineups, scorer.as_deref(), plan);
+        for ((mut attempt, _), outcome) in round.drain(..).zip(outcomes) {
+            match outcome {
+                ScorerOutcome::Accepted if attempt.conflicts == MAX_CONFLICTS => continue,
+                ScorerOutcome::Accepted => attempt.conflicts += 1,
+                ScorerOutcome::TooCostly if attempt.refusals == 0 => attempt.refusals += 1,
+                ScorerOutcome::Refused if attempt.refusals < MAX_REFUSALS => attempt.refusals += 1,
+                ScorerOutcome::TooCostly | ScorerOutcome::Refused => {
+                    plan.refused.push((attempt.anchor, outcome));
+                    continue;
+                }
+            }
+            attempts.push_back(attempt);
+        }
+    }
+    Ok(())
+}
+
+/// Makes matches of the drafts in order of merit, and tells how each anchor's range of them fared.
+fn take_best_first(
+    ranges: impl Iterator<Item = Range<usize>>,
+    lineups: &Lineups,
+    scorer: Option<&ScorerBatch>,
+    plan: &mut Plan,
+) -> Vec<ScorerOutcome> {
+    let scored_gain =
+        |lineup: &Lineup| scorer.map_or(Some(lineup.gain), |scorer| scorer.scored_gain(lineup));
+    let mut ranking = Vec::new();
+    let enter = |range: Range<usize>| {
+        let accepted = range.filter_map(|index| Some((index, scored_gain(&lineups.list[index])?)));
+        let is_worth_making = |index: usize| lineups.list[index].gain > 0.0;
+        let worth_making = accepted.clone().filter(|pair| is_worth_making(pair.0));
+        let Some(bar) = worth_making.map(|pair| pair.1).reduce(f32::max) else {
+            return if accepted.count() == 0 {
+                ScorerOutcome::Refused
+            } else {
+                ScorerOutcome::TooCostly
+            };
+        };
+        // A grouping that costs too much can still win on its quality.
+        let entries =
+            accepted.filter(|&(index, scored_gain)| is_worth_making(index) || scored_gain > bar);
+        ranking.extend(entries.map(|(index, scored_gain)| (!ordered_bits(scored_gain), index)));
+        ScorerOutcome::Accepted
+    };
+    let outcomes = ranges.map(enter).collect();
+    ranking.sort_unstable();
+    for (_, index) in ranking {
+        plan.take(&lineups.list[index], lineups);
+    }
+    outcomes
+}
+
+impl Attempt {
+    fn bounds(self, context: PassContext, shared_reach: usize) -> SearchBounds {
+        let ticket = &context.waiting[self.anchor];
+        // Every second look goes twice as far, every fourth four times, and so on. That finds a
+        // rare partner in a long queue at a small mean cost.
+        let turn = ticket.looks.wrapping_add(hash(ticket.key) as u8);
+        SearchBounds {
+            anchor: self.anchor,
+            reach: shared_reach.max(4 << turn.trailing_zeros()),
+            seed: hash((ticket.key, ticket.looks)),
+        }
+    }
+
+    fn alternatives(self, context: PassContext) -> Alternatives {
+        let size = FIRST_LINEUPS << self.refusals;
+        let thinning = if self.refusals == MAX_REFUSALS {
+            1 << (context.waiting[self.anchor].refusals % 8)
+        } else {
+            1
+        };
+        // Each earlier try began with the best grouping, and this one does too.
+        let seen = size - FIRST_LINEUPS - usize::from(self.refusals);
+        Alternatives {
+            skip: if thinning == 1 { seen } else { 0 },
+            count: size - 1,
+            thinning,
+            only_always_refused: self.refusals.is_multiple_of(2),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Puts drafts before a [`Scorer`], in batches, and checks its answers.
+
+use super::{
+    context::PassContext,
+    plan::{Lineup, Lineups},
+};
+use crate::matchmaking::{CandidateTicket, Candidates, Queue, ScoreError, Scorer, Verdict};
+
+/// A scorer for the length of one pass.
+pub(super) struct ScorerBatch<'a> {
+    scorer: &'a mut dyn Scorer,
+    threshold: f32,
+    /// What a quality of 0 costs a whole match.
+    weight: f32,
+    has_begun: bool,
+}
+
+impl<'a> ScorerBatch<'a> {
+    pub fn new(scorer: &'a mut dyn Scorer, queue: &Queue) -> Self {
+        let scoring = &queue.rules;
+        Self {
+            scorer,
+            threshold: scoring.threshold as f32,
+            weight: scoring.weight as f32 * queue.players() as f32,
+            has_begun: false,
+        }
+    }
+
+    /// Sets the quality of each draft. A vetoed one has none.
+    pub fn score(&mut self, context: PassContext, lineups: &mut Lineups) -> Result<(), ScoreError> {
+        let mut verdicts = vec![Verdict::Quality(1.0); lineups.list.len()];
+        let batch_size = Candidates::MAX_PLAYERS / context.settings.players;
+        let mut batch = Candidates::default();
+        for (chunk, verdicts) in lineups
+            .list
+            .chunks(batch_size)
+            .zip(verdicts.chunks_mut(batch_size))
+        {
+            if !std::mem::replace(&mut self.has_begun, true) {
+                self.scorer.begin_pass()?;
+            }
+            batch.clear();
+            for lineup in chunk {
+                let region = context.regions.name(lineup.region);
+                let tickets = lineups
+                    .tickets_of(lineup)
+                    .iter()
+                    .map(|place| CandidateTicket {
+                        party: &context.waiting[place.slot].party,
+                        region,
+                        position: context.regions.usual_position(lineup.region),
+                        team: place.team,
+                        waited_seconds: context.waiting[place.slot].waited(context.now),
+                    });
+                batch.push(region, lineup.measures, tickets);
+            }
+            self.scorer.score(&batch, verdicts)?;
+        }
+        for (lineup, verdict) in lineups.list.iter_mut().zip(verdicts) {
+            lineup.quality = match verdict {
+                Verdict::Veto => None,
+                Verdict::Quality(quality) if (0.0..=1.0).contains(&quality) => Some(quality),
+                Verdict::Quality(quality) => {
+                    return Err(ScoreError::new(format!(
+                        "the quality {quality} is not from 0 to 1"
+                    )));
+                }
+            };
+        }
+        Ok(())
+    }
+
+    /// The draft's gain less what its quality costs, unless the scorer refused it.
+    pub fn scored_gain(&self, lineup: &Lineup) -> Option<f32> {
+        let quality = lineup
+            .quality
+            .filter(|&quality| quality >= self.threshold)?;
+        Some(lineup.gain - self.weight * (1.0 - quality))
+    }
+}

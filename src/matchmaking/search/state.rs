@@ -1,0 +1,180 @@
+//! What a search keeps between passes, and how tickets enter and leave it.
+
+use std::{sync::Arc, time::Duration};
+
+use super::{
+    arrivals::Arrivals,
+    context::PassContext,
+    route::Regions,
+    settings::{PASS_INTERVAL, Settings},
+    ticket::WaitingTicket,
+    wait_history::WaitHistory,
+    waiting::WaitingTickets,
+};
+use crate::{
+    Timestamp,
+    matchmaking::{InvalidParty, InvalidQueue, Party, Queue},
+};
+
+/// A pass reads every ticket, so in a long queue the time between passes grows by this for each.
+const INTERVAL_PER_TICKET: Duration = Duration::from_micros(5);
+/// Two passes still fit in a ticket's last call.
+const MAX_PASS_INTERVAL: Duration = Duration::from_millis(500);
+
+/// The waiting tickets of one queue, and the search for their matches.
+///
+/// The same calls give the same matches. It ends no ticket: one past the queue's time-out is no
+/// longer matched, and stays until it is removed.
+#[derive(Debug)]
+pub struct Search {
+    pub(super) queue: Queue,
+    pub(super) settings: Settings,
+    pub(super) waiting: WaitingTickets,
+    pub(super) regions: Regions,
+    pub(super) arrivals: Arrivals,
+    pub(super) wait_history: WaitHistory,
+    /// Whether the last pass matched nobody because its scorer failed.
+    pub(super) held: bool,
+    pub(super) last_pass: Timestamp,
+    /// When the first ticket is due for a look.
+    pub(super) next_look: Option<Timestamp>,
+}
+
+impl Search {
+    /// An empty search.
+    pub fn new(queue: Queue) -> Result<Self, InvalidQueue> {
+        queue.validate()?;
+        Ok(Self {
+            settings: Settings::from(&queue),
+            queue,
+            waiting: WaitingTickets::default(),
+            regions: Regions::default(),
+            arrivals: Arrivals::default(),
+            wait_history: WaitHistory::default(),
+            held: false,
+            last_pass: Timestamp::default(),
+            next_look: None,
+        })
+    }
+
+    /// The settings in force.
+    pub fn queue(&self) -> &Queue {
+        &self.queue
+    }
+
+    /// Changes the settings. Tickets keep their waits, except those that the new settings could
+    /// never match, which are removed and returned. All are due for a look, and what a scorer
+    /// made of them is forgotten.
+    pub fn set_queue(&mut self, queue: Queue) -> Result<Vec<(u64, InvalidParty)>, InvalidQueue> {
+        queue.validate()?;
+        (self.settings, self.queue) = (Settings::from(&queue), queue);
+        Ok(self.reinsert_all())
+    }
+
+    /// Adds a ticket that has waited `since` then, in place of any other with that key.
+    ///
+    /// It refuses what [`Party::validate`] does, and a player who waits with another ticket.
+    pub fn insert(
+        &mut self,
+        key: u64,
+        party: Arc<Party>,
+        since: Timestamp,
+    ) -> Result<(), InvalidParty> {
+        if self.regions.needs_renumbering(self.waiting.len()) {
+            self.renumber_regions();
+        }
+        let ticket = self.prepare(key, party, since)?;
+        if !self.remove(key) {
+            self.arrivals.record(&ticket, &self.settings);
+        }
+        self.admit(ticket);
+        Ok(())
+    }
+
+    /// Removes a ticket, and tells whether it was waiting.
+    pub fn remove(&mut self, key: u64) -> bool {
+        self.waiting
+            .slot_of(key)
+            .map(|slot| self.waiting.remove(slot))
+            .is_some()
+    }
+
+    /// The number of waiting tickets.
+    pub fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// Whether no ticket is waiting.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// When a pass is next worth running, which may be in the past. There is no such time while
+    /// too few players wait.
+    pub fn next_pass(&self) -> Option<Timestamp> {
+        let next_look = self
+            .next_look
+            .filter(|_| self.waiting.players() >= self.settings.players)?;
+        let interval = INTERVAL_PER_TICKET * self.len() as u32;
+        Some(next_look.max(self.last_pass + interval.clamp(PASS_INTERVAL, MAX_PASS_INTERVAL)))
+    }
+
+    /// Forgets the regions that no waiting ticket can use, and the history that names them.
+    fn renumber_regions(&mut self) {
+        (self.regions, self.arrivals, self.wait_history) = Default::default();
+        let dropped = self.reinsert_all();
+        debug_assert!(dropped.is_empty());
+        self.regions.accept_names();
+    }
+
+    /// Inserts every ticket again, and returns those that are refused.
+    fn reinsert_all(&mut self) -> Vec<(u64, InvalidParty)> {
+        let mut tickets: Vec<_> = std::mem::take(&mut self.waiting).into_tickets().collect();
+        tickets.sort_by_key(|ticket| ticket.since);
+        let reinsert_all = |old: WaitingTicket| {
+            let ticket = self.prepare(old.key, old.party, old.since);
+            Some((old.key, ticket.map(|ticket| self.admit(ticket)).err()?))
+        };
+        tickets.into_iter().filter_map(reinsert_all).collect()
+    }
+
+    fn prepare(
+        &mut self,
+        key: u64,
+        party: Arc<Party>,
+        since: Timestamp,
+    ) -> Result<WaitingTicket, InvalidParty> {
+        party.validate(&self.queue)?;
+        for player in &party.players {
+            if self
+                .waiting
+                .ticket_of(&player.id)
+                .is_some_and(|ticket| ticket.key != key)
+            {
+                return Err(InvalidParty::AlreadyWaiting(player.id.clone()));
+            }
+        }
+        let routes = self.regions.routes(&party, &self.queue, &self.settings);
+        if routes.is_empty() {
+            return Err(InvalidParty::NoUsableRegion);
+        }
+        Ok(WaitingTicket::new(key, party, since, routes))
+    }
+
+    fn admit(&mut self, ticket: WaitingTicket) {
+        self.next_look = Some(
+            self.next_look
+                .map_or(ticket.since, |next| next.min(ticket.since)),
+        );
+        self.waiting.insert(ticket);
+    }
+
+    pub(super) fn context(&self, now: Timestamp) -> PassContext<'_> {
+        PassContext {
+            waiting: &self.waiting,
+            regions: &self.regions,
+            settings: &self.settings,
+            now,
+        }
+    }
+}
