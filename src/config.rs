@@ -2,26 +2,30 @@
 
 mod parse;
 mod place;
+mod replacement;
+mod syntax;
 
 use std::{marker::PhantomData, path::PathBuf};
 
 use bevy_app::prelude::*;
 use bevy_asset::{
-    AssetLoadFailedEvent, AssetLoader, AssetPath, AssetPlugin, AssetTrackingSystems, LoadContext,
-    UnapprovedPathMode, UntypedAssetId, VisitAssetDependencies, io::Reader, prelude::*,
+    AssetLoadFailedEvent, AssetLoader, AssetMetaCheck, AssetPath, AssetPlugin,
+    AssetTrackingSystems, LoadContext, UnapprovedPathMode, UntypedAssetId, VisitAssetDependencies,
+    io::Reader, prelude::*,
 };
 use bevy_ecs::{component::Mutable, prelude::*};
 use bevy_reflect::TypePath;
-use futures_lite::AsyncReadExt;
 use serde::de::DeserializeOwned;
 use tracing::{error, info};
 
 pub use self::parse::{ConfigError, MAX_CONFIG_BYTES};
 pub(crate) use self::{
-    parse::{Problem, checked, locate, parse},
+    parse::{Problem, checked, locate_all, parse},
     place::{Step, place},
+    replacement::{Fingerprint, ReplacementCheck},
 };
 use crate::{
+    bounded::SizeLimit,
     node::{NodeSystems, require_tasks_and_time},
     notify::notify,
 };
@@ -75,11 +79,13 @@ impl<C: Config> Source<C> {
             path,
             handle,
             awaited: 1,
+            replacement: ReplacementCheck::new(SizeLimit::CONFIG),
         })
         .add_observer(reload::<C>)
         .add_systems(
             PreUpdate,
-            adopt::<C>
+            (adopt::<C>, reload_if_replaced::<C>)
+                .chain()
                 .in_set(NodeSystems::Prepare)
                 .after(AssetTrackingSystems)
                 .ambiguous_with_all(),
@@ -94,6 +100,8 @@ pub(crate) fn require_assets(app: &mut App) {
         let assets = AssetPlugin {
             // Unlike the default, this lets a load ask for a path outside the asset root.
             unapproved_path_mode: UnapprovedPathMode::Deny,
+            // Bevy would read a `.meta` file of any size, and these assets have no use for one.
+            meta_check: AssetMetaCheck::Never,
             ..Default::default()
         };
         assets.build(app);
@@ -111,6 +119,16 @@ fn reload<C: Config>(
     assets.reload(&watched.path);
 }
 
+fn reload_if_replaced<C: Config>(
+    assets: Res<AssetServer>,
+    files: Res<Assets<File<C>>>,
+    mut watched: ResMut<Watched<C>>,
+) {
+    let watched = &mut *watched;
+    let loaded = files.get(&watched.handle).map(|file| file.fingerprint);
+    watched.replacement.update(&assets, &watched.path, loaded);
+}
+
 /// Puts a newly loaded file in force, or says why the old one stays.
 fn adopt<C: Config>(
     mut commands: Commands,
@@ -124,7 +142,7 @@ fn adopt<C: Config>(
     let loads = loads
         .read()
         .filter(|load| load.is_loaded_with_dependencies(id));
-    let loads = loads.filter_map(|_| Some(files.get(id)?.0.clone()));
+    let loads = loads.filter_map(|_| Some(files.get(id)?.config.clone()));
     let failures = failures.read().filter(|failure| failure.id == id);
     let failures = failures.map(|failure| Err(ConfigError::new(&failure.error)));
     for outcome in loads.chain(failures) {
@@ -184,11 +202,15 @@ struct Watched<C: Config> {
     path: AssetPath<'static>,
     handle: Handle<File<C>>,
     awaited: usize,
+    replacement: ReplacementCheck,
 }
 
 /// A file as it was last read. A refused one is an asset too, which keeps its error whole.
 #[derive(TypePath)]
-struct File<C: Config>(Result<C, ConfigError>);
+struct File<C: Config> {
+    config: Result<C, ConfigError>,
+    fingerprint: Fingerprint,
+}
 
 impl<C: Config> Asset for File<C> {}
 
@@ -211,9 +233,12 @@ impl<C: Config> AssetLoader for Loader<C> {
         (): &(),
         _: &mut LoadContext<'_>,
     ) -> std::io::Result<File<C>> {
-        let mut bytes = Vec::new();
-        let limit = MAX_CONFIG_BYTES as u64 + 1;
-        reader.take(limit).read_to_end(&mut bytes).await?;
-        Ok(File(parse(&bytes)))
+        let read = SizeLimit::CONFIG.read_asset(reader).await;
+        Ok(File {
+            fingerprint: Fingerprint::of(&read),
+            config: read
+                .map_err(ConfigError::new)
+                .and_then(|bytes| parse(&bytes)),
+        })
     }
 }

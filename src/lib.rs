@@ -96,13 +96,16 @@
 //! | `hot_reload` | Bevy's file watcher, for the whole App |
 //! | `cli` | The `wonder` binary |
 
-#![forbid(unsafe_code)]
+// The two exceptions are in `rules/compiler.rs`.
+#![deny(unsafe_code)]
 #![deny(missing_docs)]
 
 pub mod announce;
 pub mod audit;
 #[cfg(feature = "beacon")]
 pub mod beacon;
+#[doc(hidden)]
+pub mod bounded;
 mod clock;
 pub mod command;
 mod config;

@@ -19,6 +19,7 @@
 mod batch;
 mod binary;
 mod channels;
+mod compiler;
 mod engine;
 mod error;
 mod file;
@@ -27,13 +28,13 @@ mod judge;
 mod library;
 mod limits;
 mod module;
+mod precheck;
 #[cfg(feature = "matchmaking")]
 mod queues;
 mod report;
 mod sandbox;
 #[cfg(feature = "matchmaking")]
 mod scorer;
-mod screen;
 mod slot;
 mod versions;
 

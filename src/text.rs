@@ -131,6 +131,21 @@ fn is_control(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// The one of the `known` names that is spelt most like `typed`, for a "did you mean" hint.
+///
+/// A comparison costs the product of two lengths, so there is no hint if the names are very long.
+pub(crate) fn nearest<'a>(
+    typed: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Option<&'a str> {
+    const MAX_STEPS: usize = 1 << 19;
+    let known_bytes: usize = known.clone().map(str::len).sum();
+    if known_bytes.saturating_mul(typed.len()) > MAX_STEPS {
+        return None;
+    }
+    known.min_by_key(|name| (strsim::osa_distance(name, typed), *name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -52,8 +52,8 @@ impl Announcements {
         channels: &Channels,
         species: &Species,
     ) -> Result<Vec<ConfigError>, ConfigError> {
-        let doubts = Self::from_ron(bytes)?.doubts(channels, species).into_iter();
-        Ok(doubts.map(|doubt| config::locate(bytes, doubt)).collect())
+        let doubts = Self::from_ron(bytes)?.doubts(channels, species);
+        Ok(config::locate_all(bytes, doubts))
     }
 
     pub(super) fn doubts(&self, channels: &Channels, species: &Species) -> Vec<Problem> {

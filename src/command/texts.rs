@@ -37,9 +37,9 @@ impl ReplyTexts {
     pub fn set(&mut self, key: &str, text: impl Into<String>) -> Result<(), ConfigError> {
         let (key, text) = (key.trim().to_lowercase(), text.into());
         let Some(english) = ENGLISH.get(&key) else {
-            let distance = |known: &&String| strsim::osa_distance(known, &key);
-            let nearest = ENGLISH.keys().min_by_key(distance).unwrap_or(&key);
-            let message = format!("no text has the key {key:?}: did you mean {nearest:?}?");
+            let nearest = crate::text::nearest(&key, ENGLISH.keys().map(String::as_str));
+            let hint = nearest.map(|known| format!(": did you mean {known:?}?"));
+            let message = format!("no text has the key {key:?}{}", hint.unwrap_or_default());
             return Err(ConfigError::new(message));
         };
         let is_known = |name: &&str| placeholders(english).any(|known| known == *name);

@@ -5,20 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use ron::{
-    Options,
-    error::{Span, SpannedError},
-    extensions::Extensions,
-};
+use ron::error::{Span, SpannedError};
 
-use super::{Config, Step, place::position};
-use crate::text::Printable;
+use super::{Config, Step, place::Locator, syntax::options};
+use crate::{bounded::SizeLimit, text::Printable};
 
 /// The most bytes in a config file.
-pub const MAX_CONFIG_BYTES: usize = 1 << 20;
-
-/// How deep a file's brackets may nest, at the least; real files need about six levels.
-const MAX_NESTING: usize = 32;
+pub const MAX_CONFIG_BYTES: usize = SizeLimit::CONFIG.bytes() as usize;
 
 /// What is wrong with a config, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -91,10 +84,7 @@ impl Problem {
 }
 
 pub(crate) fn parse<C: Config>(bytes: &[u8]) -> Result<C, ConfigError> {
-    if bytes.len() > MAX_CONFIG_BYTES {
-        let limit = format!("a config file can have at most {MAX_CONFIG_BYTES} bytes");
-        return Err(ConfigError::new(limit));
-    }
+    (SizeLimit::CONFIG.check(bytes.len() as u64)).map_err(ConfigError::new)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
         return Err(ConfigError::new("the file is not UTF-8: save it as UTF-8"));
@@ -104,7 +94,7 @@ pub(crate) fn parse<C: Config>(bytes: &[u8]) -> Result<C, ConfigError> {
         .map_err(|error| explain(&text, &error))?;
     config
         .validate()
-        .map_err(|problem| locate(bytes, problem))?;
+        .map_err(|problem| locate(&mut Locator::new(&text), problem))?;
     Ok(config)
 }
 
@@ -144,21 +134,20 @@ pub(crate) fn checked<C: Config>(config: C) -> Result<C, ConfigError> {
     Ok(config)
 }
 
-/// Gives a problem its line and column in the file that it came from.
-pub(crate) fn locate(bytes: &[u8], problem: Problem) -> ConfigError {
-    ConfigError {
-        file: None,
-        position: Some(position(
-            &encoding_rs::UTF_8.decode(bytes).0,
-            &problem.place,
-        )),
-        message: problem.message,
-    }
+/// Gives each problem its line and column in the file that it came from.
+pub(crate) fn locate_all(bytes: &[u8], problems: Vec<Problem>) -> Vec<ConfigError> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let mut locator = Locator::new(&text);
+    let problems = problems.into_iter();
+    problems
+        .map(|problem| locate(&mut locator, problem))
+        .collect()
 }
 
-pub(super) fn options() -> Options {
-    // RON counts a level for each value and for each bracket around it.
-    Options::default()
-        .with_default_extension(Extensions::IMPLICIT_SOME)
-        .with_recursion_limit(2 * MAX_NESTING)
+fn locate(locator: &mut Locator, problem: Problem) -> ConfigError {
+    ConfigError {
+        file: None,
+        position: Some(locator.position(&problem.place)),
+        message: problem.message,
+    }
 }

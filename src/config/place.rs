@@ -2,13 +2,14 @@
 
 use std::{borrow::Cow, fmt};
 
+use foldhash::HashMap;
 use ron::value::RawValue;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 
-use super::parse::options;
+use super::syntax::options;
 
 /// One step from a value to a part of it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Step {
     Field(Cow<'static, str>),
     Index(usize),
@@ -32,33 +33,55 @@ macro_rules! place {
 }
 pub(crate) use place;
 
-/// The line and column of the value at `place`, or of the nearest one around it that is written out.
-pub(super) fn position(text: &str, place: &[Step]) -> (usize, usize) {
-    let mut value = text;
-    for step in place {
-        match part(value, step) {
-            Some(part) => value = part.trim().get_ron(),
-            None => break,
-        }
-    }
-    // Each part borrows from `text`, so its address gives its offset.
-    let before = &text[..value.as_ptr().addr() - text.as_ptr().addr()];
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    (before.matches('\n').count() + 1, line.chars().count() + 1)
+/// Finds the positions of values in one text.
+pub(super) struct Locator<'a> {
+    text: &'a str,
+    /// The parts of each list or struct that has been parsed, by its offset. A file can have many
+    /// warnings, and parsing it again for each would take too long.
+    parts: HashMap<usize, Vec<(Step, &'a RawValue)>>,
 }
 
-fn part<'a>(value: &'a str, step: &Step) -> Option<&'a RawValue> {
-    match step {
-        Step::Index(index) => {
-            let items: Vec<&RawValue> = options().from_str(value).ok()?;
-            items.get(*index).copied()
-        }
-        Step::Field(name) => {
-            let Fields(fields) = options().from_str(value).ok()?;
-            let field = fields.into_iter().find(|(key, _)| key == name);
-            field.map(|(_, value)| value)
-        }
+impl<'a> Locator<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let parts = HashMap::default();
+        Self { text, parts }
     }
+
+    /// The line and column of the value at `place`. If the file leaves that value out, they are those
+    /// of the nearest value around it.
+    pub fn position(&mut self, place: &[Step]) -> (usize, usize) {
+        let (mut value, mut offset) = (self.text, 0);
+        for step in place {
+            let parts = self.parts.entry(offset);
+            let parts = parts.or_insert_with(|| parse_parts(value, step).unwrap_or_default());
+            let Some(&(_, part)) = parts.iter().find(|(key, _)| key == step) else {
+                break;
+            };
+            value = part.trim().get_ron();
+            // Each part borrows from the text, so its address gives its offset.
+            offset = value.as_ptr().addr() - self.text.as_ptr().addr();
+        }
+        let before = &self.text[..offset];
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        (before.matches('\n').count() + 1, line.chars().count() + 1)
+    }
+}
+
+/// The items of a list or the fields of a struct, whichever `step` leads into.
+fn parse_parts<'a>(value: &'a str, step: &Step) -> Option<Vec<(Step, &'a RawValue)>> {
+    Some(match step {
+        Step::Index(_) => {
+            let items: Vec<&RawValue> = options().from_str(value).ok()?;
+            (0..).map(Step::Index).zip(items).collect()
+        }
+        Step::Field(_) => {
+            let Fields(fields) = options().from_str(value).ok()?;
+            let fields = fields.into_iter();
+            fields
+                .map(|(name, value)| (Step::Field(name.into()), value))
+                .collect()
+        }
+    })
 }
 
 /// Any struct, with its values left unread.

@@ -14,7 +14,10 @@ use super::{
     Pokemon,
     name::{Name, words},
 };
-use crate::config::{self, Config, ConfigError, Problem};
+use crate::{
+    config::{self, Config, ConfigError, Problem},
+    text,
+};
 
 /// No real name has more words, and looking for a species among them takes their square.
 const MAX_WORDS: usize = 8;
@@ -110,14 +113,9 @@ impl Species {
 
     /// The listed name that is spelt most like this one.
     pub(crate) fn nearest(&self, species: &str) -> Option<&str> {
-        let wanted = Name::new(species);
-        let distance = |name: &Name| strsim::osa_distance(name.as_str(), wanted.as_str());
-        let nearest = self
-            .0
-            .known
-            .iter()
-            .min_by_key(|(name, _)| (distance(name), *name));
-        nearest.map(|(_, known)| known.spelling.as_str())
+        let names = self.0.known.keys().map(Name::as_str);
+        let nearest = text::nearest(Name::new(species).as_str(), names)?;
+        Some(&self.0.known.get(nearest)?.spelling)
     }
 
     pub(crate) fn traits(&self, pokemon: &Pokemon) -> Traits {
@@ -234,5 +232,10 @@ mod tests {
     #[test]
     fn a_misspelling_finds_its_species() {
         assert_eq!(Species::default().nearest("magicarp"), Some("magikarp"));
+    }
+
+    #[test]
+    fn a_very_long_name_is_not_compared() {
+        assert_eq!(Species::default().nearest(&"z".repeat(1000)), None);
     }
 }

@@ -2,7 +2,7 @@
 
 use wasmparser::{Parser, Payload};
 
-use super::{RuleError, limits, screen::at_most};
+use super::{RuleError, limits, precheck::at_most};
 
 const MAGIC: &[u8] = b"\0asm";
 const HEADER_BYTES: usize = 8;
@@ -11,7 +11,6 @@ const GLOBAL_EXPORT: u8 = 3;
 
 /// The binary form of a `.wasm` or `.wat` file.
 pub(super) fn assemble(file: &[u8]) -> Result<Vec<u8>, RuleError> {
-    at_most(file.len(), limits::MODULE_BYTES, "bytes")?;
     if file.starts_with(MAGIC) {
         return Ok(file.to_vec());
     }

@@ -13,6 +13,9 @@ const FEATURES: WasmFeatures = WasmFeatures::LIME1
     .union(WasmFeatures::TAIL_CALL)
     .difference(WasmFeatures::GC_TYPES);
 
+/// Inaccessible space on each side of a memory, as a second defence behind the bounds checks.
+const GUARD_BYTES: u64 = 64 << 10;
+
 /// The one engine of the process.
 pub(super) fn engine() -> Result<&'static Engine, RuleError> {
     static ENGINE: LazyLock<wasmtime::Result<Engine>> = LazyLock::new(|| Engine::new(&config()));
@@ -30,6 +33,11 @@ fn config() -> Config {
         .consume_fuel(true)
         .operator_cost(costs)
         .cranelift_nan_canonicalization(true)
+        // By default each instance reserves 4 GiB of address space, to spare the bounds checks.
+        .memory_reservation(limits::MEMORY_BYTES as u64)
+        .memory_reservation_for_growth(0)
+        .memory_guard_size(GUARD_BYTES)
+        .memory_may_move(false)
         .max_wasm_stack(limits::STACK_BYTES)
         .wasm_backtrace_max_frames(None);
     config

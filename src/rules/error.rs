@@ -1,6 +1,6 @@
 //! How a module can be refused, or fail while it runs.
 
-use std::fmt::Display;
+use std::{fmt::Display, io};
 
 use wasmtime::Trap;
 
@@ -14,7 +14,7 @@ pub enum RuleError {
     /// Its file or its published version cannot be had.
     #[error("it cannot be read: {}", Printable(.0))]
     Unreadable(String),
-    /// It is past a limit on size.
+    /// It is past a limit on size, or on what compiling it may cost.
     #[error("it is too large: {0}")]
     TooLarge(String),
     /// It is not WebAssembly, or uses a feature that the sandbox lacks.
@@ -79,6 +79,14 @@ impl RuleError {
 
     pub(super) fn invalid(cause: impl Display) -> Self {
         Self::Invalid(excerpt(&format!("{cause:#}")))
+    }
+
+    /// Names the cause of a file that could not be read.
+    pub(super) fn from_read(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::FileTooLarge => Self::TooLarge(error.to_string()),
+            _ => Self::Unreadable(error.to_string()),
+        }
     }
 
     /// Names the cause of a call that did not return.

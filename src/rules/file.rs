@@ -8,10 +8,12 @@ use bevy_asset::{
     VisitAssetDependencies, io::Reader, prelude::*,
 };
 use bevy_reflect::TypePath;
-use futures_lite::AsyncReadExt;
 
-use super::{RuleError, limits};
-use crate::config::require_assets;
+use super::RuleError;
+use crate::{
+    bounded::SizeLimit,
+    config::{Fingerprint, ReplacementCheck, require_assets},
+};
 
 pub(super) fn register(app: &mut App) {
     require_assets(app);
@@ -21,7 +23,8 @@ pub(super) fn register(app: &mut App) {
 /// Follows one file through its loads.
 pub(super) struct Watch {
     handle: Handle<RuleFile>,
-    bytes: Option<Arc<[u8]>>,
+    contents: Option<Arc<Contents>>,
+    replacement: ReplacementCheck,
     error: Option<Arc<AssetLoadError>>,
     /// Whether a load that was asked for has still to end.
     pub awaited: bool,
@@ -38,7 +41,8 @@ impl Watch {
         }
         Ok(Self {
             handle,
-            bytes: None,
+            contents: None,
+            replacement: ReplacementCheck::new(SizeLimit::MODULE),
             error: None,
             awaited: true,
         })
@@ -57,10 +61,14 @@ impl Watch {
         assets: &AssetServer,
         files: &Assets<RuleFile>,
     ) -> Option<Result<Arc<[u8]>, RuleError>> {
+        if let Some(path) = self.handle.path() {
+            let loaded = files.get(&self.handle).map(|file| file.0.fingerprint);
+            self.replacement.update(assets, path, loaded);
+        }
         let news = match assets.load_state(&self.handle) {
             LoadState::Loaded => {
-                let bytes = &files.get(&self.handle)?.0;
-                is_new(&mut self.bytes, bytes).then(|| Ok(bytes.clone()))
+                let contents = &files.get(&self.handle)?.0;
+                is_new(&mut self.contents, contents).then(|| contents.bytes.clone())
             }
             LoadState::Failed(error) => is_new(&mut self.error, &error)
                 .then(|| Err(RuleError::Unreadable(error.to_string()))),
@@ -71,14 +79,19 @@ impl Watch {
     }
 }
 
-fn is_new<T: ?Sized>(seen: &mut Option<Arc<T>>, now: &Arc<T>) -> bool {
+fn is_new<T>(seen: &mut Option<Arc<T>>, now: &Arc<T>) -> bool {
     !seen
         .replace(now.clone())
         .is_some_and(|seen| Arc::ptr_eq(&seen, now))
 }
 
 #[derive(TypePath)]
-pub(super) struct RuleFile(Arc<[u8]>);
+pub(super) struct RuleFile(Arc<Contents>);
+
+struct Contents {
+    bytes: Result<Arc<[u8]>, RuleError>,
+    fingerprint: Fingerprint,
+}
 
 impl Asset for RuleFile {}
 
@@ -101,9 +114,10 @@ impl AssetLoader for Loader {
         (): &(),
         _: &mut LoadContext<'_>,
     ) -> std::io::Result<RuleFile> {
-        let mut bytes = Vec::new();
-        let limit = limits::MODULE_BYTES as u64 + 1;
-        reader.take(limit).read_to_end(&mut bytes).await?;
-        Ok(RuleFile(bytes.into()))
+        let read = SizeLimit::MODULE.read_asset(reader).await;
+        Ok(RuleFile(Arc::new(Contents {
+            fingerprint: Fingerprint::of(&read),
+            bytes: read.map(Arc::from).map_err(RuleError::from_read),
+        })))
     }
 }

@@ -1,7 +1,9 @@
 //! What a module may use. These are constants, so that every node and tool gives the same answers.
 
+use crate::bounded::SizeLimit;
+
 /// The bytes of a module's file.
-pub(super) const MODULE_BYTES: usize = 1 << 20;
+pub(super) const MODULE_BYTES: usize = SizeLimit::MODULE.bytes() as usize;
 pub(super) const FUNCTIONS: u32 = 4_000;
 pub(super) const GLOBALS: u32 = 64;
 /// The parameters and results of one type.

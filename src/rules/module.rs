@@ -7,11 +7,8 @@ use smol_str::SmolStr;
 use wasmtime::Module;
 
 use super::{
-    ABI_VERSION, RuleError, binary,
-    engine::engine,
-    limits,
+    ABI_VERSION, RuleError, compiler, limits,
     sandbox::{ABI, ALLOC, ATTRIBUTES, JUDGE, SCORE, Sandbox},
-    screen::screen,
 };
 use crate::text::MAX_ID_BYTES;
 
@@ -35,14 +32,10 @@ impl RuleModule {
 
     /// Compiles the bytes of a `.wasm` or `.wat` file, and checks its exports and ABI version.
     ///
-    /// It blocks for milliseconds or more, so keep it off the tick.
+    /// It blocks for milliseconds or more, so keep it off the tick. On Linux the compiler runs in a
+    /// child process, and a module that costs it too much time or memory is [`RuleError::TooLarge`].
     pub fn compile(file: &[u8]) -> Result<Self, RuleError> {
-        let binary = binary::assemble(file)?;
-        let globals = screen(&binary)?;
-        // Checked as written, so that an error's offset is one in the operator's file.
-        Module::validate(engine()?, &binary).map_err(RuleError::invalid)?;
-        let exposed = binary::export_globals(&binary, globals)?;
-        let code = Module::from_binary(engine()?, &exposed).map_err(RuleError::invalid)?;
+        let (binary, code) = compiler::compile(file)?;
         Ok(Self(Arc::new(Compiled {
             attributes: interview(&code)?,
             hash: RuleHash::of(&binary),

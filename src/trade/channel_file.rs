@@ -27,8 +27,8 @@ impl Channels {
 
     /// Validates a `channels.ron`, and returns a warning for each species that the list lacks.
     pub fn lint(bytes: &[u8], species: &Species) -> Result<Vec<ConfigError>, ConfigError> {
-        let doubts = Self::from_ron(bytes)?.doubts(species).into_iter();
-        Ok(doubts.map(|doubt| config::locate(bytes, doubt)).collect())
+        let doubts = Self::from_ron(bytes)?.doubts(species);
+        Ok(config::locate_all(bytes, doubts))
     }
 
     pub(super) fn doubts(&self, species: &Species) -> Vec<Problem> {

@@ -6,6 +6,7 @@ mod admin;
 #[path = "../support/bags.rs"]
 mod bags;
 mod files;
+mod limits;
 mod pings;
 mod play;
 mod reading;

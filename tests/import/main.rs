@@ -182,6 +182,70 @@ fn a_local_include_is_read_from_beside_the_file() {
 }
 
 #[test]
+fn an_include_can_be_nested_optional_or_without_its_extension() {
+    let channels = "include \"absent\"\nchannels = [] [{ include required(\"main\") }]";
+    let files = [
+        ("channels.conf", channels),
+        ("main.conf", "min-level = 3, max-level = 4\nid = a"),
+        ("main.json", r#"{"max-level": 9}"#),
+    ];
+    let main = &import(&files).unwrap().0.channels[0];
+    assert_eq!(
+        (main.id.as_str(), main.min_level, main.max_level),
+        ("a", 3, 9)
+    );
+    let error = import(&files[..1]).unwrap_err();
+    assert!(error.contains("there is no such file"), "{error}");
+}
+
+#[test]
+fn an_included_file_is_checked_like_the_main_one() {
+    for (contents, named) in [
+        (" ".repeat(2 << 20), "more.conf has over 1048576 bytes"),
+        ("# Levels.\rmin-level = 5".into(), "CR alone"),
+        ("name = \"Harb".into(), "more.conf: the file ends too early"),
+    ] {
+        let main = "channels = [{ id = main, include \"more.conf\" }]".into();
+        let error = import(&[("channels.conf", main), ("more.conf", contents)]).unwrap_err();
+        assert!(error.contains(named), "{named} is not in {error}");
+    }
+}
+
+#[test]
+fn a_key_that_the_end_of_the_file_cuts_is_an_error() {
+    let whole = "channels = [{ id = main }]\n";
+    for end in ["a", "a = \"b", "a = [1, 2", "a { b = 1\n"] {
+        let error = import(&[("channels.conf", format!("{whole}{end}"))]).unwrap_err();
+        assert!(error.contains("ends too early"), "{end}: {error}");
+    }
+    for complete in [
+        format!("{},\n", whole.trim()),
+        format!("# All.\n{{\n{whole}}}"),
+        format!("{whole}# The end."),
+    ] {
+        assert_eq!(
+            import(&[("channels.conf", complete)]),
+            import(&[("channels.conf", whole)])
+        );
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_that_expands_without_end_is_stopped() {
+    let double = |n| format!("a{} = ${{a{n}}}${{a{n}}}\n", n + 1);
+    let substitutions = String::from_iter((0..50).map(double)) + "a0 = x";
+    let names = Vec::from_iter((0..50).map(|n| format!("{n}.conf")));
+    let twice = |name| format!("include \"{name}\"\n").repeat(2);
+    let mut includes = vec![("channels.conf", twice(&names[0]))];
+    includes.extend(names.windows(2).map(|it| (&*it[0], twice(&it[1]))));
+    for files in [vec![("channels.conf", substitutions)], includes] {
+        let error = import(&files).unwrap_err();
+        assert!(error.contains("takes more than"), "{error}");
+    }
+}
+
+#[test]
 fn no_url_is_followed() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();

@@ -4,6 +4,8 @@ mod abi;
 mod channels;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(target_os = "linux")]
+mod costly;
 #[path = "../support/damage.rs"]
 mod damage;
 mod fuzz;
@@ -12,6 +14,8 @@ mod loading;
 mod node;
 mod offers;
 mod queues;
+#[cfg(feature = "hot_reload")]
+mod replaced;
 #[cfg(feature = "postgres")]
 #[path = "../support/schema.rs"]
 mod schema;

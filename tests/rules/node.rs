@@ -52,8 +52,8 @@ impl Server {
     }
 
     /// Saves a file, and has the node read its files again.
-    pub fn save(&mut self, name: &str, text: &str) {
-        fs::write(self.assets.path().join(name), text).unwrap();
+    pub fn save(&mut self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.assets.path().join(name), contents).unwrap();
         self.reload();
     }
 

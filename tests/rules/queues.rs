@@ -73,7 +73,7 @@ fn by(module: &str) -> Option<String> {
 fn tickets_below_the_threshold_wait_through_a_swap() {
     let mut arena = Arena::new(&constant(0.2), OnFailure::FallBack);
     assert_eq!(arena.duel(), []);
-    arena.server.save("Fair.wat", &constant(0.3));
+    arena.server.save("Fair.wat", constant(0.3));
     assert_eq!(arena.wait(), [by(&constant(0.3))]);
     assert_eq!(arena.server.loaded.take().len(), 2);
     arena.server.reload();
@@ -110,10 +110,10 @@ fn an_endless_loop_is_told_once_and_counted_each_time() {
 fn a_holding_queue_keeps_its_tickets_for_a_module_that_works() {
     let mut arena = Arena::on(&TestBed::default(), &[], OnFailure::Hold);
     assert_eq!(arena.duel(), []);
-    arena.server.save("Fair.wat", &scoring("unreachable"));
+    arena.server.save("Fair.wat", scoring("unreachable"));
     assert_eq!(arena.duel(), []);
     assert_eq!(arena.server.failures(), ["unreadable", "trap"]);
-    arena.server.save("Fair.wat", &constant(1.0));
+    arena.server.save("Fair.wat", constant(1.0));
     assert_eq!(arena.wait(), [by(&constant(1.0)), by(&constant(1.0))]);
 }
 
@@ -137,7 +137,7 @@ fn queues_that_are_turned_down_leave_the_module_in_force() {
     let unchecked = serde_json::from_value::<Queues>(serde_json::json!({"queues": [empty_teams]}));
     arena.server.app.insert_resource(unchecked.unwrap());
     assert_eq!(arena.wait(), []);
-    arena.server.save("Fair.wat", &constant(1.0));
+    arena.server.save("Fair.wat", constant(1.0));
     assert_eq!(arena.wait(), [by(&constant(1.0))]);
 }
 
@@ -186,7 +186,7 @@ fn a_new_node_never_runs_the_file_that_a_version_replaces() {
     let bed = TestBed::default();
     publish(&bed, "fair", &constant(0.6));
     let mut arena = Arena::on(&bed, &[("Fair.wat", &constant(0.5))], OnFailure::Hold);
-    arena.server.save("Fair.wat", &constant(0.4));
+    arena.server.save("Fair.wat", constant(0.4));
     assert_eq!(arena.duel(), [by(&constant(0.6))]);
     assert_eq!(arena.server.loaded.take().len(), 1);
 }

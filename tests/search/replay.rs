@@ -84,6 +84,7 @@ fn a_file_may_be_saved_in_any_usual_way() {
     for bytes in [
         utf16,
         windows.into_bytes(),
+        pair().replace('\n', "\r").into_bytes(),
         reversed.into_bytes(),
         pair().replace("eu", "EU").into_bytes(),
     ] {

@@ -1,8 +1,7 @@
 //! `wonder audit`.
 
 use std::{
-    fs::File,
-    io::{self, BufRead, BufReader},
+    io,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -11,12 +10,18 @@ use anyhow::Context;
 use bevy_wonder::{
     Database,
     audit::{self, Report, SavedHoldings},
+    bounded::SizeLimit,
 };
 
 use crate::{
+    lines::Lines,
     live::Address,
     output::{say, say_json},
 };
+
+const HOLDINGS_FILE: SizeLimit = SizeLimit::new("a file of holdings", 16 << 30);
+/// A line holds one player's ids, and the whole Pokemon of each open ticket.
+const MAX_LINE_BYTES: usize = 4 << 20;
 
 /// Name any Pokemon that is held twice or not at all (exit status 1)
 #[derive(clap::Args)]
@@ -47,11 +52,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn check_with_file(database: &Database, path: &Path) -> anyhow::Result<Report> {
-    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+    let file = HOLDINGS_FILE
+        .open(path)
+        .with_context(|| format!("cannot open {}", path.display()))?;
     let mut failure = Ok(());
-    let saves = (BufReader::new(file).lines().zip(1..)).map_while(|(line, number)| {
+    let saves = (Lines::new(file, MAX_LINE_BYTES).zip(1..)).map_while(|(line, number)| {
         let save = line
-            .context("it must be UTF-8 text")
+            .map_err(anyhow::Error::from)
             .and_then(|line| read_line(&line));
         let save = save.with_context(|| format!("{}, line {number}", path.display()));
         save.map_err(|error| failure = Err(error)).ok()
@@ -61,7 +68,7 @@ fn check_with_file(database: &Database, path: &Path) -> anyhow::Result<Report> {
 }
 
 fn read_line(line: &str) -> anyhow::Result<Option<SavedHoldings>> {
-    match line.trim_start_matches('\u{feff}').trim() {
+    match line.trim() {
         "" => Ok(None),
         json => Ok(Some(serde_json::from_str(json)?)),
     }

@@ -1,15 +1,14 @@
 //! `wonder check`.
 
 use std::{
-    fs::File,
-    io::{ErrorKind, Read},
+    io::ErrorKind,
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use anyhow::ensure;
 use bevy_wonder::{
-    ConfigError, MAX_CONFIG_BYTES, Species, announce::Announcements, command::ReplyTexts,
+    ConfigError, Species, announce::Announcements, bounded::SizeLimit, command::ReplyTexts,
     matchmaking::Queues, trade::Channels,
 };
 
@@ -92,13 +91,11 @@ impl Findings {
         path: PathBuf,
         parse: impl FnOnce(&[u8]) -> Result<T, ConfigError>,
     ) -> Option<T> {
-        let (mut bytes, limit) = (Vec::new(), MAX_CONFIG_BYTES as u64 + 1);
-        let parsed =
-            match File::open(&path).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {
-                Ok(_) => parse(&bytes).map_err(|error| error.in_file(&path).to_string()),
-                Err(error) if error.kind() == ErrorKind::NotFound => return None,
-                Err(error) => Err(format!("{}: {error}", path.display())),
-            };
+        let parsed = match SizeLimit::CONFIG.read(&path) {
+            Ok(bytes) => parse(&bytes).map_err(|error| error.in_file(&path).to_string()),
+            Err(error) if error.kind() == ErrorKind::NotFound => return None,
+            Err(error) => Err(format!("{}: {error}", path.display())),
+        };
         match &parsed {
             Ok(_) => self.valid.push(path),
             Err(error) => self.errors.push(error.clone()),

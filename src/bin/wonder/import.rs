@@ -5,6 +5,7 @@ mod hocon;
 mod seed;
 
 use std::{
+    ffi::OsString,
     io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
@@ -13,10 +14,12 @@ use std::{
 use anyhow::{Context, anyhow};
 use bevy_wonder::{
     Printable, Species,
+    bounded::Job,
     trade::{Channel, Channels, Pool},
 };
 use fields::Fields;
 use ron::{Options, extensions::Extensions, ser::PrettyConfig};
+use serde::{Deserialize, Serialize};
 
 const CHANNELS: &str = "channels.conf";
 const POOLS: &str = "trade-pools.conf";
@@ -28,26 +31,48 @@ pub struct Args {
     dir: PathBuf,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut notes = Vec::new();
-    let settings = convert(&args.dir, &mut notes)?;
+/// A few lines of HOCON can expand to gigabytes, so the whole conversion runs under limits.
+pub static JOB: Job = Job::new("import", |input| {
+    let dir = serde_json::from_slice::<OsString>(input).map_err(anyhow::Error::from);
+    let result = dir.and_then(|dir| import(dir.as_ref()));
+    let result = result.map_err(|error| format!("{error:#}"));
+    serde_json::to_vec(&result).expect("texts always serialise")
+});
+
+#[derive(Serialize, Deserialize)]
+struct Imported {
+    ron: String,
+    warnings: Vec<String>,
+}
+
+pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
+    let output = JOB.run(&serde_json::to_vec(dir.as_os_str())?);
+    let output = output.map_err(|error| {
+        let hint = "look for substitutions or includes that repeat one another";
+        anyhow!("importing {} {error}: {hint}", dir.display())
+    })?;
+    let imported: Result<Imported, String> = serde_json::from_slice(&output)?;
+    let Imported { ron, warnings } = imported.map_err(anyhow::Error::msg)?;
+    for warning in warnings {
+        eprintln!("warning: {}", Printable(&warning));
+    }
+    writeln!(io::stdout(), "{ron}")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn import(dir: &Path) -> anyhow::Result<Imported> {
+    let mut warnings = Vec::new();
+    let settings = convert(dir, &mut warnings)?;
     let ron = Options::default()
         .with_default_extension(Extensions::IMPLICIT_SOME)
         .to_string_pretty(&settings, PrettyConfig::new())?
         .replace(": r#None,\n", ": None,\n");
 
-    // The places that the check gives are in a text that nobody has seen yet.
-    let doubts = Channels::lint(ron.as_bytes(), &Species::default())
+    // The positions that the check gives are left out, as they are in a text that nobody has seen.
+    let lints = Channels::lint(ron.as_bytes(), &Species::default())
         .map_err(|error| anyhow!("{}", Printable(error.message())))?;
-    for note in notes
-        .iter()
-        .map(String::as_str)
-        .chain(doubts.iter().map(|doubt| doubt.message()))
-    {
-        eprintln!("warning: {}", Printable(note));
-    }
-    writeln!(io::stdout(), "{ron}")?;
-    Ok(ExitCode::SUCCESS)
+    warnings.extend(lints.iter().map(|lint| lint.message().to_owned()));
+    Ok(Imported { ron, warnings })
 }
 
 fn convert(dir: &Path, notes: &mut Vec<String>) -> anyhow::Result<Channels> {

@@ -1,7 +1,6 @@
 //! `wonder keys`: makes the keys for signed pings and connect tokens.
 
 use std::{
-    fs,
     io::Write,
     path::{Path, PathBuf},
     process::ExitCode,
@@ -12,9 +11,12 @@ use anyhow::Context;
 use bevy_wonder::{
     Clock, PlayerId,
     beacon::{DeviceKey, PlatformKey, PublicKey},
+    bounded::SizeLimit,
     handoff::SharedKey,
 };
 use tempfile::NamedTempFile;
+
+const KEY_FILE: SizeLimit = SizeLimit::new("a key file", 64 << 10);
 
 /// Make keys and certificates; a secret goes to a new file that only you can read
 #[derive(clap::Args)]
@@ -103,6 +105,8 @@ fn write_secret(path: &Path, secret: &str) -> anyhow::Result<()> {
 }
 
 fn read(path: &Path) -> anyhow::Result<String> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let bytes = KEY_FILE
+        .read(path)
+        .with_context(|| format!("cannot read {}", path.display()))?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -11,6 +11,7 @@ mod history;
 mod import;
 mod init;
 mod keys;
+mod lines;
 mod live;
 mod output;
 mod play;
@@ -53,6 +54,7 @@ enum Command {
 const FAILED: u8 = 2;
 
 fn main() -> ExitCode {
+    import::JOB.register();
     let outcome = match Command::parse() {
         Command::Admin(args) => admin::run(args),
         Command::Audit(args) => audit::run(args),

@@ -6,8 +6,7 @@ mod script;
 mod setup;
 
 use std::{
-    fs::File,
-    io::{self, BufRead, IsTerminal, Read},
+    io::{self, ErrorKind, IsTerminal},
     path::{Path, PathBuf},
     process::ExitCode,
     sync::{
@@ -18,15 +17,18 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use bevy_wonder::Role;
+use bevy_wonder::{Role, bounded::SizeLimit};
 
 use self::{
     console::{Console, INTERRUPTED},
     script::Step,
 };
-use crate::output::complain;
+use crate::{
+    lines::{Lines, to_utf8},
+    output::complain,
+};
 
-const MAX_SCRIPT_BYTES: u64 = 64 << 20;
+const SCRIPT_FILE: SizeLimit = SizeLimit::new("a script", 64 << 20);
 
 /// Trade in a console: run a script on a virtual clock, or type lines on the real one
 #[derive(clap::Args)]
@@ -92,10 +94,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn read(path: &Path) -> anyhow::Result<String> {
-    let mut bytes = Vec::new();
-    let mut file = File::open(path)?.take(MAX_SCRIPT_BYTES + 1);
-    let fits = file.read_to_end(&mut bytes)? as u64 <= MAX_SCRIPT_BYTES;
-    ensure!(fits, "a script can have at most {MAX_SCRIPT_BYTES} bytes");
+    let bytes = SCRIPT_FILE.read(path)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed, "the file is not UTF-8: save it as UTF-8");
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
@@ -120,14 +119,15 @@ fn converse(console: &mut Console) -> anyhow::Result<()> {
     }
     let (typed, lines) = mpsc::sync_channel(0);
     thread::spawn(move || {
-        let mut input = io::stdin().lock();
-        while let Some(line) = read_line(&mut input) {
-            typed.send(line).ok();
+        let lines = Lines::new(to_utf8(io::stdin().lock()), script::MAX_LINE_BYTES);
+        let input_failed = |error: &io::Error| error.kind() != ErrorKind::InvalidData;
+        for line in lines.take_while(|line| !line.as_ref().is_err_and(input_failed)) {
+            typed.send(line.map_err(anyhow::Error::from)).ok();
         }
     });
     loop {
         match lines.recv_timeout(console::IDLE_TICK) {
-            Ok(line) => match Step::parse(&encoding_rs::UTF_8.decode(&line).0) {
+            Ok(line) => match line.and_then(|line| Step::parse(&line)) {
                 Ok(Some(Step::Quit)) => return Ok(()),
                 Ok(Some(step)) => console.take(step)?,
                 Ok(None) => {}
@@ -137,15 +137,4 @@ fn converse(console: &mut Console) -> anyhow::Result<()> {
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
         }
     }
-}
-
-/// Keeps only enough of an overlong line for it to be refused.
-fn read_line(input: &mut impl BufRead) -> Option<Vec<u8>> {
-    let mut line = Vec::new();
-    let mut bounded = input.take(2 * script::MAX_LINE_BYTES as u64);
-    bounded.read_until(b'\n', &mut line).ok()?;
-    if *line.last()? != b'\n' {
-        input.skip_until(b'\n').ok()?;
-    }
-    Some(line)
 }

@@ -7,14 +7,17 @@ mod tally;
 mod tickets;
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use anyhow::{Context, bail, ensure};
-use bevy_wonder::matchmaking::{Queue, QueueId, Queues};
+use bevy_wonder::{
+    bounded::SizeLimit,
+    matchmaking::{Queue, QueueId, Queues},
+};
 
 use crate::rules::Rehearsal;
 
@@ -68,7 +71,9 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn read_queue(path: &Path, id: &QueueId) -> anyhow::Result<Queue> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let bytes = SizeLimit::CONFIG
+        .read(path)
+        .with_context(|| format!("cannot read {}", path.display()))?;
     let queues = Queues::from_ron(bytes).map_err(|error| error.in_file(path))?;
     let Some(mut queue) = queues.get(id).cloned() else {
         let known: Vec<_> = queues.iter().map(|queue| queue.id.as_str()).collect();

@@ -5,8 +5,7 @@ mod rehearsal;
 mod trial;
 
 use std::{
-    fs::File,
-    io::Read,
+    io::ErrorKind,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -14,6 +13,7 @@ use std::{
 use anyhow::Context;
 use bevy_wonder::{
     Clock,
+    bounded::SizeLimit,
     matchmaking::Queue,
     rules::{Published, Rollback, RuleError, RuleModule, RuleName},
 };
@@ -140,12 +140,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 /// Reads and compiles a module. The outer error is the file's, and the inner one the module's.
 fn load(path: &Path) -> anyhow::Result<Result<RuleModule, RuleError>> {
-    let mut bytes = Vec::new();
-    let limit = RuleModule::MAX_BYTES as u64 + 1;
-    File::open(path)
-        .and_then(|file| file.take(limit).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(RuleModule::compile(&bytes))
+    match SizeLimit::MODULE.read(path) {
+        Ok(bytes) => Ok(RuleModule::compile(&bytes)),
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+            Ok(Err(RuleError::TooLarge(error.to_string())))
+        }
+        Err(error) => Err(error).context(format!("cannot read {}", path.display())),
+    }
 }
 
 /// Whether a config's `module` names a file, and not only a published version.

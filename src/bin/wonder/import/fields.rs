@@ -44,9 +44,8 @@ impl Fields {
     /// Takes the list of objects under `key`. Messages call each a `noun`.
     pub fn take_entries(&mut self, key: &str, noun: &str) -> anyhow::Result<Vec<Self>> {
         let Some((_, Value::Array(entries))) = self.values.remove(&plain(key)) else {
-            // The parser drops a key whose value the end of the file cuts short.
             return Err(self.error(format!(
-                "expected a list, as in `{key} = [{{ id = \"main\" }}]`, with every bracket and quote closed"
+                "expected a list, as in `{key} = [{{ id = \"main\" }}]`"
             )));
         };
         let entries = (1..).zip(entries).map(|(number, entry)| {

@@ -4,7 +4,7 @@ use std::path::{self, Path};
 
 use anyhow::{Context, ensure};
 use bevy_app::App;
-use bevy_asset::AssetPlugin;
+use bevy_asset::{AssetMetaCheck, AssetPlugin};
 use bevy_wonder::prelude::*;
 
 use crate::check::Findings;
@@ -40,6 +40,8 @@ impl Assets {
                 file_path: root.clone(),
                 // Only `reload` reloads, in every build.
                 watch_for_changes_override: Some(false),
+                // Bevy would read a `.meta` file of any size.
+                meta_check: AssetMetaCheck::Never,
                 ..AssetPlugin::default()
             });
             #[cfg(feature = "wasm")]

@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    fs,
     io::{self, Read},
     path::Path,
     sync::Arc,
@@ -12,10 +11,16 @@ use std::{
 use anyhow::{Context, anyhow, bail, ensure};
 use bevy_wonder::{
     PlayerId,
+    bounded::SizeLimit,
     matchmaking::{Attributes, InputDevice, Member, Party, Platform, RoundTrips, TicketId},
 };
 use serde::Deserialize;
 
+use crate::lines::{Lines, to_utf8};
+
+/// This leaves room for several million tickets, all of which are held in memory.
+const TICKET_FILE: SizeLimit = SizeLimit::new("a file of tickets", 2 << 30);
+const MAX_LINE_BYTES: usize = 1 << 20;
 /// Seconds since 1970 fit, and milliseconds do not.
 const MAX_SECONDS: f64 = 1e10;
 
@@ -31,20 +36,15 @@ pub struct Arrival {
 /// The tickets in order of arrival.
 pub fn read(path: &Path) -> anyhow::Result<Vec<Arrival>> {
     let file = path.display();
-    let bytes = read_bytes(path).with_context(|| format!("cannot read {file}"))?;
-    let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
+    let input = open(path).with_context(|| format!("cannot read {file}"))?;
     let (mut arrivals, mut lines) = (Vec::new(), HashMap::new());
-    for (line, text) in (1..)
-        .zip(text.lines())
-        .filter(|pair| !pair.1.trim().is_empty())
-    {
+    for (line, text) in (1..).zip(Lines::new(to_utf8(input), MAX_LINE_BYTES)) {
         let place = || format!("{file}: line {line}");
-        ensure!(
-            !(damaged && text.contains(char::REPLACEMENT_CHARACTER)),
-            "{}: save the file as UTF-8",
-            place()
-        );
-        let arrival = parse(line, text).with_context(place)?;
+        let text = text.with_context(place)?;
+        if text.trim().is_empty() {
+            continue;
+        }
+        let arrival = parse(line, &text).with_context(place)?;
         if let Some(first) = lines.insert(arrival.id.clone(), line) {
             bail!(
                 "{}: line {first} has the id `{}` already",
@@ -58,13 +58,11 @@ pub fn read(path: &Path) -> anyhow::Result<Vec<Arrival>> {
     Ok(arrivals)
 }
 
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    if path != "-" {
-        return fs::read(path);
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    if path == "-" {
+        return Ok(Box::new(TICKET_FILE.wrap(io::stdin())));
     }
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes)?;
-    Ok(bytes)
+    Ok(Box::new(TICKET_FILE.open(path)?))
 }
 
 fn parse(line: usize, text: &str) -> anyhow::Result<Arrival> {

@@ -1,4 +1,7 @@
-//! What a module must pass before the compiler sees it.
+//! The checks that a module must pass before it is compiled.
+//!
+//! They refuse the costly modules that are known, at once and with the same words on every machine.
+//! The limits of the compiler's process stop all others.
 
 use std::fmt::Display;
 
@@ -8,7 +11,7 @@ use super::{RuleError, error::excerpt, limits};
 
 /// Refuses imports, and the small files that would cost the compiler minutes or gigabytes.
 /// Returns the number of globals.
-pub(super) fn screen(binary: &[u8]) -> Result<u32, RuleError> {
+pub(super) fn precheck(binary: &[u8]) -> Result<u32, RuleError> {
     let (mut globals, mut code) = (0, Code::default());
     for payload in Parser::new(0).parse_all(binary) {
         match payload.map_err(RuleError::invalid)? {
