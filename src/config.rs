@@ -34,7 +34,7 @@ use crate::{
 pub(crate) trait Config:
     Resource<Mutability = Mutable> + TypePath + Clone + DeserializeOwned
 {
-    /// Finds the first thing that is well-formed but wrong.
+    /// Finds the first value that parses but is not allowed.
     fn validate(&self) -> Result<(), Problem>;
 }
 
@@ -63,7 +63,7 @@ impl<C: Config> Source<C> {
     pub fn finish(&self, app: &mut App) {
         let Self::Asset(path) = self else { return };
         require_assets(app);
-        app.init_asset::<File<C>>()
+        app.init_asset::<ConfigFile<C>>()
             .register_asset_loader(Loader::<C>(PhantomData));
         let path = AssetPath::from_path_buf(path.clone());
         let load = app.world().resource::<AssetServer>().load_builder();
@@ -75,16 +75,16 @@ impl<C: Config> Source<C> {
                 "the game's `AssetPlugin` forbids the path `{path}`: name one under its root"
             );
         }
-        app.insert_resource(Watched::<C> {
+        app.insert_resource(WatchedFile::<C> {
             path,
             handle,
-            awaited: 1,
+            pending_loads: 1,
             replacement: ReplacementCheck::new(SizeLimit::CONFIG),
         })
         .add_observer(reload::<C>)
         .add_systems(
             PreUpdate,
-            (adopt::<C>, reload_if_replaced::<C>)
+            (apply_loaded::<C>, reload_if_replaced::<C>)
                 .chain()
                 .in_set(NodeSystems::Prepare)
                 .after(AssetTrackingSystems)
@@ -111,18 +111,18 @@ pub(crate) fn require_assets(app: &mut App) {
 fn reload<C: Config>(
     _: On<ReloadConfig>,
     assets: Res<AssetServer>,
-    mut watched: ResMut<Watched<C>>,
+    mut watched: ResMut<WatchedFile<C>>,
     mut status: ResMut<ConfigStatus>,
 ) {
-    watched.awaited += 1;
+    watched.pending_loads += 1;
     status.loading += 1;
     assets.reload(&watched.path);
 }
 
 fn reload_if_replaced<C: Config>(
     assets: Res<AssetServer>,
-    files: Res<Assets<File<C>>>,
-    mut watched: ResMut<Watched<C>>,
+    files: Res<Assets<ConfigFile<C>>>,
+    mut watched: ResMut<WatchedFile<C>>,
 ) {
     let watched = &mut *watched;
     let loaded = files.get(&watched.handle).map(|file| file.fingerprint);
@@ -130,12 +130,12 @@ fn reload_if_replaced<C: Config>(
 }
 
 /// Puts a newly loaded file in force, or says why the old one stays.
-fn adopt<C: Config>(
+fn apply_loaded<C: Config>(
     mut commands: Commands,
-    mut loads: MessageReader<AssetEvent<File<C>>>,
-    mut failures: MessageReader<AssetLoadFailedEvent<File<C>>>,
-    (files, in_force): (Res<Assets<File<C>>>, Option<Res<C>>),
-    mut watched: ResMut<Watched<C>>,
+    mut loads: MessageReader<AssetEvent<ConfigFile<C>>>,
+    mut failures: MessageReader<AssetLoadFailedEvent<ConfigFile<C>>>,
+    (files, in_force): (Res<Assets<ConfigFile<C>>>, Option<Res<C>>),
+    mut watched: ResMut<WatchedFile<C>>,
     mut status: ResMut<ConfigStatus>,
 ) {
     let id = watched.handle.id();
@@ -146,8 +146,8 @@ fn adopt<C: Config>(
     let failures = failures.read().filter(|failure| failure.id == id);
     let failures = failures.map(|failure| Err(ConfigError::new(&failure.error)));
     for outcome in loads.chain(failures) {
-        if watched.awaited > 0 {
-            watched.awaited -= 1;
+        if watched.pending_loads > 0 {
+            watched.pending_loads -= 1;
             status.loading -= 1;
         }
         let path = watched.path.path().to_owned();
@@ -187,7 +187,7 @@ pub struct ConfigLoaded {
 #[derive(Resource, Default)]
 pub(crate) struct ConfigStatus {
     loading: usize,
-    /// Whether a rule module is on its way, which only a test waits for.
+    /// Whether a rule module is being read or compiled. Only tests wait for that.
     pub modules_loading: bool,
 }
 
@@ -198,32 +198,33 @@ impl ConfigStatus {
 }
 
 #[derive(Resource)]
-struct Watched<C: Config> {
+struct WatchedFile<C: Config> {
     path: AssetPath<'static>,
-    handle: Handle<File<C>>,
-    awaited: usize,
+    handle: Handle<ConfigFile<C>>,
+    pending_loads: usize,
     replacement: ReplacementCheck,
 }
 
-/// A file as it was last read. A refused one is an asset too, which keeps its error whole.
+/// A file as it was last read. A refused file loads too, since Bevy would wrap a loader's error and
+/// lose its position.
 #[derive(TypePath)]
-struct File<C: Config> {
+struct ConfigFile<C: Config> {
     config: Result<C, ConfigError>,
     fingerprint: Fingerprint,
 }
 
-impl<C: Config> Asset for File<C> {}
+impl<C: Config> Asset for ConfigFile<C> {}
 
-impl<C: Config> VisitAssetDependencies for File<C> {
+impl<C: Config> VisitAssetDependencies for ConfigFile<C> {
     fn visit_dependencies(&self, _: &mut impl FnMut(UntypedAssetId)) {}
 }
 
-/// It claims no extension, so the game's own `.ron` loaders are not disturbed.
+/// The loader claims no extension, so the game's own `.ron` loaders are not disturbed.
 #[derive(TypePath)]
 struct Loader<C: Config>(PhantomData<C>);
 
 impl<C: Config> AssetLoader for Loader<C> {
-    type Asset = File<C>;
+    type Asset = ConfigFile<C>;
     type Settings = ();
     type Error = std::io::Error;
 
@@ -232,9 +233,9 @@ impl<C: Config> AssetLoader for Loader<C> {
         reader: &mut dyn Reader,
         (): &(),
         _: &mut LoadContext<'_>,
-    ) -> std::io::Result<File<C>> {
+    ) -> std::io::Result<ConfigFile<C>> {
         let read = SizeLimit::CONFIG.read_asset(reader).await;
-        Ok(File {
+        Ok(ConfigFile {
             fingerprint: Fingerprint::of(&read),
             config: read
                 .map_err(ConfigError::new)

@@ -1,4 +1,4 @@
-//! What queues and trade channels share in naming a rule module, whether or not it can be run.
+//! The rule settings that queues and trade channels share. They exist without the `wasm` feature too.
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
@@ -19,14 +19,14 @@ pub enum OnFailure {
     Hold,
 }
 
-/// The App has the plugin that loads modules.
+/// Marks an App that has the `RulesPlugin`.
 #[derive(Resource)]
 pub(crate) struct RunsModules;
 
-/// Says why nothing is matched when the config `C` names a module that nothing will load.
+/// Logs an error if the config `C` names a module, and the App has no plugin to load it.
 pub(crate) fn expect_sandbox<C: Resource>(app: &mut App, names_module: fn(&C) -> bool) {
-    let check = move |config: Option<Res<C>>, sandbox: Option<Res<RunsModules>>| {
-        if sandbox.is_none() && config.is_some_and(|it| it.is_changed() && names_module(&it)) {
+    let check = move |config: Option<Res<C>>, plugin: Option<Res<RunsModules>>| {
+        if plugin.is_none() && config.is_some_and(|it| it.is_changed() && names_module(&it)) {
             error!("the config names a rule module, which is waited for in vain: add RulesPlugin");
         }
     };

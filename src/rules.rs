@@ -68,7 +68,7 @@ pub struct RulesPlugin;
 
 impl Plugin for RulesPlugin {
     fn build(&self, app: &mut App) {
-        let refresh = (library::refresh, report::announce).chain();
+        let refresh = (library::refresh, report::send_events).chain();
         app.insert_resource(RunsModules)
             .init_resource::<library::Library>()
             .init_resource::<report::Outbox>()

@@ -1,4 +1,4 @@
-//! Checked names, and players' text made safe to show.
+//! Validated ids, and helpers for text that users type.
 
 use std::fmt::{self, Write};
 
@@ -59,7 +59,7 @@ macro_rules! text_id {
             }
         }
 
-        // A derived one would write RON that cannot be read back: `("main")`.
+        // A derived `Serialize` would write RON that cannot be read back: `("main")`.
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.serialize_str(&self.0)
@@ -126,7 +126,7 @@ impl fmt::Display for Printable<'_> {
     }
 }
 
-/// Counts the characters that break a line or reverse the text after them, too.
+/// Also true for the Unicode characters that break a line or change the direction of the text.
 fn is_control(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -1,4 +1,4 @@
-//! From a file's bytes to checked settings, or to an error that says where and what to do.
+//! Parses and validates a config file. An error says where the mistake is, and how to mend it.
 
 use std::{
     fmt::{self, Display},
@@ -67,7 +67,7 @@ impl Display for ConfigError {
     }
 }
 
-/// A well-formed value that is wrong. The message says how to mend it.
+/// A value that parses but is not allowed. The message says how to mend it.
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {
     pub place: Vec<Step>,
@@ -106,8 +106,8 @@ fn explain(text: &str, error: &SpannedError) -> ConfigError {
     if text.contains('\r') && !text.contains('\n') {
         return ConfigError::new("the lines end in CR alone: save the file with LF or CRLF");
     }
-    // The span is what was read last. If that is a gap or a comment, a wrong token follows it, but
-    // a value that its type has turned down lies before it.
+    // RON's span covers what it read last. If that is white space or a comment, a wrong token is at
+    // the span's end. But a value that its own type has refused lies before the span.
     let Span { start, end } = error.span;
     let first = text
         .lines()

@@ -84,7 +84,7 @@ fn parse_parts<'a>(value: &'a str, step: &Step) -> Option<Vec<(Step, &'a RawValu
     })
 }
 
-/// Any struct, with its values left unread.
+/// The fields of any struct, with their values left unparsed.
 #[derive(Default)]
 struct Fields<'a>(Vec<(String, &'a RawValue)>);
 

@@ -27,9 +27,9 @@ impl std::borrow::Borrow<str> for Name {
     }
 }
 
-/// The words of a name, each as it compares. A namespace stays on the first.
+/// Splits a name into normalised words. A namespace stays attached to the first word.
 pub(super) fn words(text: &str) -> Vec<String> {
-    // `Type: Null` has a colon too, but a namespace is a single word with no gap after it.
+    // `Type: Null` has a colon too, but a namespace is a single word with no space after it.
     let (namespace, name) = match text.trim().split_once(':') {
         Some((namespace, name)) if namespace.trim().eq_ignore_ascii_case("cobblemon") => ("", name),
         Some((namespace, name))

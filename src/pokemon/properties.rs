@@ -47,7 +47,7 @@ pub enum PropertiesError {
         /// What it takes.
         expected: &'static str,
     },
-    /// A double quote without its partner.
+    /// A double quote that is not closed.
     #[error("a double quote is not closed")]
     OpenQuote,
     /// It is past the limits of a [`Pokemon`].
@@ -102,7 +102,7 @@ impl FromStr for Properties {
     }
 }
 
-/// A shell's rules would trip over `farfetch'd`, so only double quotes count.
+/// Splits a text into words. Only double quotes group words, since `farfetch'd` has a single one.
 fn split(text: &str) -> Result<Vec<String>, PropertiesError> {
     const QUOTES: [char; 3] = ['"', '“', '”'];
     let mut quoted = false;
@@ -119,8 +119,8 @@ fn split(text: &str) -> Result<Vec<String>, PropertiesError> {
     }
 }
 
-/// How many words the species takes. Only a known one may go unquoted over several, as `Mr. Mime`
-/// does, so that a misspelt `shiny` is never taken for part of it.
+/// The number of words in the species. Only a known species, such as `Mr. Mime`, can have several
+/// without quotes. Otherwise a misspelt `shiny` would be taken for part of the name.
 fn species_words(words: &[String]) -> Result<usize, PropertiesError> {
     let bare = words
         .iter()
@@ -130,7 +130,7 @@ fn species_words(words: &[String]) -> Result<usize, PropertiesError> {
     if bare == 0 || Name::new(&words[0]).as_str().is_empty() {
         return Err(PropertiesError::NoSpecies);
     }
-    let is_listed = |&count: &usize| Species::default().lists(&words[..count].join(" "));
+    let is_listed = |&count: &usize| Species::default().lists_exactly(&words[..count].join(" "));
     Ok((2..=bare).find(is_listed).unwrap_or(1))
 }
 

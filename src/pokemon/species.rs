@@ -19,7 +19,7 @@ use crate::{
     text,
 };
 
-/// No real name has more words, and looking for a species among them takes their square.
+/// No real name has more words. The search for a base species grows with the square of their number.
 const MAX_WORDS: usize = 8;
 
 static BUILT_IN: LazyLock<Species> =
@@ -32,12 +32,12 @@ pub struct Species(Arc<List>);
 
 #[derive(Debug)]
 struct List {
-    known: HashMap<Name, Known>,
+    known: HashMap<Name, Listed>,
     forms: Vec<Name>,
 }
 
 #[derive(Debug)]
-struct Known {
+struct Listed {
     spelling: String,
     labels: Vec<Name>,
 }
@@ -60,7 +60,7 @@ impl From<SpeciesFile> for Species {
                 let labels = Vec::new();
                 let entry = known.entry(Name::new(&spelling));
                 entry
-                    .or_insert(Known { spelling, labels })
+                    .or_insert(Listed { spelling, labels })
                     .labels
                     .extend(label.clone());
             }
@@ -79,7 +79,7 @@ impl Default for Species {
 impl Config for Species {
     fn validate(&self) -> Result<(), Problem> {
         match self.0.known.get("") {
-            Some(Known { spelling, .. }) => {
+            Some(Listed { spelling, .. }) => {
                 let message = format!("the species {spelling:?} needs a letter or a digit");
                 Err(Problem::new(Vec::new(), message))
             }
@@ -107,7 +107,8 @@ impl Species {
         self.traits(pokemon).labels.contains(&Name::new(label))
     }
 
-    pub(super) fn lists(&self, species: &str) -> bool {
+    /// Whether this is a listed species itself, and not a form of one.
+    pub(super) fn lists_exactly(&self, species: &str) -> bool {
         self.0.known.contains_key(&Name::new(species))
     }
 
@@ -126,8 +127,13 @@ impl Species {
         if !self.0.known.contains_key(&name) {
             let shorter = (1..words.len().min(MAX_WORDS)).map(|n| Name::from_words(&words[..n]));
             let base = self.base_of(&words);
-            let outranked = |name: &Name| Some(name) != base && self.0.known.contains_key(name);
-            species.extend(shorter.filter(|name| !outranked(name)).chain(base.cloned()));
+            let is_other_species =
+                |name: &Name| Some(name) != base && self.0.known.contains_key(name);
+            species.extend(
+                shorter
+                    .filter(|name| !is_other_species(name))
+                    .chain(base.cloned()),
+            );
         }
         let listed = species.iter().filter_map(|name| self.0.known.get(name));
         let labels = listed.flat_map(|known| known.labels.iter().cloned());
@@ -146,13 +152,13 @@ impl Species {
     /// The listed species that an unlisted name is a form of: `Alolan Vulpix`, `mewtwo-mega-x`.
     fn base_of(&self, words: &[String]) -> Option<&Name> {
         let listed = |name: &str| self.0.known.get_key_value(name).map(|(name, _)| name);
-        // Another namespace's species is its own, whatever words it borrows.
-        let foreign = words.first()?.contains(':');
+        // `mymod:fake-vulpix` is not a form of Vulpix, so with a namespace the base must start the name.
+        let has_namespace = words.first()?.contains(':');
         let words = &words[..words.len().min(MAX_WORDS)];
         let mut runs = (1..=words.len()).rev().flat_map(|length| {
             words
                 .windows(length)
-                .take(if foreign { 1 } else { MAX_WORDS })
+                .take(if has_namespace { 1 } else { MAX_WORDS })
         });
         runs.find_map(|run| listed(&run.concat())).or_else(|| {
             let whole = words.concat();
@@ -164,12 +170,12 @@ impl Species {
     }
 }
 
-/// What rules look at in a Pokemon, worked out once.
+/// The properties of a Pokemon that rules look at, with its names normalised once.
 #[derive(Clone, Debug)]
 pub(crate) struct Traits {
     /// Its own species first, then each name that it is a form of.
     pub species: Vec<Name>,
-    /// Its own and its species'.
+    /// Its own labels, and those of its species.
     pub labels: Vec<Name>,
     pub aspects: Vec<Name>,
     pub level: u32,

@@ -1,4 +1,4 @@
-//! Candidates and verdicts as they stand in a module's memory.
+//! Encodes candidates into a module's memory, and decodes its verdicts.
 
 use super::{RuleError, RuleModule, input::Input};
 use crate::matchmaking::{Candidate, CandidateTicket, InputDevice, Platform, Verdict};
@@ -12,7 +12,7 @@ const VETO: f32 = -1.0;
 /// Stands for an attribute that a player lacks. Its bits are the same on every processor.
 const ABSENT: f64 = f64::from_bits(0x7ff8 << 48);
 
-/// It is the same for all the candidates of a queue.
+/// The number of players in a candidate, which is the same for all the candidates of a queue.
 pub(super) fn players_in(candidate: &Candidate) -> usize {
     let tickets = candidate.tickets().iter();
     tickets.map(|ticket| ticket.party().players.len()).sum()
@@ -75,7 +75,8 @@ pub(super) fn encode(
             }
         }
     }
-    // These two lie behind further pointers. In short loops of their own, the cache misses overlap.
+    // Round trips and attributes lie behind further pointers. They are written in short loops of their
+    // own, where the processor can overlap the cache misses.
     let tickets = || candidates.iter().flat_map(Candidate::tickets);
     let mut next = players_at + ROUND_TRIP_OFFSET;
     tickets()
@@ -119,9 +120,10 @@ pub(super) fn decode(records: &[u8], verdicts: &mut [Verdict]) -> Result<(), Rul
 /// Writes each name once a call, so that equal names have equal spans.
 #[derive(Default)]
 pub(super) struct Names {
-    /// A call has only a few.
+    /// The span of each name. A call has only a few, so a list is fast enough.
     written: Vec<u64>,
-    /// The same by the name's address, which spares comparing texts: players share their names.
+    /// A cache of spans by the name's address. Players share one copy of each name, so this saves most
+    /// comparisons of text.
     recent: [(usize, u64); 32],
 }
 
@@ -131,7 +133,7 @@ impl Names {
         self.recent = Default::default();
     }
 
-    /// `name` must stay where it is until the next `clear`.
+    /// `name` must stay at its address until the next `clear`.
     #[inline(always)]
     fn span(&mut self, name: &str, input: &mut Input) -> u64 {
         let address = name.as_ptr().addr();

@@ -1,4 +1,4 @@
-//! A module's bytes: reading them, and exposing their state to the host.
+//! Produces a module's binary form, and rewrites it so that the host can reach its globals.
 
 use wasmparser::{Parser, Payload};
 
@@ -19,7 +19,7 @@ pub(super) fn assemble(file: &[u8]) -> Result<Vec<u8>, RuleError> {
         return Err(RuleError::invalid("it is neither binary nor UTF-8 text"));
     }
     let binary = wat::parse_str(&text).map_err(|error| {
-        // The first line is the cause and the second its place. The rest draws the source.
+        // The first line is the cause and the second its place. The rest quotes the source.
         let error = error.to_string();
         let lines: Vec<_> = error.lines().take(2).map(str::trim).collect();
         RuleError::invalid(lines.join(" ").replace("--> <anon>:", "at line "))
@@ -28,12 +28,12 @@ pub(super) fn assemble(file: &[u8]) -> Result<Vec<u8>, RuleError> {
     Ok(binary)
 }
 
-/// The name under which [`export_globals`] exports one.
+/// The name under which [`export_globals`] exports a global.
 pub(super) fn global_name(index: u32) -> String {
     format!("wonder global {index}")
 }
 
-/// A valid module again, with all its globals exported so that the host can set them back.
+/// Rewrites a valid module to export all its globals, so that the host can reset them.
 pub(super) fn export_globals(binary: &[u8], globals: u32) -> Result<Vec<u8>, RuleError> {
     let mut out = binary[..HEADER_BYTES].to_vec();
     for payload in Parser::new(0).parse_all(binary) {
@@ -61,7 +61,7 @@ fn push_sized(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend(bytes);
 }
 
-/// The format allows padding, so four bytes serve for every number below 2^28.
+/// Encodes a number. LEB128 allows padding, so four bytes serve for every number below 2^28.
 fn leb128(number: usize) -> [u8; 4] {
     let digit = |place: usize| (number >> (7 * place)) as u8 & 0x7f;
     [digit(0) | 0x80, digit(1) | 0x80, digit(2) | 0x80, digit(3)]

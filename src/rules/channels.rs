@@ -1,4 +1,4 @@
-//! Gives each trade channel that names a module its judge.
+//! Installs the module that a trade channel names, and runs it within a budget for each tick.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -21,16 +21,16 @@ use crate::{
     trade::{ChannelId, ChannelModule, ChannelModules, ChannelRule, Channels, Ruling},
 };
 
-/// The most rulings that a channel remembers.
-const REMEMBERED: usize = 1 << 16;
+const MAX_CACHED_RULINGS: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Installed {
-    /// From the last valid config.
-    named: BTreeMap<ChannelId, ChannelRule>,
-    courts: BTreeMap<ChannelId, Arc<Court>>,
+    /// Each channel's rule, from the last valid config.
+    configured: BTreeMap<ChannelId, ChannelRule>,
+    runners: BTreeMap<ChannelId, Arc<ChannelRunner>>,
 }
 
+/// Keeps each channel's module in step with the config, and refills the channels' fuel for this tick.
 pub(super) fn install(
     channels: Res<Channels>,
     mut modules: ResMut<ChannelModules>,
@@ -38,82 +38,92 @@ pub(super) fn install(
     outbox: Res<Outbox>,
     mut installed: Local<Installed>,
 ) {
-    let Installed { named, courts } = &mut *installed;
+    let Installed {
+        configured,
+        runners,
+    } = &mut *installed;
     if channels.is_changed() && channels.validate().is_ok() {
         let all = channels.channels.iter();
-        *named = all
+        *configured = all
             .filter_map(|it| Some((it.id.clone(), it.rule.clone()?)))
             .collect();
-        let paths: Vec<_> = named.values().map(|rule| rule.module.as_str()).collect();
+        let paths: Vec<_> = configured
+            .values()
+            .map(|rule| rule.module.as_str())
+            .collect();
         library.want(Purpose::Channel, &paths, &outbox);
-        for (id, _) in courts.extract_if(.., |id, _| !named.contains_key(id)) {
+        for (id, _) in runners.extract_if(.., |id, _| !configured.contains_key(id)) {
             modules.0.remove(&id);
         }
     }
-    for (id, rule) in named {
-        let old = courts.get(id);
+    for (id, rule) in configured {
+        let old = runners.get(id);
         let swapped = library.successor(Purpose::Channel, &rule.module, old.map(|it| &it.loaded));
-        let outdated = old.filter(|court| court.on_failure != rule.on_failure);
+        let outdated = old.filter(|runner| runner.on_failure != rule.on_failure);
         if let Some(loaded) = swapped.or_else(|| Some(outdated?.loaded.clone())) {
-            let court = Arc::new(Court::new(loaded, rule.on_failure));
-            modules.0.insert(id.clone(), court.clone());
-            courts.insert(id.clone(), court);
+            let runner = Arc::new(ChannelRunner::new(loaded, rule.on_failure));
+            modules.0.insert(id.clone(), runner.clone());
+            runners.insert(id.clone(), runner);
         }
     }
-    for court in courts.values() {
-        let mut docket = court.docket.lock();
-        (docket.fuel, docket.behind) = (limits::PASS_FUEL, false);
+    for runner in runners.values() {
+        let mut state = runner.state.lock();
+        (state.fuel, state.is_behind) = (limits::PASS_FUEL, false);
     }
 }
 
-/// One channel's module, held to a budget for each tick. Offers past it stay undecided till later.
-struct Court {
+/// Runs one channel's module. Once a tick's fuel is used up, offers stay undecided until a later tick.
+struct ChannelRunner {
     loaded: Arc<Loaded>,
     on_failure: OnFailure,
-    docket: Mutex<Docket>,
+    state: Mutex<RunnerState>,
 }
 
 #[derive(Default)]
-struct Docket {
+struct RunnerState {
     judge: Option<Judge>,
-    /// An offer is asked about several times, and a module's answer depends on nothing else.
+    /// Trading asks about an offer several times, and the answer depends on the offer alone. So the
+    /// answers are cached, by the hash of the encoded offer.
     rulings: HashMap<RuleHash, Ruling>,
+    /// A buffer for encoding offers.
     offer: Vec<u8>,
+    /// What is left for this tick.
     fuel: u64,
-    behind: bool,
+    /// Whether an offer has been left undecided in this tick for lack of fuel.
+    is_behind: bool,
 }
 
-impl Court {
+impl ChannelRunner {
     fn new(loaded: Arc<Loaded>, on_failure: OnFailure) -> Self {
-        let docket = Docket {
+        let state = RunnerState {
             judge: loaded.module.clone().ok().map(Judge::new),
-            ..Docket::default()
+            ..RunnerState::default()
         };
         Self {
             loaded,
             on_failure,
-            docket: Mutex::new(docket),
+            state: Mutex::new(state),
         }
     }
 }
 
-impl ChannelModule for Court {
+impl ChannelModule for ChannelRunner {
     fn judge(&self, pokemon: &Pokemon, traits: &Traits) -> Ruling {
-        let failed = match self.on_failure {
+        let on_failure = match self.on_failure {
             OnFailure::FallBack => Ruling::Accept,
             OnFailure::Hold => Ruling::Undecided,
         };
-        let docket = &mut *self.docket.lock();
-        let Some(judge) = &mut docket.judge else {
-            return failed;
+        let state = &mut *self.state.lock();
+        let Some(judge) = &mut state.judge else {
+            return on_failure;
         };
-        judge::encode(pokemon, traits, 0, &mut docket.offer);
-        let key = RuleHash::of(&docket.offer);
-        if let Some(ruling) = docket.rulings.get(&key) {
+        judge::encode(pokemon, traits, 0, &mut state.offer);
+        let key = RuleHash::of(&state.offer);
+        if let Some(ruling) = state.rulings.get(&key) {
             return ruling.clone();
         }
-        if docket.fuel == 0 {
-            docket.behind = true;
+        if state.fuel == 0 {
+            state.is_behind = true;
             return Ruling::Undecided;
         }
         let ruling = match judge.judge(pokemon, traits) {
@@ -122,18 +132,18 @@ impl ChannelModule for Court {
             Ok(Judgement::Refuse(reason)) => Ruling::Refuse(reason),
             Err(error) => {
                 self.loaded.reporter.report(&error);
-                failed
+                on_failure
             }
         };
-        docket.fuel = docket.fuel.saturating_sub(judge.last_cost());
-        if docket.rulings.len() >= REMEMBERED {
-            docket.rulings.clear();
+        state.fuel = state.fuel.saturating_sub(judge.last_cost());
+        if state.rulings.len() >= MAX_CACHED_RULINGS {
+            state.rulings.clear();
         }
-        docket.rulings.insert(key, ruling.clone());
+        state.rulings.insert(key, ruling.clone());
         ruling
     }
 
     fn is_behind(&self) -> bool {
-        self.docket.lock().behind
+        self.state.lock().is_behind
     }
 }

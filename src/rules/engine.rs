@@ -6,8 +6,8 @@ use wasmtime::{Config, Engine, OperatorCost, ResourceLimiter, WasmFeatures};
 
 use super::{RuleError, limits};
 
-/// None of these can change a table or drop a segment, so an instance's whole state is its memory
-/// and its globals. None gives different results on different processors.
+/// The WebAssembly features that a rule may use. None can change a table or drop a segment, so an
+/// instance's whole state is its memory and its globals. All give the same results on every processor.
 const FEATURES: WasmFeatures = WasmFeatures::LIME1
     .union(WasmFeatures::SIMD)
     .union(WasmFeatures::TAIL_CALL)
@@ -24,7 +24,7 @@ pub(super) fn engine() -> Result<&'static Engine, RuleError> {
 
 fn config() -> Config {
     let mut costs = OperatorCost::new();
-    // These leave the module for the runtime, which takes far longer than an instruction.
+    // These instructions call into the runtime, which takes far longer than an instruction.
     (costs.MemoryGrow, costs.MemoryCopy, costs.MemoryFill) = (255, 16, 16);
     let mut config = Config::new();
     config
@@ -43,7 +43,7 @@ fn config() -> Config {
     config
 }
 
-/// Stops a module that asks for too much. Answering "no" would let it carry on, and hide the cause.
+/// Traps a module that asks for too much. A plain refusal would let it carry on, and hide the cause.
 pub(super) struct Limiter;
 
 impl ResourceLimiter for Limiter {

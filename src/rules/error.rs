@@ -11,7 +11,7 @@ use crate::text::Printable;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RuleError {
-    /// Its file or its published version cannot be had.
+    /// Its file or its published version cannot be read.
     #[error("it cannot be read: {}", Printable(.0))]
     Unreadable(String),
     /// It is past a limit on size, or on what compiling it may cost.
@@ -20,7 +20,7 @@ pub enum RuleError {
     /// It is not WebAssembly, or uses a feature that the sandbox lacks.
     #[error("it is not valid WebAssembly for the sandbox: {}", Printable(.0))]
     Invalid(String),
-    /// It imports this.
+    /// It imports the named item.
     #[error(
         "it imports `{}`, and a rule can import nothing; build it without WASI or bindings",
         Printable(.0)
@@ -90,7 +90,7 @@ impl RuleError {
     }
 
     /// Names the cause of a call that did not return.
-    pub(super) fn stopped(error: wasmtime::Error) -> Self {
+    pub(super) fn from_call(error: wasmtime::Error) -> Self {
         if let Some(own) = error.downcast_ref::<Self>() {
             return own.clone();
         }
@@ -105,7 +105,7 @@ impl RuleError {
     }
 }
 
-/// The start of a text that a module had a hand in, which may be as long as the module.
+/// Shortens a text that quotes a module, since a name in it can be as long as the whole module.
 pub(super) fn excerpt(text: &str) -> String {
     text[..text.floor_char_boundary(300)].to_owned()
 }

@@ -1,4 +1,4 @@
-//! A module's file as an asset. Loading only reads it, since a loader can run on the tick's thread.
+//! A module's file as an asset. The loader does not compile it, as it can run on the tick's thread.
 
 use std::sync::Arc;
 
@@ -20,17 +20,17 @@ pub(super) fn register(app: &mut App) {
     app.init_asset::<RuleFile>().register_asset_loader(Loader);
 }
 
-/// Follows one file through its loads.
-pub(super) struct Watch {
+/// One module's file, and the outcome of its latest load.
+pub(super) struct WatchedFile {
     handle: Handle<RuleFile>,
     contents: Option<Arc<Contents>>,
     replacement: ReplacementCheck,
     error: Option<Arc<AssetLoadError>>,
-    /// Whether a load that was asked for has still to end.
-    pub awaited: bool,
+    /// Whether a load has been asked for and has not ended.
+    pub is_loading: bool,
 }
 
-impl Watch {
+impl WatchedFile {
     pub fn new(path: &str, assets: &AssetServer) -> Result<Self, RuleError> {
         let path = AssetPath::from_path_buf(path.into());
         // The path is the operator's own, so it may lie outside the asset root.
@@ -44,19 +44,19 @@ impl Watch {
             contents: None,
             replacement: ReplacementCheck::new(SizeLimit::MODULE),
             error: None,
-            awaited: true,
+            is_loading: true,
         })
     }
 
     pub fn reload(&mut self, assets: &AssetServer) {
         if let Some(path) = self.handle.path() {
             assets.reload(path);
-            self.awaited = true;
+            self.is_loading = true;
         }
     }
 
     /// The outcome of a load that has ended since the last call.
-    pub fn news(
+    pub fn take_finished_load(
         &mut self,
         assets: &AssetServer,
         files: &Assets<RuleFile>,
@@ -65,7 +65,7 @@ impl Watch {
             let loaded = files.get(&self.handle).map(|file| file.0.fingerprint);
             self.replacement.update(assets, path, loaded);
         }
-        let news = match assets.load_state(&self.handle) {
+        let outcome = match assets.load_state(&self.handle) {
             LoadState::Loaded => {
                 let contents = &files.get(&self.handle)?.0;
                 is_new(&mut self.contents, contents).then(|| contents.bytes.clone())
@@ -74,11 +74,12 @@ impl Watch {
                 .then(|| Err(RuleError::Unreadable(error.to_string()))),
             LoadState::NotLoaded | LoadState::Loading => None,
         };
-        self.awaited &= news.is_none();
-        news
+        self.is_loading &= outcome.is_none();
+        outcome
     }
 }
 
+/// Whether `now` is another allocation than the one that was seen last. It then counts as seen.
 fn is_new<T>(seen: &mut Option<Arc<T>>, now: &Arc<T>) -> bool {
     !seen
         .replace(now.clone())
@@ -99,7 +100,7 @@ impl VisitAssetDependencies for RuleFile {
     fn visit_dependencies(&self, _: &mut impl FnMut(UntypedAssetId)) {}
 }
 
-/// It claims no extension, so the game's own `.wasm` loaders are not disturbed.
+/// The loader claims no extension, so the game's own `.wasm` loaders are not disturbed.
 #[derive(TypePath)]
 struct Loader;
 

@@ -1,26 +1,26 @@
 //! Lays out a call's input: fixed records first, then whatever they point to.
 
-/// An input that will stand at `base` in a module's memory. All numbers are little-endian.
+/// An input that will be written at `base` in a module's memory. All numbers are little-endian.
 pub(super) struct Input<'a> {
     base: u32,
     bytes: &'a mut Vec<u8>,
 }
 
 impl<'a> Input<'a> {
-    /// Starts again, with this many bytes of zeros for the records.
+    /// Clears `bytes`, and reserves `records` bytes of zeros for the fixed records.
     pub fn new(base: u32, bytes: &'a mut Vec<u8>, records: usize) -> Self {
         bytes.clear();
         bytes.resize(records, 0);
         Self { base, bytes }
     }
 
-    /// Points to `count` things that begin `offset` bytes into the input.
+    /// The span of `count` items that begin `offset` bytes into the input.
     #[inline]
     pub fn span(&self, offset: usize, count: usize) -> u64 {
         u64::from(self.base + offset as u32) | (count as u64) << 32
     }
 
-    /// Adds a text after everything so far.
+    /// Appends a text, and returns its span.
     pub fn text(&mut self, text: &str) -> u64 {
         let span = self.span(self.bytes.len(), text.len());
         self.bytes.extend(text.as_bytes());
@@ -40,7 +40,7 @@ impl<'a> Input<'a> {
     }
 }
 
-/// What is left to fill of a record.
+/// The part of a record that has not been filled yet.
 pub(super) struct Fields<'a>(&'a mut [u8]);
 
 impl Fields<'_> {

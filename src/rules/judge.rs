@@ -1,4 +1,4 @@
-//! A module as the judge of a channel's offers.
+//! Calls a module's `wonder_judge`, and encodes the offer for it.
 
 use super::{
     RuleError, RuleModule,
@@ -15,15 +15,15 @@ const ACCEPT: i32 = -1;
 const REFUSE: i32 = -2;
 const NO_REASON: &str = "That channel does not take this Pokemon.";
 
-/// What a module says to an offer.
+/// A module's answer about an offer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Judgement {
-    /// It may wait, and the channel's own banding applies.
+    /// The offer is accepted, and the channel's own banding applies.
     Accept,
-    /// It may wait, and meets only entries of this band.
+    /// The offer is accepted, and is traded only with entries of this band.
     Band(u32),
-    /// It is refused, with this reason for the player.
+    /// The offer is refused, with this reason for the player.
     Refuse(String),
 }
 
@@ -34,7 +34,7 @@ impl RuleModule {
     }
 }
 
-/// Runs a module on offers. Each finds the module as new, so the order of offers cannot matter.
+/// Runs a module on offers. It is reset for each, so the order of offers cannot matter.
 pub(super) struct Judge {
     module: RuleModule,
     guest: Option<Guest<u32, i32>>,
@@ -53,8 +53,9 @@ impl Judge {
             sandbox,
             alloc,
             entry,
-        } = Guest::renew(&mut self.guest, self.module.code(), &JUDGE)?;
-        let address = sandbox.send(alloc, |base, bytes| encode(pokemon, traits, base, bytes))?;
+        } = Guest::prepare(&mut self.guest, self.module.code(), &JUDGE)?;
+        let address =
+            sandbox.write_input(alloc, |base, bytes| encode(pokemon, traits, base, bytes))?;
         match sandbox.call(entry, address)? {
             band @ 0.. => Ok(Judgement::Band(band.cast_unsigned())),
             ACCEPT => Ok(Judgement::Accept),
@@ -74,10 +75,10 @@ impl Judge {
         }
     }
 
-    /// What the latest offer cost, in fuel. Renewing the memory counts too.
+    /// What the latest offer cost, in fuel. Resetting the memory counts too.
     pub fn last_cost(&self) -> u64 {
         self.guest.as_ref().map_or(limits::CALL_FUEL, |guest| {
-            limits::PASS_FUEL - guest.sandbox.fuel + guest.sandbox.renewal_fuel()
+            limits::PASS_FUEL - guest.sandbox.fuel + guest.sandbox.reset_fuel()
         })
     }
 }

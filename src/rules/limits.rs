@@ -13,7 +13,7 @@ pub(super) const FUNCTION_BYTES: usize = 64 << 10;
 pub(super) const COMPLEXITY: u64 = 5_000_000;
 /// The blocks, `if`s and branch targets of all functions.
 pub(super) const BRANCHES: u32 = 20_000;
-/// Each has a fuel check, and nested ones cost the compiler their square.
+/// Each loop has a fuel check, and the compiler's work grows with the square of their nesting.
 pub(super) const LOOPS: u32 = 1_000;
 
 pub(super) const MEMORY_BYTES: usize = 8 << 20;
@@ -22,12 +22,13 @@ pub(super) const STACK_BYTES: usize = 256 << 10;
 
 /// One unit of fuel is about one instruction.
 pub(super) const CALL_FUEL: u64 = 2_000_000;
-/// For one pass of a queue, and for one channel's offers in one update.
+/// The fuel for one pass of a queue, and for one channel's offers in one update.
 pub(super) const PASS_FUEL: u64 = 20_000_000;
-/// What each player of each candidate adds to a pass, so that no backlog starves a frugal rule.
+/// The fuel that each player of each candidate adds to a pass, so that a cheap rule never runs out,
+/// however long the queue is.
 pub(super) const PLAYER_FUEL: u64 = 500;
 
 /// The attributes that a module may ask for.
 pub(super) const ATTRIBUTES: usize = 32;
-/// A refusal's reason.
+/// The bytes of the reason that a module gives for a refusal.
 pub(super) const REASON_BYTES: usize = 256;

@@ -37,14 +37,14 @@ impl RuleModule {
     pub fn compile(file: &[u8]) -> Result<Self, RuleError> {
         let (binary, code) = compiler::compile(file)?;
         Ok(Self(Arc::new(Compiled {
-            attributes: interview(&code)?,
+            attributes: check_exports(&code)?,
             hash: RuleHash::of(&binary),
             code,
             binary,
         })))
     }
 
-    /// What tells it from every other module.
+    /// The hash that identifies this module.
     pub fn hash(&self) -> RuleHash {
         self.0.hash
     }
@@ -79,8 +79,8 @@ impl fmt::Debug for RuleModule {
     }
 }
 
-/// Checks the version and then the exports, and asks which attributes the module reads.
-fn interview(code: &Module) -> Result<Vec<SmolStr>, RuleError> {
+/// Checks the ABI version and then the exports. Returns the attributes that the module reads.
+fn check_exports(code: &Module) -> Result<Vec<SmolStr>, RuleError> {
     let mut sandbox = Sandbox::new(code)?;
     let abi = sandbox.function(&ABI)?;
     let version = sandbox.call(&abi, ())?;

@@ -9,10 +9,9 @@ use wasmparser::{FunctionBody, Operator, Parser, Payload};
 
 use super::{RuleError, error::excerpt, limits};
 
-/// Refuses imports, and the small files that would cost the compiler minutes or gigabytes.
-/// Returns the number of globals.
+/// Refuses imports, and modules that are over a limit on size. Returns the number of globals.
 pub(super) fn precheck(binary: &[u8]) -> Result<u32, RuleError> {
-    let (mut globals, mut code) = (0, Code::default());
+    let (mut globals, mut code) = (0, CodeTotals::default());
     for payload in Parser::new(0).parse_all(binary) {
         match payload.map_err(RuleError::invalid)? {
             Payload::ImportSection(imports) => {
@@ -44,15 +43,15 @@ pub(super) fn precheck(binary: &[u8]) -> Result<u32, RuleError> {
     Ok(globals)
 }
 
-/// The totals of the functions so far.
+/// The totals over the functions that have been read so far.
 #[derive(Default)]
-struct Code {
+struct CodeTotals {
     complexity: u64,
     branches: u32,
     loops: u32,
 }
 
-impl Code {
+impl CodeTotals {
     fn add(&mut self, body: &FunctionBody) -> Result<(), RuleError> {
         let bytes = body.range().len();
         at_most(bytes, limits::FUNCTION_BYTES, "bytes in one function")?;

@@ -1,4 +1,4 @@
-//! Gives each queue that names a module its scorer.
+//! Installs the module that a queue names as that queue's scorer.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -17,11 +17,12 @@ use crate::{
 
 #[derive(Default)]
 pub(super) struct Installed {
-    /// From the last valid config.
-    named: BTreeMap<QueueId, String>,
+    /// The path of each queue's module, from the last valid config.
+    configured: BTreeMap<QueueId, String>,
     modules: BTreeMap<QueueId, Arc<Loaded>>,
 }
 
+/// Keeps each queue's scorer in step with the config.
 pub(super) fn install(
     queues: Res<Queues>,
     mut scorers: ResMut<Scorers>,
@@ -29,25 +30,28 @@ pub(super) fn install(
     outbox: Res<Outbox>,
     mut installed: Local<Installed>,
 ) {
-    let Installed { named, modules } = &mut *installed;
+    let Installed {
+        configured,
+        modules,
+    } = &mut *installed;
     if queues.is_changed() && queues.validate().is_ok() {
-        *named = queues
+        *configured = queues
             .iter()
             .filter_map(|it| Some((it.id.clone(), it.rules.module.clone()?)))
             .collect();
-        let paths: Vec<_> = named.values().map(String::as_str).collect();
+        let paths: Vec<_> = configured.values().map(String::as_str).collect();
         library.want(Purpose::Queue, &paths, &outbox);
-        for (id, _) in modules.extract_if(.., |id, _| !named.contains_key(id)) {
+        for (id, _) in modules.extract_if(.., |id, _| !configured.contains_key(id)) {
             scorers.remove(&id);
         }
     }
-    for (id, path) in named {
+    for (id, path) in configured {
         if let Some(loaded) = library.successor(Purpose::Queue, path, modules.get(id)) {
             let hash = loaded
                 .module
                 .as_ref()
                 .map(|module| module.hash().to_string());
-            let scorer = Reported {
+            let scorer = ReportingScorer {
                 scorer: loaded.module.clone().and_then(|module| module.scorer()),
                 loaded: loaded.clone(),
             };
@@ -57,14 +61,15 @@ pub(super) fn install(
     }
 }
 
-/// Reports each failure. Without a good module it always fails, so the queue's policy applies.
-struct Reported {
+/// A scorer that reports each failure. Without a good module it always fails, so that the queue's
+/// `on_failure` applies.
+struct ReportingScorer {
     scorer: Result<RuleScorer, RuleError>,
     loaded: Arc<Loaded>,
 }
 
-impl Reported {
-    fn attempt(
+impl ReportingScorer {
+    fn run_and_report(
         &mut self,
         step: impl FnOnce(&mut RuleScorer) -> Result<(), ScoreError>,
     ) -> Result<(), ScoreError> {
@@ -79,12 +84,12 @@ impl Reported {
     }
 }
 
-impl Scorer for Reported {
+impl Scorer for ReportingScorer {
     fn begin_pass(&mut self) -> Result<(), ScoreError> {
-        self.attempt(RuleScorer::begin_pass)
+        self.run_and_report(RuleScorer::begin_pass)
     }
 
     fn score(&mut self, batch: &Candidates, verdicts: &mut [Verdict]) -> Result<(), ScoreError> {
-        self.attempt(|scorer| scorer.score(batch, verdicts))
+        self.run_and_report(|scorer| scorer.score(batch, verdicts))
     }
 }

@@ -1,4 +1,4 @@
-//! Tells the operator of each swap, and of each kind of failure once.
+//! Logs and sends an event for each swap of a module, and for the first failure of each kind.
 
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::{notify::notify, text::Printable};
 pub struct RuleLoaded {
     /// The module as the config names it.
     pub module: String,
-    /// What its matches record.
+    /// The hash that its matches record.
     pub hash: RuleHash,
     /// Its published version, or `None` if it came from the file.
     pub version: Option<u32>,
@@ -36,7 +36,7 @@ pub struct RuleFailed {
     pub error: RuleError,
 }
 
-/// What is still to be told. Modules run where there is no `World` to tell.
+/// The events that have not been sent yet. Modules run on threads that cannot reach the `World`.
 #[derive(Resource, Clone, Default)]
 pub(super) struct Outbox(Arc<Mutex<Vec<Result<RuleLoaded, RuleFailed>>>>);
 
@@ -46,9 +46,9 @@ impl Outbox {
     }
 }
 
-pub(super) fn announce(world: &mut World) {
-    let news = std::mem::take(&mut *world.resource::<Outbox>().0.lock());
-    for item in news {
+pub(super) fn send_events(world: &mut World) {
+    let events = std::mem::take(&mut *world.resource::<Outbox>().0.lock());
+    for item in events {
         match item {
             Ok(loaded) => {
                 let (module, hash) = (Printable(&loaded.module), loaded.hash);
@@ -76,7 +76,7 @@ pub(super) fn announce(world: &mut World) {
 pub(super) struct Reporter {
     module: String,
     hash: Option<RuleHash>,
-    told: Mutex<Vec<&'static str>>,
+    reported_causes: Mutex<Vec<&'static str>>,
     outbox: Outbox,
 }
 
@@ -85,7 +85,7 @@ impl Reporter {
         Self {
             module: module.to_owned(),
             hash,
-            told: Mutex::default(),
+            reported_causes: Mutex::default(),
             outbox: outbox.clone(),
         }
     }
@@ -94,9 +94,9 @@ impl Reporter {
         let (module, cause) = (self.module.clone(), error.code());
         metrics::counter!("wonder_rule_failures_total", "module" => module, "cause" => cause)
             .increment(1);
-        let mut told = self.told.lock();
-        if !told.contains(&cause) {
-            told.push(cause);
+        let mut reported_causes = self.reported_causes.lock();
+        if !reported_causes.contains(&cause) {
+            reported_causes.push(cause);
             self.outbox.0.lock().push(Err(RuleFailed {
                 module: self.module.clone(),
                 hash: self.hash,

@@ -1,4 +1,4 @@
-//! One running copy of a module, which can be made as good as new.
+//! An instance of a module, which can be reset to its state after the start function.
 
 use std::ops::Range;
 
@@ -8,8 +8,8 @@ use wasmtime::{
 
 use super::{RuleError, binary::global_name, engine::Limiter, limits};
 
-/// Up to this size, copying the first memory back is faster than making another instance.
-const REWIND_BYTES: usize = 512 << 10;
+/// Up to this size, restoring a copy of the memory is faster than making another instance.
+const MAX_SNAPSHOT_BYTES: usize = 512 << 10;
 
 /// A function that a module exports, with its type as the manual writes it.
 pub(super) struct Export<P, R> {
@@ -43,18 +43,19 @@ pub(super) struct Sandbox {
     instance: Instance,
     memory: Memory,
     /// The state after the start function. `None` for a memory too large to be worth copying.
-    fresh: Option<Snapshot>,
+    snapshot: Option<Snapshot>,
     start_fuel: u64,
-    /// Where the last input went.
+    /// The address at which the last input was written.
     address: u32,
     input: Vec<u8>,
-    /// What all further calls may use together.
+    /// The fuel that all further calls may use together.
     pub fuel: u64,
 }
 
 struct Snapshot {
     memory_bytes: usize,
-    /// An address and the bytes there. The rest is zeros, which are faster to write than to copy.
+    /// An address, and the bytes that start there. The rest of the memory is zeros, which are faster
+    /// to write than to copy.
     data: (usize, Box<[u8]>),
     globals: Vec<(Global, Val)>,
 }
@@ -76,14 +77,14 @@ impl Snapshot {
 }
 
 impl Sandbox {
-    /// Instantiates `module` and runs its start function. The fuel is that of a pass.
+    /// Instantiates `module` and runs its start function. It starts with the fuel for one pass.
     pub fn new(module: &Module) -> Result<Self, RuleError> {
         let mut store = Store::new(module.engine(), Limiter);
         store.limiter(|limiter| limiter);
         store
             .set_fuel(limits::CALL_FUEL)
-            .map_err(RuleError::stopped)?;
-        let instance = Instance::new(&mut store, module, &[]).map_err(RuleError::stopped)?;
+            .map_err(RuleError::from_call)?;
+        let instance = Instance::new(&mut store, module, &[]).map_err(RuleError::from_call)?;
         let memory = instance.get_memory(&mut store, "memory");
         let memory = memory.ok_or_else(|| RuleError::Export("its memory as `memory`".into()))?;
         let mut globals = Vec::new();
@@ -96,31 +97,32 @@ impl Sandbox {
             }
         }
         let bytes = memory.data(&store);
-        let fresh = (bytes.len() <= REWIND_BYTES).then(|| Snapshot::new(bytes, globals));
+        let snapshot = (bytes.len() <= MAX_SNAPSHOT_BYTES).then(|| Snapshot::new(bytes, globals));
         Ok(Self {
             start_fuel: limits::CALL_FUEL - store.get_fuel().unwrap_or(0),
             store,
             instance,
             memory,
-            fresh,
+            snapshot,
             address: 0,
             input: Vec::new(),
             fuel: limits::PASS_FUEL,
         })
     }
 
-    /// Undoes all that calls have done. If it cannot, it returns false, and a new one is needed.
-    pub fn rewind(&mut self) -> bool {
+    /// Undoes the effects of all calls. Returns false if it cannot, and a new instance is needed.
+    pub fn reset(&mut self) -> bool {
         let memory = self.memory.data_mut(&mut self.store);
-        let fresh = self.fresh.as_ref();
-        let Some(fresh) = fresh.filter(|fresh| fresh.memory_bytes == memory.len()) else {
+        let snapshot = self.snapshot.as_ref();
+        let Some(snapshot) = snapshot.filter(|snapshot| snapshot.memory_bytes == memory.len())
+        else {
             return false;
         };
-        let (start, data) = &fresh.data;
+        let (start, data) = &snapshot.data;
         memory.fill(0);
         memory[*start..][..data.len()].copy_from_slice(data);
         self.fuel = limits::PASS_FUEL;
-        let mut globals = fresh.globals.iter();
+        let mut globals = snapshot.globals.iter();
         globals.all(|(global, value)| global.set(&mut self.store, *value).is_ok())
     }
 
@@ -138,14 +140,14 @@ impl Sandbox {
         arguments: P,
     ) -> Result<R, RuleError> {
         let given = self.fuel.min(limits::CALL_FUEL);
-        self.store.set_fuel(given).map_err(RuleError::stopped)?;
+        self.store.set_fuel(given).map_err(RuleError::from_call)?;
         let result = function.call(&mut self.store, arguments);
-        // A trap loses the count, so it is charged in full.
+        // After a trap the fuel count is out of date, so the call is charged all that it was given.
         let left = result
             .as_ref()
             .map_or(0, |_| self.store.get_fuel().unwrap_or(0));
         self.fuel -= given - left;
-        result.map_err(|error| match RuleError::stopped(error) {
+        result.map_err(|error| match RuleError::from_call(error) {
             RuleError::CallFuel if given < limits::CALL_FUEL => RuleError::PassFuel,
             error => error,
         })
@@ -153,27 +155,28 @@ impl Sandbox {
 
     /// Puts an input into the module's memory, and returns its address.
     ///
-    /// `encode` replaces the bytes with the input as it would stand at an address.
-    pub fn send(
+    /// The input holds pointers, so `encode` is told the address that it is encoded for.
+    pub fn write_input(
         &mut self,
         alloc: &TypedFunc<u32, u32>,
         mut encode: impl FnMut(u32, &mut Vec<u8>),
     ) -> Result<u32, RuleError> {
-        // The length is needed to get the address, which nearly always is the last one again.
+        // The module gives an address only for a known length. The address is nearly always the same
+        // as last time, so the input seldom has to be encoded again.
         encode(self.address, &mut self.input);
         let length = self.input.len() as u32;
         let address = self.call(alloc, length)?;
-        let place = self.locate(address, length, "the buffer from `wonder_alloc`")?;
+        let range = self.checked_range(address, length, "the buffer from `wonder_alloc`")?;
         if address != self.address {
             self.address = address;
             encode(address, &mut self.input);
         }
-        self.memory.data_mut(&mut self.store)[place].copy_from_slice(&self.input);
+        self.memory.data_mut(&mut self.store)[range].copy_from_slice(&self.input);
         Ok(address)
     }
 
     pub fn read(&self, address: u32, length: u32, what: &str) -> Result<&[u8], RuleError> {
-        Ok(&self.memory.data(&self.store)[self.locate(address, length, what)?])
+        Ok(&self.memory.data(&self.store)[self.checked_range(address, length, what)?])
     }
 
     /// The text at a span, whose low half is the address and whose high half is the length.
@@ -187,11 +190,11 @@ impl Sandbox {
         str::from_utf8(bytes).map_err(|_| RuleError::Answer(format!("{what} is not UTF-8")))
     }
 
-    /// About what it costs to make this one as new, in the units of fuel.
-    pub fn renewal_fuel(&self) -> u64 {
+    /// Roughly what resetting or replacing this instance costs, in units of fuel.
+    pub fn reset_fuel(&self) -> u64 {
         let copying = self.memory_bytes() as u64 / 4;
-        match &self.fresh {
-            Some(fresh) if fresh.memory_bytes == self.memory_bytes() => copying,
+        match &self.snapshot {
+            Some(snapshot) if snapshot.memory_bytes == self.memory_bytes() => copying,
             // Another instance runs the start function, and takes a page fault for all it touches.
             _ => self.start_fuel + 4 * copying,
         }
@@ -201,7 +204,12 @@ impl Sandbox {
         self.memory.data_size(&self.store)
     }
 
-    fn locate(&self, address: u32, length: u32, what: &str) -> Result<Range<usize>, RuleError> {
+    fn checked_range(
+        &self,
+        address: u32,
+        length: u32,
+        what: &str,
+    ) -> Result<Range<usize>, RuleError> {
         if u64::from(address) + u64::from(length) > self.memory_bytes() as u64 {
             return Err(RuleError::Answer(format!(
                 "{what}, {length} bytes at {address}, lies outside its memory"
@@ -211,7 +219,7 @@ impl Sandbox {
     }
 }
 
-/// A sandbox with the functions of one use looked up.
+/// A sandbox, with the module's allocator and its entry point for scoring or for judging.
 pub(super) struct Guest<P, R> {
     pub sandbox: Sandbox,
     pub alloc: TypedFunc<u32, u32>,
@@ -219,18 +227,18 @@ pub(super) struct Guest<P, R> {
 }
 
 impl<P: WasmParams, R: WasmResults> Guest<P, R> {
-    /// Leaves in `slot` a guest that remembers nothing.
-    pub fn renew<'a>(
-        slot: &'a mut Option<Self>,
+    /// Returns a guest in its initial state. It resets the cached one if it can, and else replaces it.
+    pub fn prepare<'a>(
+        cached: &'a mut Option<Self>,
         module: &Module,
         entry: &Export<P, R>,
     ) -> Result<&'a mut Self, RuleError> {
-        slot.take_if(|guest| !guest.sandbox.rewind());
-        match slot {
+        cached.take_if(|guest| !guest.sandbox.reset());
+        match cached {
             Some(guest) => Ok(guest),
             None => {
                 let mut sandbox = Sandbox::new(module)?;
-                Ok(slot.insert(Self {
+                Ok(cached.insert(Self {
                     alloc: sandbox.function(&ALLOC)?,
                     entry: sandbox.function(entry)?,
                     sandbox,

@@ -1,4 +1,4 @@
-//! A module as a queue's scorer.
+//! Calls a module's `wonder_score` for a queue.
 
 use super::{
     RuleError, RuleModule,
@@ -8,8 +8,8 @@ use super::{
 };
 use crate::matchmaking::{Candidates, ScoreError, Scorer, Verdict};
 
-/// The players in one call. It keeps the input within one page of the module, and in the cache.
-const CALL_PLAYERS: usize = 128;
+/// This keeps a call's input within one page of the module's memory, and in the processor's cache.
+const PLAYERS_PER_CALL: usize = 128;
 
 impl RuleModule {
     /// A scorer that runs this module, if it [scores matches](Self::scores_matches).
@@ -27,7 +27,7 @@ impl RuleModule {
     }
 }
 
-/// A [`Scorer`] that runs a [`RuleModule`] in the sandbox. Each pass finds the module as new.
+/// A [`Scorer`] that runs a [`RuleModule`] in the sandbox. The module is reset for each pass.
 pub struct RuleScorer {
     module: RuleModule,
     guest: Option<Guest<(u32, u32), ()>>,
@@ -42,9 +42,9 @@ pub struct RuleScorer {
 pub struct Usage {
     /// The candidates that it has answered.
     pub candidates: u64,
-    /// Those that it vetoed.
+    /// The candidates that it has vetoed.
     pub vetoes: u64,
-    /// The fuel that those answers took.
+    /// The fuel that all its answers took.
     pub fuel: u64,
 }
 
@@ -66,20 +66,20 @@ impl RuleScorer {
             entry,
         } = match &mut self.guest {
             Some(guest) => guest,
-            empty => Guest::renew(empty, self.module.code(), &SCORE)?,
+            empty => Guest::prepare(empty, self.module.code(), &SCORE)?,
         };
         let players = batch
             .iter()
             .next()
             .map_or(1, |first| batch::players_in(&first));
         let (mut rest, mut candidates) = (batch.iter(), Vec::new());
-        for verdicts in verdicts.chunks_mut((CALL_PLAYERS / players).max(1)) {
+        for verdicts in verdicts.chunks_mut((PLAYERS_PER_CALL / players).max(1)) {
             candidates.clear();
             candidates.extend(rest.by_ref().take(verdicts.len()));
             let count = candidates.len();
             sandbox.fuel += (count * players) as u64 * limits::PLAYER_FUEL;
             let fuel = sandbox.fuel;
-            let address = sandbox.send(alloc, |base, bytes| {
+            let address = sandbox.write_input(alloc, |base, bytes| {
                 batch::encode(&self.module, &candidates, &mut self.names, base, bytes);
             })?;
             sandbox.call(entry, (address, count as u32))?;
@@ -93,7 +93,7 @@ impl RuleScorer {
         Ok(())
     }
 
-    fn conclude(&mut self, result: Result<(), RuleError>) -> Result<(), ScoreError> {
+    fn record_outcome(&mut self, result: Result<(), RuleError>) -> Result<(), ScoreError> {
         self.failure = result.err();
         self.failure
             .as_ref()
@@ -104,13 +104,13 @@ impl RuleScorer {
 
 impl Scorer for RuleScorer {
     fn begin_pass(&mut self) -> Result<(), ScoreError> {
-        let result = Guest::renew(&mut self.guest, self.module.code(), &SCORE).map(drop);
-        self.conclude(result)
+        let result = Guest::prepare(&mut self.guest, self.module.code(), &SCORE).map(drop);
+        self.record_outcome(result)
     }
 
     fn score(&mut self, batch: &Candidates, verdicts: &mut [Verdict]) -> Result<(), ScoreError> {
         let result = self.run(batch, verdicts);
-        self.conclude(result)
+        self.record_outcome(result)
     }
 }
 

@@ -1,4 +1,4 @@
-//! One module that a config names: where it comes from, and what of it is in force.
+//! Loads and compiles one module that a config names, from its file or its published version.
 
 use std::{
     sync::Arc,
@@ -9,13 +9,13 @@ use bevy_asset::prelude::*;
 
 use super::{
     RuleError, RuleLoaded, RuleModule, RuleName,
-    file::{RuleFile, Watch},
+    file::{RuleFile, WatchedFile},
     report::{Outbox, Reporter},
     sandbox::{JUDGE, SCORE},
     versions::Current,
 };
 
-/// What a module is named for.
+/// Whether a queue or a channel names the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Purpose {
     #[cfg_attr(not(feature = "matchmaking"), expect(dead_code))]
@@ -23,23 +23,24 @@ pub(super) enum Purpose {
     Channel,
 }
 
-/// The last good module, or for want of one the reason why.
+/// The last good module or, if there has been none, the reason why it was refused.
 pub(super) struct Loaded {
     pub module: Result<RuleModule, RuleError>,
     pub reporter: Reporter,
-    /// Whether it ends the use of a good module even if it has none to offer.
+    /// Whether this replaces a good module that is installed. An error does so only after a rollback.
     pub evicts: bool,
 }
 
+/// The loading state of one module that a config names.
 pub(super) struct Slot {
     purpose: Purpose,
     path: String,
     origin: Origin,
-    /// What was last sent to the compiler. Reading it again changes nothing.
+    /// The code that was last sent to the compiler. If the same is read again, it is not compiled.
     latest: Option<Code>,
     compiling: Option<(Option<u32>, Compiling)>,
     /// The module in force was rolled back, so it must go whether or not the file is good.
-    withdrawn: bool,
+    rolled_back: bool,
     /// `None` until the first load has ended.
     pub loaded: Option<Arc<Loaded>>,
     outbox: Outbox,
@@ -51,8 +52,9 @@ enum Origin {
     /// The store is asked first, so that a file never runs in place of a published version.
     Unknown,
     Published(Current),
-    File(Watch),
-    Nowhere,
+    File(WatchedFile),
+    /// Nothing is published, and the path names no file that can be loaded.
+    Unreadable,
 }
 
 #[derive(PartialEq)]
@@ -69,7 +71,7 @@ impl Slot {
             origin: Origin::Unknown,
             latest: None,
             compiling: None,
-            withdrawn: false,
+            rolled_back: false,
             loaded: None,
             outbox: outbox.clone(),
         }
@@ -87,52 +89,52 @@ impl Slot {
         }
     }
 
-    /// Follows the store, which has made another version current.
+    /// Switches to the version that the store now has as current.
     pub fn use_version(&mut self, current: Current, bytes: Option<Vec<u8>>) {
         self.origin = Origin::Published(current);
         let damaged = || format!("version {} is damaged in the database", current.number);
         let bytes = bytes.ok_or_else(|| RuleError::Unreadable(damaged()));
-        self.take(Some(current.number), bytes.map(Arc::from));
+        self.start_compiling(Some(current.number), bytes.map(Arc::from));
     }
 
-    /// Follows the store, which has no current version.
+    /// Switches to the file, since the store has no current version.
     pub fn use_file(&mut self, assets: &AssetServer) {
-        if matches!(self.origin, Origin::File(_) | Origin::Nowhere) {
+        if matches!(self.origin, Origin::File(_) | Origin::Unreadable) {
             return;
         }
-        self.withdrawn = matches!(self.origin, Origin::Published(_));
-        // A version that is still on its way has been rolled back too.
+        self.rolled_back = matches!(self.origin, Origin::Published(_));
+        // A version that is still being compiled has been rolled back too.
         (self.latest, self.compiling) = (None, None);
         let path = self.path.to_lowercase();
-        let watch = if path.ends_with(".wasm") || path.ends_with(".wat") {
-            Watch::new(&self.path, assets)
+        let file = if path.ends_with(".wasm") || path.ends_with(".wat") {
+            WatchedFile::new(&self.path, assets)
         } else {
             let why = "no version of it is published, and it names no .wasm or .wat file";
             Err(RuleError::Unreadable(why.into()))
         };
-        self.origin = watch.map(Origin::File).unwrap_or_else(|error| {
-            self.take(None, Err(error));
-            Origin::Nowhere
+        self.origin = file.map(Origin::File).unwrap_or_else(|error| {
+            self.start_compiling(None, Err(error));
+            Origin::Unreadable
         });
     }
 
     pub fn is_loading(&self) -> bool {
-        let reading = matches!(&self.origin, Origin::File(watch) if watch.awaited);
+        let reading = matches!(&self.origin, Origin::File(file) if file.is_loading);
         reading || self.compiling.is_some()
     }
 
     pub fn reload(&mut self, assets: &AssetServer) {
-        if let Origin::File(watch) = &mut self.origin {
-            watch.reload(assets);
+        if let Origin::File(file) = &mut self.origin {
+            file.reload(assets);
         }
     }
 
-    /// Takes in what has been read or compiled. With `wait` it blocks on a compile.
+    /// Handles a read or a compilation that has ended. With `wait`, it blocks until a compilation ends.
     pub fn advance(&mut self, assets: &AssetServer, files: &Assets<RuleFile>, wait: bool) {
-        if let Origin::File(watch) = &mut self.origin
-            && let Some(bytes) = watch.news(assets, files)
+        if let Origin::File(file) = &mut self.origin
+            && let Some(bytes) = file.take_finished_load(assets, files)
         {
-            self.take(None, bytes);
+            self.start_compiling(None, bytes);
         }
         let ended = self
             .compiling
@@ -141,20 +143,20 @@ impl Slot {
             let module = thread.join();
             let module = module.unwrap_or_else(|_| Err(RuleError::invalid("the compiler gave up")));
             match module.and_then(|module| self.purpose.check(module)) {
-                Ok(module) => self.adopt(version, module),
+                Ok(module) => self.activate(version, module),
                 Err(error) => self.refuse(error),
             }
         }
     }
 
-    /// Starts on new code. What was being compiled is out of date, and is not waited for.
-    fn take(&mut self, version: Option<u32>, bytes: Result<Arc<[u8]>, RuleError>) {
+    /// Starts to compile new code. A compilation that is still running is out of date, and is abandoned.
+    fn start_compiling(&mut self, version: Option<u32>, bytes: Result<Arc<[u8]>, RuleError>) {
         let code = bytes.clone().ok().map(|bytes| Code { version, bytes });
         if code.is_some() && code == self.latest {
             return;
         }
         (self.latest, self.compiling) = (code, None);
-        // Not a task: without Bevy's `multi_threaded` feature, tasks run on the tick's thread.
+        // This needs a thread: without Bevy's `multi_threaded` feature, tasks run on the tick's thread.
         let started = bytes.and_then(|bytes| {
             let thread = thread::Builder::new().name("wonder rules".into());
             let thread = thread.spawn(move || RuleModule::compile(&bytes));
@@ -166,9 +168,9 @@ impl Slot {
         }
     }
 
-    fn adopt(&mut self, version: Option<u32>, module: RuleModule) {
+    fn activate(&mut self, version: Option<u32>, module: RuleModule) {
         let hash = module.hash();
-        self.withdrawn = false;
+        self.rolled_back = false;
         self.loaded = Some(Arc::new(Loaded {
             module: Ok(module),
             reporter: Reporter::new(&self.path, Some(hash), &self.outbox),
@@ -184,11 +186,11 @@ impl Slot {
     fn refuse(&mut self, error: RuleError) {
         let reporter = Reporter::new(&self.path, None, &self.outbox);
         reporter.report(&error);
-        if self.withdrawn || self.loaded.as_ref().is_none_or(|last| last.module.is_err()) {
+        if self.rolled_back || self.loaded.as_ref().is_none_or(|last| last.module.is_err()) {
             self.loaded = Some(Arc::new(Loaded {
                 module: Err(error),
                 reporter,
-                evicts: self.withdrawn,
+                evicts: self.rolled_back,
             }));
         }
     }

@@ -10,13 +10,13 @@ use crate::{
     text::text_id,
 };
 
-/// By name. Nodes poll this table alone.
+/// The latest and the current version of each name. Nodes poll only this table.
 const HEADS: Table<Head> = Table::new("rules");
 const VERSIONS: Table<Version> = Table::owned("rule_versions", |version| version.name.as_str());
-/// Base64, by hash.
+/// Each module's binary form as Base64, by its hash.
 const CODE: Table<String> = Table::new("rule_code");
 
-/// How often a change is tried while other operators get in first.
+/// How often a change is tried if it conflicts with another operator's.
 const ATTEMPTS: usize = 8;
 
 text_id! {
@@ -38,15 +38,15 @@ text_id! {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Version {
-    /// What it was published as.
+    /// The name that it was published under.
     pub name: RuleName,
     /// Counted from 1 for each name.
     pub number: u32,
-    /// What the matches that it scores record.
+    /// The hash that the matches which it scores record.
     pub hash: RuleHash,
     /// When it was published.
     pub at: Timestamp,
-    /// What the operator said of it.
+    /// The operator's note.
     pub note: String,
     /// The version that was current before it, to which a rollback returns.
     pub replaced: Option<u32>,
@@ -68,15 +68,15 @@ pub(super) struct Current {
     pub hash: RuleHash,
 }
 
-/// Where [`Published::rollback`] goes.
+/// What [`Published::rollback`] puts in force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rollback {
-    /// To what was in force before the current version was published.
+    /// The version or file that was in force before the current version was published.
     Previous,
-    /// To this version, which may be a later one.
+    /// This version, which may be a later one.
     To(u32),
-    /// To the file that the config names, on each node.
+    /// The file that the config names, on each node.
     File,
 }
 
@@ -192,7 +192,7 @@ impl Published {
         })
     }
 
-    /// Lets `edit` move a name's head, which is guarded against other operators.
+    /// Lets `edit` change a name's head. It tries again if another operator has changed it meanwhile.
     fn change<T>(
         &self,
         name: &RuleName,

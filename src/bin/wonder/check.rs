@@ -22,57 +22,63 @@ pub struct Args {
 }
 
 pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
-    let findings = Findings::of(&dir)?;
-    for path in &findings.valid {
+    let report = FolderReport::of(&dir)?;
+    for path in &report.valid {
         say(format_args!("ok: {}", path.display()))?;
     }
-    if findings.errors.is_empty() && !dir.join("channels.ron").exists() {
+    if report.errors.is_empty() && !dir.join("channels.ron").exists() {
         complain("warning: there is no channels.ron, so a server cannot trade from this folder");
     }
-    for warning in &findings.warnings {
+    for warning in &report.warnings {
         complain(format_args!("warning: {warning}"));
     }
-    for error in &findings.errors {
+    for error in &report.errors {
         complain(format_args!("error: {error}"));
     }
-    Ok(ExitCode::from(u8::from(!findings.errors.is_empty())))
+    Ok(ExitCode::from(u8::from(!report.errors.is_empty())))
 }
 
-/// What the files of an asset folder are like.
+/// The result of checking the files of an asset folder.
 #[derive(Default)]
-pub struct Findings {
+pub struct FolderReport {
     pub valid: Vec<PathBuf>,
     pub warnings: Vec<ConfigError>,
     pub errors: Vec<String>,
 }
 
-impl Findings {
+impl FolderReport {
     pub fn of(dir: &Path) -> anyhow::Result<Self> {
         ensure!(dir.is_dir(), "{} is not a folder", dir.display());
-        let mut findings = Self::default();
-        let species = findings.read(dir.join("species.ron"), |bytes| Species::from_ron(bytes));
+        let mut report = Self::default();
+        let species = report.read(dir.join("species.ron"), |bytes| Species::from_ron(bytes));
         let channels = dir.join("channels.ron");
         let (species, mut settings) = (species.unwrap_or_default(), None);
-        findings.lint(&channels, |bytes| {
+        report.lint(&channels, |bytes| {
             settings = Channels::from_ron(bytes).ok();
             Channels::lint(bytes, &species)
         });
-        findings.lint(&dir.join("announcements.ron"), |bytes| match &settings {
+        report.lint(&dir.join("announcements.ron"), |bytes| match &settings {
             Some(channels) => Announcements::lint(bytes, channels, &species),
             None => Announcements::from_ron(bytes).map(|_| Vec::new()),
         });
-        findings.read(dir.join("replies.ron"), |bytes| ReplyTexts::from_ron(bytes));
-        let queues = findings.read(dir.join("queues.ron"), |bytes| Queues::from_ron(bytes));
-        crate::rules::try_named(dir, settings.as_ref(), queues.as_ref(), &mut findings);
+        report.read(dir.join("replies.ron"), |bytes| ReplyTexts::from_ron(bytes));
+        let queues = report.read(dir.join("queues.ron"), |bytes| Queues::from_ron(bytes));
+        for module in crate::rules::check_configured(dir, settings.as_ref(), queues.as_ref()) {
+            match module {
+                Ok(path) if report.valid.contains(&path) => {}
+                Ok(path) => report.valid.push(path),
+                Err(error) => report.errors.push(error),
+            }
+        }
         // A server that only does matchmaking has no channels.
         if !channels.exists() && !dir.join("queues.ron").exists() {
             let error = format!(
                 "{} is missing: `wonder init` writes one",
                 channels.display()
             );
-            findings.errors.push(error);
+            report.errors.push(error);
         }
-        Ok(findings)
+        Ok(report)
     }
 
     fn lint(
@@ -80,12 +86,12 @@ impl Findings {
         path: &Path,
         lint: impl FnOnce(&[u8]) -> Result<Vec<ConfigError>, ConfigError>,
     ) {
-        let doubts = self.read(path.to_owned(), lint).into_iter().flatten();
+        let warnings = self.read(path.to_owned(), lint).into_iter().flatten();
         self.warnings
-            .extend(doubts.map(|doubt| doubt.in_file(path)));
+            .extend(warnings.map(|warning| warning.in_file(path)));
     }
 
-    /// Gives `None` for a file that is absent or has an error.
+    /// Parses one file and records the result. Returns `None` for a file that is absent or has an error.
     fn read<T>(
         &mut self,
         path: PathBuf,

@@ -75,21 +75,21 @@ fn import(dir: &Path) -> anyhow::Result<Imported> {
     Ok(Imported { ron, warnings })
 }
 
-fn convert(dir: &Path, notes: &mut Vec<String>) -> anyhow::Result<Channels> {
+fn convert(dir: &Path, warnings: &mut Vec<String>) -> anyhow::Result<Channels> {
     let mut file = Fields::new(CHANNELS, hocon::read(&dir.join(CHANNELS))?)?;
     let entries = file.take_entries("channels", "channel")?;
-    let mut settings = file.onto(Channels::default(), notes)?;
+    let mut settings = file.apply_to(Channels::default(), warnings)?;
     for entry in entries {
         let defaults = Channel::new(entry.id()?);
-        settings.channels.push(entry.onto(defaults, notes)?);
+        settings.channels.push(entry.apply_to(defaults, warnings)?);
     }
 
-    settings.pools = pools(&dir.join(POOLS), notes)?;
+    settings.pools = pools(&dir.join(POOLS), warnings)?;
     for channel in &mut settings.channels {
         // The mod runs such a channel without a pool, where `channels.ron` would be refused.
         let is_unknown = |id: &mut _| settings.pools.iter().all(|pool| pool.id != *id);
         if let Some(id) = channel.pool_id.take_if(is_unknown) {
-            notes.push(format!(
+            warnings.push(format!(
                 "{CHANNELS}, channel `{}`: left out `pool-id`, as there is no pool `{id}`",
                 channel.id
             ));
@@ -97,31 +97,32 @@ fn convert(dir: &Path, notes: &mut Vec<String>) -> anyhow::Result<Channels> {
     }
 
     if dir.join("config.conf").exists() {
-        notes.push("config.conf is not read: check the settings at the top of the output".into());
+        warnings
+            .push("config.conf is not read: check the settings at the top of the output".into());
     }
     Ok(settings)
 }
 
-fn pools(path: &Path, notes: &mut Vec<String>) -> anyhow::Result<Vec<Pool>> {
+fn pools(path: &Path, warnings: &mut Vec<String>) -> anyhow::Result<Vec<Pool>> {
     if !path
         .try_exists()
         .with_context(|| format!("cannot read {}", path.display()))?
     {
-        notes.push(format!("there is no {POOLS}, so there are no pools"));
+        warnings.push(format!("there is no {POOLS}, so there are no pools"));
         return Ok(Vec::new());
     }
     let mut file = Fields::new(POOLS, hocon::read(path)?)?;
     let entries = file.take_entries("pools", "pool")?;
-    file.onto(serde_json::Map::new(), notes)?;
+    file.apply_to(serde_json::Map::new(), warnings)?;
 
     let pools = entries.into_iter().map(|mut entry| {
         let queries = entry.take_texts("seed-queries")?;
         let defaults = Pool::new(entry.id()?, [""; 0]);
-        let mut pool = entry.onto(defaults, notes)?;
+        let mut pool = entry.apply_to(defaults, warnings)?;
         for query in queries {
-            let place = format!("{POOLS}, pool `{}`, seed `{query}`", pool.id);
-            pool.seeds.extend(seed::convert(&query, |note| {
-                notes.push(format!("{place}: {note}"))
+            let location = format!("{POOLS}, pool `{}`, seed `{query}`", pool.id);
+            pool.seeds.extend(seed::convert(&query, |warning| {
+                warnings.push(format!("{location}: {warning}"))
             }));
         }
         Ok(pool)

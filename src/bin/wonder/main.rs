@@ -18,7 +18,7 @@ mod play;
 mod pool;
 mod prune;
 mod replay;
-#[cfg_attr(not(feature = "wasm"), path = "rules/absent.rs")]
+#[cfg_attr(not(feature = "wasm"), path = "rules/disabled.rs")]
 mod rules;
 mod status;
 

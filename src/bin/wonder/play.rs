@@ -1,7 +1,7 @@
 //! `wonder play`.
 
 mod console;
-mod feed;
+mod printer;
 mod script;
 mod setup;
 
@@ -83,8 +83,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))?;
     let mut console = Console::open(&args)?;
     let played = match script {
-        Some((name, text)) => play(&mut console, &text).context(name),
-        None => converse(&mut console),
+        Some((name, text)) => run_script(&mut console, &text).context(name),
+        None => run_interactively(&mut console),
     };
     console.close();
     if args.script.is_none() && INTERRUPTED.load(Ordering::Relaxed) {
@@ -100,20 +100,20 @@ fn read(path: &Path) -> anyhow::Result<String> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-fn play(console: &mut Console, script: &str) -> anyhow::Result<()> {
+fn run_script(console: &mut Console, script: &str) -> anyhow::Result<()> {
     for (number, line) in (1..).zip(script.lines()) {
         let place = || format!("line {number}");
         match Step::parse(line).with_context(place)? {
             Some(Step::Quit) => break,
-            Some(step) => console.take(step).with_context(place)?,
+            Some(step) => console.execute(step).with_context(place)?,
             None => {}
         }
     }
     Ok(())
 }
 
-/// A line that cannot be read costs only itself.
-fn converse(console: &mut Console) -> anyhow::Result<()> {
+/// Reads lines from standard input. One that cannot be read is reported, and the console goes on.
+fn run_interactively(console: &mut Console) -> anyhow::Result<()> {
     if io::stdin().is_terminal() {
         complain("Type `help` to list what you can type, and `quit` to leave.");
     }
@@ -129,7 +129,7 @@ fn converse(console: &mut Console) -> anyhow::Result<()> {
         match lines.recv_timeout(console::IDLE_TICK) {
             Ok(line) => match line.and_then(|line| Step::parse(&line)) {
                 Ok(Some(Step::Quit)) => return Ok(()),
-                Ok(Some(step)) => console.take(step)?,
+                Ok(Some(step)) => console.execute(step)?,
                 Ok(None) => {}
                 Err(error) => complain(format_args!("error: {error:#}")),
             },

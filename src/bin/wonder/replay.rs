@@ -3,7 +3,7 @@
 mod charts;
 mod playback;
 mod report;
-mod tally;
+mod summary;
 mod tickets;
 
 use std::{
@@ -19,7 +19,7 @@ use bevy_wonder::{
     matchmaking::{Queue, QueueId, Queues},
 };
 
-use crate::rules::Rehearsal;
+use crate::rules::ReplayScorer;
 
 /// Play a file of tickets through a queue, and print its matches and a summary
 #[derive(clap::Args)]
@@ -47,7 +47,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         let assets = args.queues.parent().unwrap_or(&args.queues);
         assets.join(module)
     }));
-    let rule = args.rules.as_deref().map(Rehearsal::of).transpose();
+    let rule = args.rules.as_deref().map(ReplayScorer::load).transpose();
     let rule = rule.context("cannot use the rule module; name one with --rules")?;
     let tickets = tickets::read(&args.tickets)?;
     let report = args
@@ -57,17 +57,17 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         .transpose()?;
 
     let mut out = BufWriter::new(io::stdout().lock());
-    let tally = playback::play(&queue, rule.clone(), tickets, &mut out)?;
+    let summary = playback::play(&queue, rule.clone(), tickets, &mut out)?;
     out.flush()?;
-    eprint!("{tally}");
-    let rule_held = rule.as_ref().is_none_or(Rehearsal::report);
+    eprint!("{summary}");
+    let rule_never_failed = rule.as_ref().is_none_or(ReplayScorer::report);
 
     if let Some(mut file) = report {
-        let page = report::render(&queue, &args.tickets, &tally)?;
+        let page = report::render(&queue, &args.tickets, &summary)?;
         file.write_all(page.as_bytes())
             .context("cannot write the report")?;
     }
-    Ok(ExitCode::from(u8::from(!rule_held)))
+    Ok(ExitCode::from(u8::from(!rule_never_failed)))
 }
 
 fn read_queue(path: &Path, id: &QueueId) -> anyhow::Result<Queue> {
@@ -88,7 +88,7 @@ fn read_queue(path: &Path, id: &QueueId) -> anyhow::Result<Queue> {
     Ok(queue)
 }
 
-/// The file is made before the run, so that a wrong path does not waste it.
+/// The file is created before the run, so that a wrong path is noticed before the time is spent.
 fn create_report(path: &Path, args: &Args) -> anyhow::Result<File> {
     let is_input = path.canonicalize().is_ok_and(|path| {
         [&args.queues, &args.tickets]

@@ -1,8 +1,8 @@
 //! `wonder rules`: tries WebAssembly rules, and keeps their versions in the database.
 
-mod named;
-mod rehearsal;
-mod trial;
+mod configured;
+mod replay_scorer;
+mod sample_run;
 
 use std::{
     io::ErrorKind,
@@ -18,7 +18,7 @@ use bevy_wonder::{
     rules::{Published, Rollback, RuleError, RuleModule, RuleName},
 };
 
-pub use self::{named::try_named, rehearsal::Rehearsal};
+pub use self::{configured::check_configured, replay_scorer::ReplayScorer};
 use crate::{
     live::Address,
     output::{complain, say, say_table},
@@ -34,11 +34,11 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Compile a module and run it on made-up tickets and offers; status 1 if it fails
-    Check(Subject),
+    Check(ModuleArgs),
     /// Check a module, and put it in force on every node in place of the file with its name
     Publish {
         #[command(flatten)]
-        subject: Subject,
+        module_args: ModuleArgs,
         #[command(flatten)]
         store: Address,
         /// The module to replace, as a config names it [default: the file's name]
@@ -74,7 +74,7 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-struct Subject {
+struct ModuleArgs {
     /// A .wasm or .wat file
     file: PathBuf,
     /// The teams in a made-up match
@@ -87,22 +87,22 @@ struct Subject {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     match args.action {
-        Action::Check(subject) => {
-            if subject.check(true)?.is_none() {
+        Action::Check(module_args) => {
+            if module_args.check(true)?.is_none() {
                 return Ok(ExitCode::FAILURE);
             }
         }
         Action::Publish {
-            subject,
+            module_args,
             store,
             name,
             note,
             force,
         } => {
             let published = open(&store)?;
-            let name = name.map_or_else(|| subject.file.to_string_lossy().parse(), Ok);
+            let name = name.map_or_else(|| module_args.file.to_string_lossy().parse(), Ok);
             let name = name.context("the file's name cannot name a rule; give one with --name")?;
-            let Some(module) = subject.check(!force)? else {
+            let Some(module) = module_args.check(!force)? else {
                 complain("nothing was published");
                 return Ok(ExitCode::FAILURE);
             };
@@ -155,15 +155,20 @@ fn is_file_name(module: &str) -> bool {
     module.ends_with(".wasm") || module.ends_with(".wat")
 }
 
-impl Subject {
-    /// Prints what it finds, and returns the module if it passes.
+impl ModuleArgs {
+    /// Compiles the module and, with `run`, runs it on sample input. Prints the results, and returns
+    /// the module if it passes.
     fn check(&self, run: bool) -> anyhow::Result<Option<RuleModule>> {
-        let shape = |&size: &usize| {
+        let queue_of_size = |&size: &usize| {
             let queue = Queue::new("trial".parse()?, self.teams, size);
             queue.validate()?;
             anyhow::Ok(queue)
         };
-        let queues: Vec<_> = self.team_size.iter().map(shape).collect::<Result<_, _>>()?;
+        let queues: Vec<_> = self
+            .team_size
+            .iter()
+            .map(queue_of_size)
+            .collect::<Result<_, _>>()?;
         let (file, mut lines) = (self.file.display(), Vec::new());
         let outcome = load(&self.file)?.and_then(|module| {
             lines.push(format!("{file}: {}", module.hash()));
@@ -172,20 +177,20 @@ impl Subject {
                 lines.push(format!("  reads the attributes {names}"));
             }
             for queue in queues.iter().filter(|_| run && module.scores_matches()) {
-                let summary = trial::matches(&module, queue)?;
+                let summary = sample_run::matches(&module, queue)?;
                 lines.push(format!(
                     "  {} teams of {}: {summary}",
                     queue.teams, queue.team_size
                 ));
             }
             if run && module.judges_offers() {
-                lines.push(format!("  offers: {}", trial::offers(&module)?));
+                lines.push(format!("  offers: {}", sample_run::offers(&module)?));
             }
             Ok(module)
         });
         lines.iter().try_for_each(say)?;
-        let tell = |error: &RuleError| complain(format_args!("error: {file}: {error}"));
-        Ok(outcome.inspect_err(tell).ok())
+        let report = |error: &RuleError| complain(format_args!("error: {file}: {error}"));
+        Ok(outcome.inspect_err(report).ok())
     }
 }
 

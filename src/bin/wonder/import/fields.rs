@@ -1,4 +1,4 @@
-//! Lays the keys of a HOCON object over a config type's defaults.
+//! Applies the keys of a HOCON object to a config type's defaults.
 //!
 //! The defaults say which keys exist and what each takes, so no list of keys is kept here.
 
@@ -12,22 +12,22 @@ use serde_json::{Map, Number, Value};
 /// The keys of one object that have not been taken yet.
 pub struct Fields {
     /// The file and the entry, for messages.
-    place: String,
-    /// By the key's [`plain`] form: the key as it was written, and its value.
+    location: String,
+    /// Each key as it was written, and its value, by the key's [normalised](normalize) form.
     values: BTreeMap<String, (String, Value)>,
 }
 
 impl Fields {
-    pub fn new(place: impl Into<String>, object: Value) -> anyhow::Result<Self> {
+    pub fn new(location: impl Into<String>, object: Value) -> anyhow::Result<Self> {
         let mut fields = Self {
-            place: place.into(),
+            location: location.into(),
             values: BTreeMap::new(),
         };
         let Value::Object(object) = object else {
             return Err(fields.error("expected keys in { }"));
         };
         for (key, value) in object.into_iter().filter(|(_, value)| !value.is_null()) {
-            if let Some((other, _)) = fields.values.insert(plain(&key), (key.clone(), value)) {
+            if let Some((other, _)) = fields.values.insert(normalize(&key), (key.clone(), value)) {
                 return Err(fields.error(format!("`{other}` and `{key}` are one key: remove one")));
             }
         }
@@ -43,15 +43,15 @@ impl Fields {
 
     /// Takes the list of objects under `key`. Messages call each a `noun`.
     pub fn take_entries(&mut self, key: &str, noun: &str) -> anyhow::Result<Vec<Self>> {
-        let Some((_, Value::Array(entries))) = self.values.remove(&plain(key)) else {
+        let Some((_, Value::Array(entries))) = self.values.remove(&normalize(key)) else {
             return Err(self.error(format!(
                 "expected a list, as in `{key} = [{{ id = \"main\" }}]`"
             )));
         };
         let entries = (1..).zip(entries).map(|(number, entry)| {
-            let mut entry = Self::new(format!("{}, {noun} {number}", self.place), entry)?;
+            let mut entry = Self::new(format!("{}, {noun} {number}", self.location), entry)?;
             if let Some(id) = entry.id_text().filter(|id| !id.is_empty()) {
-                entry.place = format!("{}, {noun} `{id}`", self.place);
+                entry.location = format!("{}, {noun} `{id}`", self.location);
             }
             Ok(entry)
         });
@@ -59,25 +59,25 @@ impl Fields {
     }
 
     pub fn take_texts(&mut self, key: &str) -> anyhow::Result<Vec<String>> {
-        let Some((key, value)) = self.values.remove(&plain(key)) else {
+        let Some((key, value)) = self.values.remove(&normalize(key)) else {
             return Ok(Vec::new());
         };
         texts(&value)
             .ok_or_else(|| self.error(format!("`{key}` takes a list of texts, not {value}")))
     }
 
-    /// Sets each key that `defaults` has, and adds a note for each other.
-    pub fn onto<T: Serialize + DeserializeOwned>(
+    /// Sets each key that `defaults` has, and adds a warning for each other key.
+    pub fn apply_to<T: Serialize + DeserializeOwned>(
         self,
         defaults: T,
-        notes: &mut Vec<String>,
+        warnings: &mut Vec<String>,
     ) -> anyhow::Result<T> {
         let mut settings = serde_json::to_value(defaults)?;
         for (key, value) in self.values.values() {
             let Some((name, slot)) = settings.as_object_mut().and_then(|all| find(all, key)) else {
-                notes.push(format!(
+                warnings.push(format!(
                     "{}: left out `{key}`, which has no counterpart",
-                    self.place
+                    self.location
                 ));
                 continue;
             };
@@ -93,12 +93,12 @@ impl Fields {
     }
 
     fn error(&self, message: impl Display) -> anyhow::Error {
-        anyhow!("{}", Printable(&format!("{}: {message}", self.place)))
+        anyhow!("{}", Printable(&format!("{}: {message}", self.location)))
     }
 }
 
 /// A name without case or separators, which makes `pool-id`, `poolId` and `pool_id` one.
-fn plain(name: &str) -> String {
+fn normalize(name: &str) -> String {
     name.replace(['-', '_', ' '], "").to_lowercase()
 }
 
@@ -108,14 +108,14 @@ fn find<'a>(
 ) -> Option<(&'a String, &'a mut Value)> {
     settings
         .iter_mut()
-        .find(|(name, _)| plain(name) == plain(key))
+        .find(|(name, _)| normalize(name) == normalize(key))
 }
 
 /// Gives `value` the type of `default`, as HOCON lets a reader do, or says what was expected.
 fn coerce(name: &str, default: &Value, value: &Value) -> Result<Value, &'static str> {
     let scalar = text(value);
     match default {
-        Value::Bool(_) => match scalar.map(|word| plain(&word)).as_deref() {
+        Value::Bool(_) => match scalar.map(|word| normalize(&word)).as_deref() {
             Some("true" | "yes" | "on") => Ok(true.into()),
             Some("false" | "no" | "off") => Ok(false.into()),
             _ => Err("true or false"),
@@ -125,7 +125,7 @@ fn coerce(name: &str, default: &Value, value: &Value) -> Result<Value, &'static 
             .map(Value::Number)
             .ok_or("a number"),
         _ if matches!(name, "banding" | "delivery") => {
-            scalar.map(|word| plain(&word).into()).ok_or("a word")
+            scalar.map(|word| normalize(&word).into()).ok_or("a word")
         }
         Value::Array(_) => texts(value).map(Value::from).ok_or("a list of texts"),
         Value::Object(defaults) => {

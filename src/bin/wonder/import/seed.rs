@@ -14,18 +14,18 @@ const ALIASES: [(&str, &str); 5] = [
 /// Cobblemon sets these aspects with a flag of the same name.
 const REGIONAL_FORMS: [&str; 4] = ["alolan", "galarian", "hisuian", "paldean"];
 
-/// The seed with all that can be kept of it. What cannot goes to `note`.
-pub fn convert(query: &str, mut note: impl FnMut(String)) -> Option<String> {
+/// Converts as much of a seed as possible, and calls `warn` for each part that is left out.
+pub fn convert(query: &str, mut warn: impl FnMut(String)) -> Option<String> {
     let mut words = words(query);
     let Some(species) = take_species(&mut words) else {
-        note("left out, as it names no one species".into());
+        warn("left out, as it names no one species".into());
         return None;
     };
 
     let mut kept: Vec<String> = Vec::new();
     for word in words {
         let Some(property) = property(word) else {
-            note(format!("left out `{word}`"));
+            warn(format!("left out `{word}`"));
             continue;
         };
         // In Cobblemon the last of a repeated key counts.
@@ -41,7 +41,7 @@ pub fn convert(query: &str, mut note: impl FnMut(String)) -> Option<String> {
     kept.insert(0, species);
     let seed = kept.join(" ");
     seed.parse::<Properties>()
-        .inspect_err(|error| note(format!("left out: {error}")))
+        .inspect_err(|error| warn(format!("left out: {error}")))
         .ok()?;
     Some(seed)
 }

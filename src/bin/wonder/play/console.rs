@@ -1,4 +1,4 @@
-//! One server and its players, which takes a script's steps.
+//! Executes a script's steps on one server and its players.
 
 use std::{
     collections::BTreeMap,
@@ -21,31 +21,32 @@ use tempfile::TempDir;
 
 use super::{
     Args,
-    feed::Feed,
+    printer::Printer,
     script::{HELP, Step},
     setup::Assets,
 };
 
 /// How often the server ticks on the real clock.
 pub const IDLE_TICK: Duration = Duration::from_millis(50);
-/// How long a line waits for a coordinator in another process, and how often it looks.
-const PATIENCE: Duration = Duration::from_secs(10);
-const POLL: Duration = Duration::from_millis(5);
+/// How long a line waits for the answer of a coordinator in another process.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+const ANSWER_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Ctrl-C and SIGTERM end the console in order, which frees the lease and the temporary folder.
+/// Set by Ctrl-C and SIGTERM. The console then shuts down cleanly, which frees the lease and the temporary folder.
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Console {
-    /// Closes first: only a writer that closes last folds SQLite's log back into the one file.
+    /// This field is first so that it is dropped first. SQLite merges its log into the database file
+    /// only if the last connection to close can write.
     inspector: Inspector,
     app: TestApp,
-    feed: Feed,
+    printer: Printer,
     assets: Assets,
     scripted: bool,
-    /// Everyone who has been named, with what the game's permission system would remember.
+    /// Every player that a line has named, with the permissions and meta values that a game would keep.
     accounts: BTreeMap<PlayerId, Account>,
-    /// Comes last, so that the database has closed before its folder is deleted.
-    scratch: Option<TempDir>,
+    /// This field is last, so that the database has closed before its folder is deleted.
+    temp_dir: Option<TempDir>,
 }
 
 #[derive(Default)]
@@ -58,13 +59,13 @@ struct Account {
 impl Console {
     pub fn open(args: &Args) -> anyhow::Result<Self> {
         let assets = Assets::checked(args.assets.as_deref())?;
-        let (database, scratch) = match &args.db {
+        let (database, temp_dir) = match &args.db {
             Some(url) => (url.parse()?, None),
             None => {
-                let scratch = TempDir::with_prefix("wonder-play-")?;
+                let temp_dir = TempDir::with_prefix("wonder-play-")?;
                 (
-                    Database::sqlite(scratch.path().join("wonder.db")),
-                    Some(scratch),
+                    Database::sqlite(temp_dir.path().join("wonder.db")),
+                    Some(temp_dir),
                 )
             }
         };
@@ -80,32 +81,32 @@ impl Console {
             // A database that cannot be read is either new, or fails below with its own error.
             bed.clock().set(seen.max(bed.clock().now()));
         }
-        let feed = Feed::new(args.json);
+        let printer = Printer::new(args.json);
         let app = bed.start({
-            let (assets, feed) = (assets.clone(), feed.clone());
+            let (assets, printer) = (assets.clone(), printer.clone());
             move |app| {
                 assets.add_plugins(app);
-                feed.listen_to(app);
+                printer.observe(app);
             }
         });
         check_store(&app, true)?;
         Ok(Self {
             inspector,
             app,
-            feed,
+            printer,
             assets,
             scripted,
             accounts: BTreeMap::new(),
-            scratch,
+            temp_dir,
         })
     }
 
-    /// Lets a step take its full effect, and prints what came of it.
-    pub fn take(&mut self, step: Step) -> anyhow::Result<()> {
+    /// Executes a step, waits for its effects, and prints them.
+    pub fn execute(&mut self, step: Step) -> anyhow::Result<()> {
         match step {
             Step::Give(player, properties) => self.give(&player, &properties)?,
             Step::Chat(player, line) => {
-                if let Some(entity) = self.present(&player) {
+                if let Some(entity) = self.entity_of(&player) {
                     self.app.world_mut().trigger(ChatLine::new(entity, line));
                 }
             }
@@ -121,7 +122,8 @@ impl Console {
             Step::Restart => self.restart(),
             Step::Show => self.show()?,
             Step::Help => HELP.lines().for_each(|line| {
-                self.feed.tell(json!({"event": "help", "text": line}), line);
+                self.printer
+                    .emit(json!({"event": "help", "text": line}), line);
             }),
             Step::Quit => {}
         }
@@ -132,7 +134,7 @@ impl Console {
     /// Does whatever is due now.
     pub fn idle(&mut self) -> anyhow::Result<()> {
         self.app.settle();
-        self.feed.flush()?;
+        self.printer.flush()?;
         ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted");
         check_store(&self.app, self.scripted)
     }
@@ -146,14 +148,14 @@ impl Console {
     /// On a shared database the coordinator may be another process, which takes real time.
     fn await_coordinator(&mut self) -> anyhow::Result<()> {
         let start = Instant::now();
-        // Hearing one answer can lead to another request, so it takes two looks that find none.
-        let mut quiet_looks = 0;
-        while self.scratch.is_none() && quiet_looks < 2 && start.elapsed() < PATIENCE {
-            quiet_looks += 1;
-            // An outage is the App's to report.
+        // An answer can lead to another request, so the wait ends only after two polls find none due.
+        let mut quiet_polls = 0;
+        while self.temp_dir.is_none() && quiet_polls < 2 && start.elapsed() < ANSWER_TIMEOUT {
+            quiet_polls += 1;
+            // An error is ignored here, since the App reports outages itself.
             if self.inspector.is_answer_due().unwrap_or(false) {
-                quiet_looks = 0;
-                thread::sleep(POLL);
+                quiet_polls = 0;
+                thread::sleep(ANSWER_POLL_INTERVAL);
             }
             self.idle()?;
         }
@@ -161,7 +163,7 @@ impl Console {
     }
 
     fn give(&mut self, player: &PlayerId, properties: &Properties) -> anyhow::Result<()> {
-        let Some(entity) = self.present(player) else {
+        let Some(entity) = self.entity_of(player) else {
             return Ok(());
         };
         let now = self.app.bed().clock().now();
@@ -171,7 +173,7 @@ impl Console {
             properties.create(id.ok_or(anyhow!("the database was never reached"))?.into());
         let trainer = world.get_mut::<Trainer>(entity);
         match trainer.map(|mut trainer| trainer.give(pokemon.clone())) {
-            Some(Ok(())) => self.feed.tell(
+            Some(Ok(())) => self.printer.emit(
                 json!({"event": "given", "player": player, "pokemon": pokemon}),
                 format!("{player} was given {pokemon}"),
             ),
@@ -195,7 +197,8 @@ impl Console {
     }
 
     fn restart(&mut self) {
-        self.feed.tell(json!({"event": "restarted"}), "restarted");
+        self.printer
+            .emit(json!({"event": "restarted"}), "restarted");
         self.app.restart();
         for (player, account) in &self.accounts {
             account.apply(player, self.app.world_mut());
@@ -211,12 +214,12 @@ impl Console {
         for pool in config.into_iter().flat_map(|config| &config.pools) {
             holdings.pools.entry(pool.id.clone()).or_default();
         }
-        self.feed.state(&holdings);
+        self.printer.state(&holdings);
         Ok(())
     }
 
-    /// The entity of a player, who joins if they are new. One who has left stays away.
-    fn present(&mut self, player: &PlayerId) -> Option<Entity> {
+    /// The entity of a player, who joins if they are new. Returns `None` for one who has left.
+    fn entity_of(&mut self, player: &PlayerId) -> Option<Entity> {
         if !self.accounts.contains_key(player) {
             self.edit(player.clone(), |_| {});
             self.app.settle();
@@ -236,7 +239,7 @@ impl Console {
 
     fn skip(&self, why: &str) {
         let object = json!({"event": "skipped", "message": why});
-        self.feed.tell(object, format!("skipped: {why}"));
+        self.printer.emit(object, format!("skipped: {why}"));
     }
 }
 
@@ -253,7 +256,7 @@ impl Account {
     }
 }
 
-/// A person can sit an outage out. A script's lines would not take effect, so it ends.
+/// A person can wait for an outage to end. A script stops, since its lines would have no effect.
 fn check_store(app: &TestApp, outage_is_fatal: bool) -> anyhow::Result<()> {
     let database = app.bed().database();
     match app.world().resource() {

@@ -1,4 +1,4 @@
-//! The lines of a script.
+//! Parses the lines of a script.
 
 use std::time::Duration;
 
@@ -48,7 +48,7 @@ impl Step {
         if first.is_empty() {
             return Ok(None);
         }
-        // Tried first, so that a player can be called `show`.
+        // Chat commands are tried first, so that a player can be called `show`.
         if is_command(rest) {
             return Ok(Some(Self::Chat(player(first)?, rest.into())));
         }

@@ -1,4 +1,4 @@
-//! The App that the console drives.
+//! Adds the plugins and assets of the console's App.
 
 use std::path::{self, Path};
 
@@ -7,19 +7,20 @@ use bevy_app::App;
 use bevy_asset::{AssetMetaCheck, AssetPlugin};
 use bevy_wonder::prelude::*;
 
-use crate::check::Findings;
+use crate::check::FolderReport;
 
 /// Where the settings come from: an absolute folder, or the built-in files.
 #[derive(Clone)]
 pub struct Assets(Option<String>);
 
 impl Assets {
-    /// A server would wait for a broken file to be mended. Here that would only hide the mistake.
+    /// Refuses a folder with a broken file. A server would wait for the file to be mended, but in the
+    /// console that would only hide the mistake.
     pub fn checked(dir: Option<&Path>) -> anyhow::Result<Self> {
         let Some(dir) = dir else {
             return Ok(Self(None));
         };
-        let errors = Findings::of(dir)?.errors;
+        let errors = FolderReport::of(dir)?.errors;
         ensure!(errors.is_empty(), errors.join("\n"));
         let channels = dir.join("channels.ron");
         ensure!(channels.exists(), "{} is missing", channels.display());

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use plotters::{coord::types::RangedCoordf64, prelude::*};
 
-use super::tally::Sample;
+use super::summary::Sample;
 
 const SIZE: (u32, u32) = (520, 260);
 const BARS: usize = 40;
@@ -32,7 +32,7 @@ pub fn by_rating(
     points: impl Iterator<Item = (f64, f64)>,
 ) -> anyhow::Result<String> {
     let bins = Bins::of_ratings(ratings);
-    let bands = bins.sort(points);
+    let bands = bins.group(points);
     let line = |share: f64| -> Vec<_> {
         let bands = bands.iter().enumerate();
         bands
@@ -63,7 +63,7 @@ pub fn share_by_rating(
     points: impl Iterator<Item = (f64, bool)>,
 ) -> anyhow::Result<String> {
     let bins = Bins::of_ratings(ratings);
-    let bands = bins.sort(points.map(|(rating, flag)| (rating, 100.0 * f64::from(flag))));
+    let bands = bins.group(points.map(|(rating, flag)| (rating, 100.0 * f64::from(flag))));
     let shares: Vec<_> = bands
         .iter()
         .map(|band| band.as_ref().map_or(0.0, Sample::mean))
@@ -166,8 +166,8 @@ impl Bins {
         (((number - self.start) / self.width) as usize).min(self.count - 1)
     }
 
-    /// The second numbers of the points, by the bin of the first.
-    fn sort(&self, points: impl Iterator<Item = (f64, f64)>) -> Vec<Option<Sample>> {
+    /// Groups the y values of the points by the bin of their x values.
+    fn group(&self, points: impl Iterator<Item = (f64, f64)>) -> Vec<Option<Sample>> {
         let mut bins = vec![Vec::new(); self.count];
         for (place, number) in points {
             bins[self.index(place)].push(number);

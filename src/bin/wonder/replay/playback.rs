@@ -13,19 +13,19 @@ use bevy_wonder::{
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::{tally::Tally, tickets::Arrival};
-use crate::rules::Rehearsal;
+use super::{summary::Summary, tickets::Arrival};
+use crate::rules::ReplayScorer;
 
 /// Tickets that still wait this long after the last arrival count as timed out.
-const LONGEST_TAIL_SECONDS: u32 = 3600;
+const MAX_FINAL_WAIT_SECONDS: u32 = 3600;
 
 /// Writes each match to `out` as a line of JSON.
 pub fn play(
     queue: &Queue,
-    rule: Option<Rehearsal>,
+    rule: Option<ReplayScorer>,
     arrivals: Vec<Arrival>,
     out: &mut impl Write,
-) -> anyhow::Result<Tally> {
+) -> anyhow::Result<Summary> {
     let (queues, id) = (Queues::new([queue.clone()])?, queue.id.clone());
     let mut app = TestBed::default().start(move |app| {
         app.add_plugins(MatchmakingPlugin::new(queues.clone()));
@@ -33,7 +33,7 @@ pub fn play(
             rule.install(app, &id);
         }
     });
-    // It is hidden unless standard error is a terminal.
+    // The progress bar is hidden unless standard error is a terminal.
     let style =
         ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} tickets, {eta} left")?;
     let mut playback = Playback {
@@ -45,7 +45,7 @@ pub fn play(
             .map_or(Duration::ZERO, |arrival| arrival.at),
         app,
         open: HashMap::new(),
-        tally: Tally::new(queue),
+        summary: Summary::new(queue),
         progress: ProgressBar::new(arrivals.len() as u64).with_style(style),
     };
     for together in arrivals.chunk_by(|a, b| a.at == b.at) {
@@ -61,7 +61,7 @@ pub fn play(
         }
         playback.collect(out)?;
     }
-    for _ in 0..LONGEST_TAIL_SECONDS {
+    for _ in 0..MAX_FINAL_WAIT_SECONDS {
         if playback.open.is_empty() {
             break;
         }
@@ -72,21 +72,22 @@ pub fn play(
         .iter()
         .filter(|arrival| playback.open.contains_key(&arrival.id))
     {
-        playback.tally.add_timed_out(arrival);
+        playback.summary.add_timed_out(arrival);
     }
     playback.progress.finish_and_clear();
-    Ok(playback.tally)
+    Ok(playback.summary)
 }
 
 struct Playback<'a> {
     app: TestApp,
     found: Recorder<MatchFound>,
     changed: Recorder<TicketChanged>,
-    /// The first arrival, on the virtual clock and in the file.
+    /// The time of the first arrival on the virtual clock.
     start: Timestamp,
+    /// The time of the first arrival in the file.
     first: Duration,
     open: HashMap<&'a TicketId, &'a Arrival>,
-    tally: Tally,
+    summary: Summary,
     progress: ProgressBar,
 }
 
@@ -98,11 +99,11 @@ struct MatchLine<'a> {
 }
 
 impl Playback<'_> {
-    /// Takes in what the plugin has announced.
+    /// Prints the new matches, and counts the tickets that have closed.
     fn collect(&mut self, out: &mut impl Write) -> anyhow::Result<()> {
         for MatchFound { game, .. } in self.found.take() {
             writeln!(out, "{}", serde_json::to_string(&self.line(&game))?)?;
-            self.tally.add_match(&game);
+            self.summary.add_match(&game);
         }
         for TicketChanged { ticket, .. } in self.changed.take() {
             if !ticket.status().is_live()
@@ -110,8 +111,8 @@ impl Playback<'_> {
             {
                 match ticket.status() {
                     TicketStatus::Matched { .. } => {}
-                    TicketStatus::Refused(why) => self.tally.add_refused(arrival, why),
-                    _ => self.tally.add_timed_out(arrival),
+                    TicketStatus::Refused(why) => self.summary.add_refused(arrival, why),
+                    _ => self.summary.add_timed_out(arrival),
                 }
                 self.progress.inc(1);
             }

@@ -1,4 +1,4 @@
-//! A run as one page that needs no other file.
+//! Renders a run as one self-contained HTML page.
 
 use std::{collections::BTreeMap, fmt::Write, path::Path};
 
@@ -6,7 +6,7 @@ use bevy_wonder::matchmaking::{Party, Queue};
 
 use super::{
     charts,
-    tally::{MEASURES, Sample, Seat, Tally},
+    summary::{MEASURES, MatchedPlayer, Sample, Summary},
 };
 
 const HEAD: &str = r#"<!doctype html>
@@ -30,7 +30,7 @@ tbody th { font-weight: normal }
 </style>
 "#;
 
-pub fn render(queue: &Queue, tickets: &Path, tally: &Tally) -> anyhow::Result<String> {
+pub fn render(queue: &Queue, tickets: &Path, summary: &Summary) -> anyhow::Result<String> {
     let mut page = HEAD.to_owned();
     let (id, file) = (
         escape(queue.id.as_str()),
@@ -42,12 +42,12 @@ pub fn render(queue: &Queue, tickets: &Path, tally: &Tally) -> anyhow::Result<St
         "<p>{} teams of {}, with the tickets of {file}.</p>\n<dl>",
         queue.teams, queue.team_size
     )?;
-    for (name, value) in tally.totals() {
+    for (name, value) in summary.totals() {
         writeln!(page, "<div><dt>{name}</dt><dd>{value}</dd></div>")?;
     }
     writeln!(page, "</dl>")?;
-    write_charts(&mut page, tally)?;
-    write_regions(&mut page, tally)?;
+    write_charts(&mut page, summary)?;
+    write_regions(&mut page, summary)?;
     let settings = ron::ser::to_string_pretty(queue, ron::ser::PrettyConfig::new().depth_limit(1))?;
     writeln!(
         page,
@@ -57,10 +57,13 @@ pub fn render(queue: &Queue, tickets: &Path, tally: &Tally) -> anyhow::Result<St
     Ok(page)
 }
 
-fn write_charts(page: &mut String, tally: &Tally) -> anyhow::Result<()> {
-    let matched = tally.seats.iter().map(|seat| (seat.rating, false));
-    // A refused rating can be any number, and no axis is that long.
-    let unmatched = tally
+fn write_charts(page: &mut String, summary: &Summary) -> anyhow::Result<()> {
+    let matched = summary
+        .matched_players
+        .iter()
+        .map(|player| (player.rating, false));
+    // A refused ticket's rating can be any number, so it is clamped to keep the axis finite.
+    let unmatched = summary
         .unmatched
         .iter()
         .map(|rating| (rating.clamp(-Party::MAX_RATING, Party::MAX_RATING), true));
@@ -69,14 +72,14 @@ fn write_charts(page: &mut String, tally: &Tally) -> anyhow::Result<()> {
         return Ok(());
     };
     for measure in MEASURES {
-        let Some(sample) = Sample::new(tally.seats.iter().map(measure.of)) else {
+        let Some(sample) = Sample::new(summary.matched_players.iter().map(measure.of)) else {
             break;
         };
         let [mean, median, high] = [sample.mean(), sample.quantile(0.5), sample.quantile(0.95)];
-        let points = tally
-            .seats
+        let points = summary
+            .matched_players
             .iter()
-            .map(|seat| (seat.rating, (measure.of)(seat)));
+            .map(|player| (player.rating, (measure.of)(player)));
         writeln!(page, "<h2>{}</h2>", measure.name)?;
         writeln!(
             page,
@@ -93,10 +96,10 @@ fn write_charts(page: &mut String, tally: &Tally) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn write_regions(page: &mut String, tally: &Tally) -> anyhow::Result<()> {
-    let mut regions = BTreeMap::<_, Vec<&Seat>>::new();
-    for seat in &tally.seats {
-        regions.entry(&seat.region).or_default().push(seat);
+fn write_regions(page: &mut String, summary: &Summary) -> anyhow::Result<()> {
+    let mut regions = BTreeMap::<_, Vec<&MatchedPlayer>>::new();
+    for player in &summary.matched_players {
+        regions.entry(&player.region).or_default().push(player);
     }
     writeln!(
         page,
@@ -107,22 +110,22 @@ fn write_regions(page: &mut String, tally: &Tally) -> anyhow::Result<()> {
         write!(page, "<th>{}", measure.name)?;
     }
     write!(page, "\n<tbody>")?;
-    for (region, seats) in regions {
+    for (region, matched_players) in regions {
         write!(
             page,
             "\n<tr><th>{}<td>{}",
             escape(region.as_str()),
-            seats.len()
+            matched_players.len()
         )?;
         for measure in MEASURES {
-            let total: f64 = seats.iter().copied().map(measure.of).sum();
-            write!(page, "<td>{:.1}", total / seats.len() as f64)?;
+            let total: f64 = matched_players.iter().copied().map(measure.of).sum();
+            write!(page, "<td>{:.1}", total / matched_players.len() as f64)?;
         }
     }
     Ok(writeln!(page, "\n</table>")?)
 }
 
-/// Makes text safe between tags. None goes into an attribute.
+/// Escapes text for use between tags. Quotes are left, as no user's text goes into an attribute.
 fn escape(text: &str) -> String {
     text.replace('&', "&amp;")
         .replace('<', "&lt;")

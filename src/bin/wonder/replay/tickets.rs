@@ -21,14 +21,14 @@ use crate::lines::{Lines, to_utf8};
 /// This leaves room for several million tickets, all of which are held in memory.
 const TICKET_FILE: SizeLimit = SizeLimit::new("a file of tickets", 2 << 30);
 const MAX_LINE_BYTES: usize = 1 << 20;
-/// Seconds since 1970 fit, and milliseconds do not.
+/// This allows seconds since 1970, and refuses a time that is in milliseconds by mistake.
 const MAX_SECONDS: f64 = 1e10;
 
 /// A ticket of the file.
 pub struct Arrival {
     pub line: usize,
     pub id: TicketId,
-    /// In whole milliseconds.
+    /// The time of arrival, rounded to whole milliseconds.
     pub at: Duration,
     pub party: Arc<Party>,
 }
@@ -71,7 +71,7 @@ fn parse(line: usize, text: &str) -> anyhow::Result<Arrival> {
         "each line must be one ticket, as a JSON object"
     );
     let ticket: Ticket = serde_json::from_str(text).map_err(|error| {
-        // Its own "line 1" would contradict ours.
+        // The JSON parser sees one line at a time, so its "line 1" would be misleading.
         anyhow!(
             error
                 .to_string()
@@ -95,7 +95,7 @@ fn parse(line: usize, text: &str) -> anyhow::Result<Arrival> {
     })
 }
 
-/// Unknown keys are refused, or a misspelt demand would be dropped in silence.
+/// Unknown keys are refused, or a misspelt option would be dropped in silence.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Ticket {

@@ -13,9 +13,9 @@ use crate::{
     output::{say, say_json},
 };
 
-/// Clones share what waits to be printed, so one outlives each App.
+/// Clones share the queue of output, so it survives a restart of the App.
 #[derive(Clone)]
-pub struct Feed {
+pub struct Printer {
     json: bool,
     waiting: Arc<Mutex<Vec<Item>>>,
 }
@@ -25,7 +25,7 @@ enum Item {
     Object(Value),
 }
 
-impl Feed {
+impl Printer {
     pub fn new(json: bool) -> Self {
         Self {
             json,
@@ -33,8 +33,8 @@ impl Feed {
         }
     }
 
-    /// Adds news in both forms, of which one is printed.
-    pub fn tell(&self, object: Value, line: impl Into<String>) {
+    /// Queues an event as JSON or as a line of text, whichever is being printed.
+    pub fn emit(&self, object: Value, line: impl Into<String>) {
         self.object(object);
         self.line(line);
     }
@@ -63,13 +63,14 @@ impl Feed {
         })
     }
 
-    /// People read the replies, which already tell what the other notifications do.
-    pub fn listen_to(&self, app: &mut App) {
-        self.about_player(app, "queued", |TradeQueued { offer, .. }| {
+    /// Queues output for each event. As text, only the chat replies are printed, since they already
+    /// describe the trade events.
+    pub fn observe(&self, app: &mut App) {
+        self.observe_player_event(app, "queued", |TradeQueued { offer, .. }| {
             json!({"channel": offer.channel, "ticket": offer.ticket, "pokemon": offer.pokemon})
         });
-        self.about_player(app, "refused", refusal);
-        self.about_player(app, "matched", |matched: &TradeMatched| {
+        self.observe_player_event(app, "refused", refusal);
+        self.observe_player_event(app, "matched", |matched: &TradeMatched| {
             json!({
                 "channel": matched.channel,
                 "ticket": matched.ticket,
@@ -77,11 +78,11 @@ impl Feed {
                 "with_pool": matched.with_pool,
             })
         });
-        self.about_player(app, "cancelled", |TradeCancelled { outcome, .. }| {
+        self.observe_player_event(app, "cancelled", |TradeCancelled { outcome, .. }| {
             json!({"channel": outcome.channel, "ticket": outcome.ticket, "pokemon": outcome.sent})
         });
-        self.about_player(app, "ready", |TradeReady { result, .. }| waiting(result));
-        self.about_player(app, "blocked", |TradeBlocked { result, reason, .. }| {
+        self.observe_player_event(app, "ready", |TradeReady { result, .. }| waiting(result));
+        self.observe_player_event(app, "blocked", |TradeBlocked { result, reason, .. }| {
             let mut object = waiting(result);
             object["reason"] = json!(match reason {
                 PutError::NoRoom => "no_room",
@@ -89,11 +90,11 @@ impl Feed {
             });
             object
         });
-        self.about_player(app, "delivered", |TradeDelivered { outcome, .. }| {
+        self.observe_player_event(app, "delivered", |TradeDelivered { outcome, .. }| {
             Story::new(outcome).to_json()
         });
 
-        let feed = self.clone();
+        let printer = self.clone();
         app.add_observer(move |reply: On<Reply>, players: Query<&Player>| {
             let Ok(Player(player)) = players.get(reply.player) else {
                 return;
@@ -101,36 +102,36 @@ impl Feed {
             let (key, text) = (reply.key(), &reply.text);
             if key == "admin.no_permission" {
                 let reason = Refusal::NoPermission.code();
-                feed.object(
+                printer.object(
                     json!({"event": "refused", "player": player, "action": "admin", "reason": reason}),
                 );
             }
             let object = json!({"event": "reply", "player": player, "key": key, "text": text});
-            feed.tell(object, format!("[{player}] {text}"));
+            printer.emit(object, format!("[{player}] {text}"));
         });
-        let feed = self.clone();
+        let printer = self.clone();
         app.add_observer(move |loaded: On<ConfigLoaded>| {
             let file = loaded.path.to_string_lossy();
             let error = loaded.error.as_ref().map(ToString::to_string);
-            feed.object(json!({"event": "config", "file": file, "error": error}));
+            printer.object(json!({"event": "config", "file": file, "error": error}));
             if let Some(error) = error {
-                feed.line(format!("{error}; the settings stay as they were"));
+                printer.line(format!("{error}; the settings stay as they were"));
             }
         });
     }
 
-    fn about_player<N: EntityEvent>(
+    fn observe_player_event<N: EntityEvent>(
         &self,
         app: &mut App,
         event: &'static str,
         details: fn(&N) -> Value,
     ) {
-        let feed = self.clone();
-        app.add_observer(move |news: On<N>, players: Query<&Player>| {
-            if let Ok(Player(player)) = players.get(news.event().event_target()) {
-                let mut object = details(news.event());
+        let printer = self.clone();
+        app.add_observer(move |trigger: On<N>, players: Query<&Player>| {
+            if let Ok(Player(player)) = players.get(trigger.event().event_target()) {
+                let mut object = details(trigger.event());
                 (object["event"], object["player"]) = (json!(event), json!(player));
-                feed.object(object);
+                printer.object(object);
             }
         });
     }

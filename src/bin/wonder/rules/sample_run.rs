@@ -19,16 +19,16 @@ pub fn matches(module: &RuleModule, like: &Queue) -> Result<String, RuleError> {
     let region = like.regions.first().cloned();
     let region = region.unwrap_or_else(|| "eu-west-1".parse().expect("it is an id"));
     let mut search = Search::new(queue).expect("the shape has been checked");
-    let (mut chance, start) = (Xoshiro256PlusPlus::seed_from_u64(42), Timestamp::default());
+    let (mut rng, start) = (Xoshiro256PlusPlus::seed_from_u64(42), Timestamp::default());
     for key in 0..TICKETS {
-        let size = if chance.random_bool(0.7) {
+        let size = if rng.random_bool(0.7) {
             1
         } else {
-            chance.random_range(1..=like.team_size)
+            rng.random_range(1..=like.team_size)
         };
         let ids = (0..size).map(|index| key * Queue::MAX_PLAYERS as u64 + index as u64);
-        let party = Party::new(ids.map(|id| player(id, module, &region, &mut chance)));
-        // One that the queue would refuse is simply not part of the trial.
+        let party = Party::new(ids.map(|id| player(id, module, &region, &mut rng)));
+        // A ticket that the queue refuses is left out of the sample.
         search.insert(key, Arc::new(party), start).ok();
     }
     let (mut scorer, mut qualities) = (module.scorer()?, Vec::new());
@@ -48,25 +48,25 @@ pub fn matches(module: &RuleModule, like: &Queue) -> Result<String, RuleError> {
     ))
 }
 
-/// Whatever a game may leave out is missing from some.
-fn player(id: u64, module: &RuleModule, region: &RegionId, chance: &mut impl RngExt) -> Member {
+/// A random player. Each optional field is missing from some players, as it can be in a real game.
+fn player(id: u64, module: &RuleModule, region: &RegionId, rng: &mut impl RngExt) -> Member {
     let (mu, sigma) = (
-        chance.random_range(1200.0..1800.0),
-        chance.random_range(30.0..350.0),
+        rng.random_range(1200.0..1800.0),
+        rng.random_range(30.0..350.0),
     );
     let mut player = Member::new(id.into(), mu, sigma);
-    let most_games = if chance.random_bool(0.3) { 20 } else { 2000 };
-    player.games = chance.random_range(0..most_games);
-    let mut pick = |names: [&'static str; 3]| names.choose(chance).copied().unwrap_or_default();
+    let most_games = if rng.random_bool(0.3) { 20 } else { 2000 };
+    player.games = rng.random_range(0..most_games);
+    let mut pick = |names: [&'static str; 3]| names.choose(rng).copied().unwrap_or_default();
     player.input = InputDevice::new(pick(["pad", "mouse", ""])).ok();
     player.platform = Platform::new(pick(["pc", "console", ""])).ok();
-    let round_trip = RoundTrip::new(chance.random_range(20.0..45.0))
-        .with_jitter(chance.random_range(0.0..8.0))
-        .with_loss(chance.random_range(0.0..0.03));
+    let round_trip = RoundTrip::new(rng.random_range(20.0..45.0))
+        .with_jitter(rng.random_range(0.0..8.0))
+        .with_loss(rng.random_range(0.0..0.03));
     player.rtts = [(region.clone(), round_trip)].into_iter().collect();
     let attribute = |name| {
-        let scale = (*[None, Some(0.0), Some(1.0), Some(1.0), Some(1000.0)].choose(chance)?)?;
-        Some((name, scale * chance.random::<f64>()))
+        let scale = (*[None, Some(0.0), Some(1.0), Some(1.0), Some(1000.0)].choose(rng)?)?;
+        Some((name, scale * rng.random::<f64>()))
     };
     player.attributes = module.attributes().filter_map(attribute).collect();
     player

@@ -1,4 +1,4 @@
-//! What became of each player of a run, and the summary of it.
+//! Collects the outcome for each player of a run, and summarises it.
 
 use std::{collections::BTreeMap, fmt};
 
@@ -9,23 +9,23 @@ use bevy_wonder::{
 
 use super::tickets::Arrival;
 
-/// The refusals that the summary names.
+/// The summary lists at most this many refused tickets.
 const SHOWN_REFUSALS: usize = 10;
 
-pub struct Tally {
+pub struct Summary {
     weights: Weights,
     matches: usize,
     matched: usize,
     timed_out: usize,
-    /// By line.
+    /// The reason for each refused ticket, by its line in the file.
     refused: BTreeMap<usize, TicketRefusal>,
-    pub seats: Vec<Seat>,
+    pub matched_players: Vec<MatchedPlayer>,
     /// The rating of each player without a match.
     pub unmatched: Vec<f64>,
 }
 
 /// One player in one match.
-pub struct Seat {
+pub struct MatchedPlayer {
     pub rating: f64,
     pub region: RegionId,
     wait: f64,
@@ -35,32 +35,32 @@ pub struct Seat {
     cost: f64,
 }
 
-/// Something that each [`Seat`] has an amount of.
+/// A figure that is measured for each [`MatchedPlayer`].
 pub struct Measure {
     pub name: &'static str,
-    pub of: fn(&Seat) -> f64,
+    pub of: fn(&MatchedPlayer) -> f64,
 }
 
 pub const MEASURES: [Measure; 4] = [
     Measure {
         name: "Wait (s)",
-        of: |seat| seat.wait,
+        of: |player| player.wait,
     },
     Measure {
         name: "Rating spread",
-        of: |seat| seat.spread,
+        of: |player| player.spread,
     },
     Measure {
         name: "Round trip (ms)",
-        of: |seat| seat.round_trip,
+        of: |player| player.round_trip,
     },
     Measure {
         name: "Team gap",
-        of: |seat| seat.team_gap,
+        of: |player| player.team_gap,
     },
 ];
 
-impl Tally {
+impl Summary {
     pub fn new(queue: &Queue) -> Self {
         Self {
             weights: queue.weights,
@@ -68,7 +68,7 @@ impl Tally {
             matched: 0,
             timed_out: 0,
             refused: BTreeMap::new(),
-            seats: Vec::new(),
+            matched_players: Vec::new(),
             unmatched: Vec::new(),
         }
     }
@@ -78,22 +78,23 @@ impl Tally {
         for ticket in game.tickets() {
             self.matched += 1;
             let wait = (game.at - ticket.since).as_secs_f64();
-            self.seats.extend(ticket.party.players.iter().map(|player| {
-                Seat {
-                    rating: player.mu,
-                    region: game.region.clone(),
-                    wait,
-                    spread: game.spread.into(),
-                    team_gap: game.team_gap.into(),
-                    round_trip: player
-                        .rtts
-                        .get(&game.region)
-                        .unwrap_or_default()
-                        .millis
-                        .into(),
-                    cost: f64::from(game.cost) + self.weights.wait * wait,
-                }
-            }));
+            self.matched_players
+                .extend(ticket.party.players.iter().map(|player| {
+                    MatchedPlayer {
+                        rating: player.mu,
+                        region: game.region.clone(),
+                        wait,
+                        spread: game.spread.into(),
+                        team_gap: game.team_gap.into(),
+                        round_trip: player
+                            .rtts
+                            .get(&game.region)
+                            .unwrap_or_default()
+                            .millis
+                            .into(),
+                        cost: f64::from(game.cost) + self.weights.wait * wait,
+                    }
+                }));
         }
     }
 
@@ -114,18 +115,18 @@ impl Tally {
 
     /// The counts and the cost, each with its name.
     pub fn totals(&self) -> [(&'static str, String); 6] {
-        let players = self.seats.len() + self.unmatched.len();
+        let players = self.matched_players.len() + self.unmatched.len();
         let tickets = self.matched + self.timed_out + self.refused.len();
-        let cost = self.seats.iter().fold(
+        let cost = self.matched_players.iter().fold(
             self.weights.unmatched * self.unmatched.len() as f64,
-            |sum, seat| sum + seat.cost,
+            |sum, player| sum + player.cost,
         );
         [
             ("Matches", self.matches.to_string()),
             ("Tickets matched", format!("{} of {tickets}", self.matched)),
             (
                 "Players matched",
-                format!("{} of {players}", self.seats.len()),
+                format!("{} of {players}", self.matched_players.len()),
             ),
             ("Tickets timed out", self.timed_out.to_string()),
             ("Tickets refused", self.refused.len().to_string()),
@@ -137,7 +138,7 @@ impl Tally {
     }
 }
 
-impl fmt::Display for Tally {
+impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (line, why) in self.refused.iter().take(SHOWN_REFUSALS) {
             writeln!(
@@ -157,7 +158,7 @@ impl fmt::Display for Tally {
             writeln!(f, "{name:<18} {value}")?;
         }
         for measure in MEASURES {
-            if let Some(sample) = Sample::new(self.seats.iter().map(measure.of)) {
+            if let Some(sample) = Sample::new(self.matched_players.iter().map(measure.of)) {
                 let [mean, median, high] =
                     [sample.mean(), sample.quantile(0.5), sample.quantile(0.95)];
                 writeln!(
@@ -171,7 +172,7 @@ impl fmt::Display for Tally {
     }
 }
 
-/// One or more numbers, in order.
+/// One or more numbers, in ascending order.
 pub struct Sample(Vec<f64>);
 
 impl Sample {

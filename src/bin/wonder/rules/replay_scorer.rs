@@ -13,17 +13,17 @@ use parking_lot::Mutex;
 use super::load;
 use crate::output::complain;
 
-/// Clones share the scorer, so that its figures can be read after the App has had it.
+/// Clones share the scorer, so that its figures can be read after a clone was given to the App.
 #[derive(Clone)]
-pub struct Rehearsal {
+pub struct ReplayScorer {
     hash: RuleHash,
     scorer: Arc<Mutex<RuleScorer>>,
-    /// One for each pass that failed.
+    /// The error of each pass that failed.
     failures: Arc<Mutex<Vec<ScoreError>>>,
 }
 
-impl Rehearsal {
-    pub fn of(path: &Path) -> anyhow::Result<Self> {
+impl ReplayScorer {
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
         let loaded = load(path)?.and_then(|module| Ok((module.hash(), module.scorer()?)));
         let (hash, scorer) = loaded.with_context(|| path.display().to_string())?;
         Ok(Self {
@@ -38,7 +38,7 @@ impl Rehearsal {
         scorers.set(queue.clone(), self.hash.to_string(), self.clone());
     }
 
-    /// Adds to the summary, and tells whether the module never failed.
+    /// Prints the module's figures on standard error. Returns true if it never failed.
     pub fn report(&self) -> bool {
         let (hash, usage) = (self.hash, self.scorer.lock().usage());
         let (candidates, vetoes) = (usage.candidates, usage.vetoes);
@@ -55,17 +55,17 @@ impl Rehearsal {
         failures.is_empty()
     }
 
-    fn note(&self, result: Result<(), ScoreError>) -> Result<(), ScoreError> {
+    fn record_failure(&self, result: Result<(), ScoreError>) -> Result<(), ScoreError> {
         result.inspect_err(|error| self.failures.lock().push(error.clone()))
     }
 }
 
-impl Scorer for Rehearsal {
+impl Scorer for ReplayScorer {
     fn begin_pass(&mut self) -> Result<(), ScoreError> {
-        self.note(self.scorer.lock().begin_pass())
+        self.record_failure(self.scorer.lock().begin_pass())
     }
 
     fn score(&mut self, batch: &Candidates, verdicts: &mut [Verdict]) -> Result<(), ScoreError> {
-        self.note(self.scorer.lock().score(batch, verdicts))
+        self.record_failure(self.scorer.lock().score(batch, verdicts))
     }
 }
