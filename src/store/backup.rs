@@ -9,6 +9,7 @@ use std::{
 use super::{
     backend::Access,
     error::{Result, StoreError},
+    sql::Sql,
     sqlite,
 };
 
@@ -18,7 +19,8 @@ pub(super) fn back_up(source: &Path, target: &Path) -> Result<()> {
         StoreError::Address(format!("cannot write {}: {error}", path.display()))
     };
     let failed = |error| refuse(target, error);
-    sqlite::connect(source, Access::Read)?;
+    // A backup is most wanted just before an upgrade, so an older format will do.
+    Sql::check_any_format(sqlite::open(source, Access::Read)?)?;
     if target.symlink_metadata().is_ok() {
         return Err(failed(io::Error::other("it exists already")));
     }

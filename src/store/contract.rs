@@ -1,5 +1,7 @@
 //! The one suite that every kind of database passes, and what is particular to each.
 
+#[cfg(any(all(unix, feature = "sqlite"), feature = "postgres"))]
+mod alone;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod formats;
 mod leases;

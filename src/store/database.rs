@@ -20,9 +20,9 @@ pub struct Database(Kind);
 enum Kind {
     Memory(Memory),
     #[cfg(feature = "sqlite")]
-    Sqlite(std::path::PathBuf),
+    Sqlite(std::sync::Arc<super::sqlite::Connector>),
     #[cfg(feature = "postgres")]
-    Postgres(Box<super::postgres::Address>),
+    Postgres(std::sync::Arc<super::postgres::Connector>),
     #[cfg(not(feature = "sqlite"))]
     Unset,
 }
@@ -37,7 +37,9 @@ impl Database {
     /// A SQLite file, which a node creates if it is missing.
     #[cfg(feature = "sqlite")]
     pub fn sqlite(path: impl Into<std::path::PathBuf>) -> Self {
-        Self(Kind::Sqlite(path.into()))
+        Self(Kind::Sqlite(
+            super::sqlite::Connector::new(path.into()).into(),
+        ))
     }
 
     /// Copies one snapshot of a SQLite database into a new file. It blocks, and is safe while a
@@ -45,7 +47,7 @@ impl Database {
     #[cfg(feature = "sqlite")]
     pub fn back_up(&self, to: impl AsRef<std::path::Path>) -> Result<()> {
         match &self.0 {
-            Kind::Sqlite(path) => super::backup::back_up(path, to.as_ref()),
+            Kind::Sqlite(file) => super::backup::back_up(&file.path, to.as_ref()),
             _ => Err(refuse(
                 "only SQLite is backed up this way; for PostgreSQL, use pg_dump",
             )),
@@ -56,9 +58,9 @@ impl Database {
         match &self.0 {
             Kind::Memory(memory) => Ok(Box::new(memory.connect(access))),
             #[cfg(feature = "sqlite")]
-            Kind::Sqlite(path) => Ok(Box::new(super::sqlite::connect(path, access)?)),
+            Kind::Sqlite(file) => Ok(Box::new(file.connect(access)?)),
             #[cfg(feature = "postgres")]
-            Kind::Postgres(address) => Ok(Box::new(address.connect(access)?)),
+            Kind::Postgres(server) => Ok(Box::new(server.connect(access)?)),
             #[cfg(not(feature = "sqlite"))]
             Kind::Unset => Err(refuse(
                 "without the `sqlite` feature, give `StorePlugin` one",
@@ -107,7 +109,7 @@ fn sqlite(path: &str) -> Result<Database> {
 
 #[cfg(feature = "postgres")]
 fn postgres(url: &str) -> Result<Database> {
-    Ok(Database(Kind::Postgres(Box::new(url.parse()?))))
+    Ok(Database(Kind::Postgres(std::sync::Arc::new(url.parse()?))))
 }
 
 #[cfg(not(feature = "postgres"))]
@@ -124,9 +126,9 @@ impl fmt::Display for Database {
         match &self.0 {
             Kind::Memory(_) => f.write_str("memory"),
             #[cfg(feature = "sqlite")]
-            Kind::Sqlite(path) => write!(f, "sqlite://{}", path.display()),
+            Kind::Sqlite(file) => write!(f, "sqlite://{}", file.path.display()),
             #[cfg(feature = "postgres")]
-            Kind::Postgres(address) => address.fmt(f),
+            Kind::Postgres(server) => server.fmt(f),
             #[cfg(not(feature = "sqlite"))]
             Kind::Unset => f.write_str("none"),
         }

@@ -1,5 +1,10 @@
 //! What can go wrong with a database.
 
+use std::time::Duration;
+
+/// The longest that the database may stay silent before it counts as unavailable.
+pub(super) const SILENCE_LIMIT: Duration = Duration::from_secs(5);
+
 /// A failure of the database. Its text never holds the URL or a password.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -27,6 +32,17 @@ pub enum StoreError {
 }
 
 impl StoreError {
+    /// The database has been silent for [`SILENCE_LIMIT`].
+    pub(super) fn silent() -> Self {
+        Self::Unavailable("it is not answering".into())
+    }
+
+    /// A tool has met a database without the tables.
+    #[cfg(any(feature = "sqlite", feature = "postgres"))]
+    pub(super) fn never_used() -> Self {
+        Self::Address("no server of this version has run on it yet".into())
+    }
+
     /// Whether trying again cannot help.
     pub(crate) fn is_fatal(&self) -> bool {
         !matches!(self, Self::Unavailable(_) | Self::Conflict(_))

@@ -1,22 +1,25 @@
 //! The database for several servers.
 
-use std::{fmt, str::FromStr, time::Duration};
+mod address;
+mod connector;
+mod migration;
+mod password_file;
+mod settings;
+mod watchdog;
 
 use futures_lite::StreamExt;
 use sqlx::{
-    AssertSqlSafe, ConnectOptions, Either, Executor, PgConnection, Row,
-    postgres::{PgArguments, PgConnectOptions, PgRow},
+    AssertSqlSafe, Either, Executor, PgConnection, Row,
+    postgres::{PgArguments, PgRow},
     query::Query,
 };
-use tracing::subscriber::{NoSubscriber, with_default};
 
+pub(super) use self::connector::Connector;
+use self::watchdog::Watchdog;
 use super::{
-    backend::{Access, Mode},
+    backend::Mode,
     error::{Result, StoreError},
-    sql::{
-        Sql,
-        driver::{Driver, Input, Output, Value, explain, migrator, wait},
-    },
+    sql::driver::{Driver, FORMAT, Input, Output, Value, explain},
 };
 
 /// Names the advisory lock of would-be coordinators, with the schema so that two can share a database.
@@ -25,68 +28,10 @@ const PRESENCE: &str = "hashtextextended('wonder ' || current_schema(), 0)";
 /// PostgreSQL refuses a message of 1 GiB, so a batch goes in statements of about this much text.
 const MAX_STATEMENT_BYTES: usize = 8 << 20;
 
-#[derive(Clone)]
-pub(super) struct Address(PgConnectOptions);
-
-impl FromStr for Address {
-    type Err = StoreError;
-
-    fn from_str(url: &str) -> Result<Self> {
-        // sqlx logs each parameter that it does not know, and a misspelt `password` is one.
-        let options = with_default(NoSubscriber::new(), || url.parse::<PgConnectOptions>());
-        let why = "it is not a PostgreSQL URL such as postgres://USER:PASSWORD@HOST:PORT/NAME; \
-            percent-encode any punctuation in the password";
-        // An unencoded `/`, `?` or `#` would pass part of a password off as the port or the name.
-        let rest = url.split_once("://").map(|(_, rest)| rest);
-        let is_clear = rest.is_some_and(|rest| {
-            let mut after_host = rest.split(['/', '?', '#']).skip(1);
-            !after_host.any(|part| part.contains('@'))
-        });
-        let options = options.ok().filter(|_| is_clear);
-        let options = options.ok_or(StoreError::Address(why.into()))?;
-        Ok(Self(options.disable_statement_logging()))
-    }
+pub(super) struct Postgres {
+    connection: PgConnection,
+    watchdog: Watchdog,
 }
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (host, port) = (self.0.get_host(), self.0.get_port());
-        let name = self.0.get_database().unwrap_or_default();
-        write!(f, "postgres://{host}:{port}/{name}")
-    }
-}
-
-impl Address {
-    pub fn connect(&self, access: Access) -> Result<Sql<Postgres>> {
-        // A frozen node keeps its locks until this runs out, so it must be well within a lease. It
-        // can freeze between statements, or while the server is sending it rows.
-        let idle_limit = match access {
-            Access::Node { lease, .. } => lease / 2,
-            Access::Write => Duration::from_secs(2),
-            Access::Read => Duration::ZERO,
-        };
-        let mut connection = wait(self.0.connect())?;
-        // Every statement looks rows up by key, but tables that fill and drain mislead the planner,
-        // and a plan that it kept from when they were empty would read them whole.
-        let settings = format!(
-            "SET idle_in_transaction_session_timeout = {0}; SET tcp_user_timeout = {0};
-             SET client_min_messages = warning; SET plan_cache_mode = force_custom_plan;
-             SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
-             SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off;
-             SELECT set_config('synchronous_commit', 'on', false)
-             WHERE current_setting('synchronous_commit') = 'off'",
-            idle_limit.as_millis(),
-        );
-        let settings = match access {
-            Access::Read => settings + "; SET default_transaction_read_only = on",
-            _ => settings,
-        };
-        wait(sqlx::raw_sql(AssertSqlSafe(settings)).execute(&mut connection))?;
-        Sql::open(Postgres(connection), access)
-    }
-}
-
-pub(super) struct Postgres(PgConnection);
 
 impl Postgres {
     fn fetch(
@@ -94,8 +39,8 @@ impl Postgres {
         query: Query<'_, sqlx::Postgres, PgArguments>,
         output: &mut Output<PgRow>,
     ) -> Result<()> {
-        wait(async {
-            let mut steps = self.0.fetch_many(query);
+        self.watchdog.wait(async {
+            let mut steps = self.connection.fetch_many(query);
             while let Some(step) = steps.try_next().await? {
                 match step {
                     Either::Left(done) => output.changed += done.rows_affected() as usize,
@@ -124,15 +69,15 @@ impl Driver for Postgres {
         }
     }
 
-    fn set_up(&mut self, migrate: bool) -> Result<()> {
+    fn set_up(&mut self, format: u64) -> Result<()> {
         // In a narrower encoding, one nickname could make a batch fail for ever.
         let narrow = "SELECT 1 WHERE getdatabaseencoding() NOT IN ('UTF8', 'SQL_ASCII')";
         if !self.run(narrow, Vec::new())?.rows.is_empty() {
             return Err(StoreError::Address("its encoding must be UTF8".into()));
         }
-        if migrate {
-            let migrator = migrator([include_str!("migrations/postgres/1.sql")]);
-            wait(async { Ok(migrator.run(&mut self.0).await?) })?;
+        if format < FORMAT {
+            let migration = migration::migrate(&mut self.connection, format);
+            self.watchdog.wait(migration)?;
         }
         Ok(())
     }

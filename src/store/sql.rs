@@ -4,6 +4,8 @@ pub(super) mod driver;
 
 use std::time::Duration;
 
+use tracing::info;
+
 use self::driver::{Driver, FORMAT, Input, Output, Value};
 use super::{
     NodeId,
@@ -33,20 +35,49 @@ impl<D: Driver> Sql<D> {
     /// Checks the storage format. A node also creates or upgrades the tables.
     pub fn open(driver: D, access: Access) -> Result<Self> {
         let mut sql = Self { driver, access };
-        let exists = sql.integer(D::COUNT_MIGRATION_TABLES)? > 0;
-        let format = if exists { sql.known_format()? } else { 0 };
-        match access {
-            Access::Node { first: true, .. } => sql.driver.set_up(format < FORMAT)?,
-            _ if format == FORMAT => {}
-            Access::Node { .. } => {
+        match (access, sql.stored_format()?) {
+            (Access::Node { first: true, .. }, format) => {
+                if (1..FORMAT).contains(&format) {
+                    info!("upgrading the database from format {format} to {FORMAT}");
+                }
+                sql.driver.set_up(format)?;
+            }
+            (_, FORMAT) => {}
+            (Access::Node { .. }, 0) => {
                 return Err(StoreError::Unavailable("its tables are gone".into()));
             }
-            Access::Read | Access::Write => {
-                let why = "no server of this version has run on it yet";
-                return Err(StoreError::Address(why.into()));
+            (Access::Node { .. }, format) => {
+                let why = format!("it is back at format {format}: restart to upgrade it");
+                return Err(StoreError::Unavailable(why));
+            }
+            (Access::Read | Access::Write, 0) => return Err(StoreError::never_used()),
+            (Access::Read | Access::Write, format) => {
+                return Err(StoreError::Address(format!(
+                    "it has format {format}, and a server must upgrade it to format {FORMAT} \
+                     first: back it up, stop the older servers, and start a server of this \
+                     version on it once"
+                )));
             }
         }
         Ok(sql)
+    }
+
+    /// Checks that the database has this format or an older one, and leaves it so.
+    #[cfg(feature = "sqlite")]
+    pub fn check_any_format(driver: D) -> Result<()> {
+        let access = Access::Read;
+        match (Self { driver, access }).stored_format()? {
+            0 => Err(StoreError::never_used()),
+            _ => Ok(()),
+        }
+    }
+
+    /// The storage format, which is 0 without tables.
+    fn stored_format(&mut self) -> Result<u64> {
+        match self.integer(D::COUNT_MIGRATION_TABLES)? {
+            0 => Ok(0),
+            _ => self.known_format(),
+        }
     }
 
     fn known_format(&mut self) -> Result<u64> {
@@ -118,7 +149,8 @@ impl<D: Driver> Backend for Sql<D> {
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.execute("COMMIT", values![])
+        self.execute("COMMIT", values![])?;
+        self.driver.confirm_commit()
     }
 
     fn rollback(&mut self) -> Result<()> {

@@ -1,63 +1,36 @@
 //! The embedded database.
 
+mod connector;
+mod files;
+
 use std::{
     fs::File,
-    path::{self, Path, PathBuf},
-    time::Duration,
+    path::{Path, PathBuf},
 };
 
-use futures_lite::StreamExt;
-use sqlx::{
-    AssertSqlSafe, ConnectOptions, Connection, Either, Executor, Row, SqliteConnection,
-    sqlite::{SqliteConnectOptions, SqliteRow, SqliteSynchronous},
-};
+use futures_lite::{StreamExt, future::block_on};
+use sqlx::{AssertSqlSafe, Connection, Either, Executor, Row, SqliteConnection, sqlite::SqliteRow};
 
+pub(super) use self::connector::{Connector, open};
+use self::files::Files;
 use super::{
-    backend::{Access, Mode},
+    backend::Mode,
     error::{Result, StoreError},
-    sql::{
-        Sql,
-        driver::{Driver, Input, Output, Value, explain, migrator, wait},
-    },
+    sql::driver::{Driver, FORMAT, Input, Output, Value, explain, migrator},
 };
 
 /// Rows go to SQLite in powers of two up to this, so that few statements need preparing.
 const MAX_ROWS: usize = 256;
 
-pub(super) fn connect(path: &Path, access: Access) -> Result<Sql<Sqlite>> {
-    Sql::open(open(path, access)?, access)
-}
-
-pub(super) fn open(path: &Path, access: Access) -> Result<Sqlite> {
-    // To SQLite some relative names, such as `:memory:`, mean a database that is never saved.
-    let path = &path::absolute(path).map_err(|error| StoreError::Address(error.to_string()))?;
-    let create = matches!(access, Access::Node { first: true, .. });
-    if !access.is_node() && !path.exists() {
-        let why = format!("{} does not exist", path.display());
-        return Err(StoreError::Address(why));
-    }
-    let options = SqliteConnectOptions::new()
-        .filename(path)
-        .create_if_missing(create)
-        .read_only(access == Access::Read)
-        .synchronous(SqliteSynchronous::Full)
-        .busy_timeout(Duration::from_secs(2))
-        .pragma("cache_size", "-65536")
-        .pragma("temp_store", "memory")
-        .pragma("wal_autocheckpoint", "8000")
-        .statement_cache_capacity(256)
-        .row_buffer_size(4096)
-        .disable_statement_logging();
-    Ok(Sqlite {
-        connection: Some(wait(options.connect())?),
-        presence_path: path.with_added_extension("lock"),
-        presence: None,
-    })
+/// Blocks on one operation. It has no time limit, since a new connection would meet the same disk.
+fn wait<T>(operation: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    block_on(operation).map_err(explain)
 }
 
 pub(super) struct Sqlite {
     /// Only closing takes it.
     connection: Option<SqliteConnection>,
+    files: Files,
     presence_path: PathBuf,
     presence: Option<File>,
 }
@@ -71,8 +44,8 @@ impl Sqlite {
     pub fn copy_into(&mut self, path: &Path) -> Result<()> {
         let name = path.as_os_str().as_encoded_bytes();
         let copy = sqlx::query("VACUUM INTO CAST(? AS TEXT)").bind(name);
-        async_io::block_on(copy.execute(self.connection())).map_err(explain)?;
-        Ok(())
+        wait(copy.execute(self.connection()))?;
+        self.files.check()
     }
 
     fn run_into(
@@ -118,11 +91,14 @@ impl Driver for Sqlite {
         }
     }
 
-    fn set_up(&mut self, migrate: bool) -> Result<()> {
+    fn set_up(&mut self, format: u64) -> Result<()> {
         // The file remembers this mode, but a backup of it does not.
         self.run("PRAGMA journal_mode = WAL", Vec::new())?;
-        if migrate {
-            let migrator = migrator([include_str!("migrations/sqlite/1.sql")]);
+        if format < FORMAT {
+            let migrator = migrator([
+                include_str!("migrations/sqlite/1.sql"),
+                include_str!("migrations/sqlite/2.sql"),
+            ]);
             wait(async {
                 // sqlx takes no lock here, and two servers may start at once.
                 let mut locked = self.connection().begin_with("BEGIN IMMEDIATE").await?;
@@ -131,6 +107,14 @@ impl Driver for Sqlite {
             })?;
         }
         Ok(())
+    }
+
+    fn confirm_commit(&mut self) -> Result<()> {
+        self.files.check().inspect_err(|_| {
+            // Emptying the log into the open file saves the commits of a log that was deleted, and
+            // keeps a log that was left behind from being applied to a file that is not its own.
+            wait(self.connection().execute("PRAGMA wal_checkpoint(TRUNCATE)")).ok();
+        })
     }
 
     fn declare_presence(&mut self) -> Result<bool> {

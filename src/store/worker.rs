@@ -3,20 +3,18 @@
 use std::{
     sync::{Arc, mpsc},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use bevy_ecs::prelude::*;
 use parking_lot::Mutex;
+use tracing::warn;
 
 use super::{
     NodeId, StoreError, StoreStatus,
+    error::SILENCE_LIMIT,
     session::{Health, Session},
 };
-
-/// The longest that the database may stay silent before it counts as unavailable, and the longest
-/// that a flush waits for it.
-const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Several retries fit in this.
 const PROBATION: Duration = Duration::from_secs(1);
@@ -30,7 +28,6 @@ pub(crate) struct Store {
     jobs: mpsc::Sender<Option<Job>>,
     health: Arc<Mutex<Health>>,
     runner: Runner,
-    #[cfg(feature = "handoff")]
     database: super::Database,
 }
 
@@ -45,7 +42,6 @@ impl Store {
     pub(crate) fn start(session: Session, lockstep: bool) -> Self {
         let (jobs, queue) = mpsc::channel();
         let health = session.health.clone();
-        #[cfg(feature = "handoff")]
         let database = session.database.clone();
         let mut worker = Worker { session, queue };
         let runner = if lockstep {
@@ -65,7 +61,6 @@ impl Store {
             jobs,
             health,
             runner,
-            #[cfg(feature = "handoff")]
             database,
         }
     }
@@ -91,7 +86,7 @@ impl Store {
     /// Blocks until every queued job is done, or the database has had its time.
     pub fn flush(&self) {
         match &self.runner {
-            Runner::Thread(_) => drop(self.run(|_| ()).0.lock().recv_timeout(PATIENCE)),
+            Runner::Thread(_) => drop(self.run(|_| ()).0.lock().recv_timeout(SILENCE_LIMIT)),
             Runner::Lockstep(worker) => {
                 if let Some(worker) = worker.lock().as_mut() {
                     while worker.run_next() {}
@@ -124,14 +119,18 @@ impl Store {
     }
 
     pub(crate) fn status(&self) -> (StoreStatus, Option<NodeId>) {
-        let health = self.health.lock();
-        let status = match health.busy_since {
-            Some(since) if since.elapsed() > PATIENCE => {
-                StoreStatus::Unavailable(StoreError::Unavailable("it is not answering".into()))
+        let mut health = self.health.lock();
+        // The worker cannot report a wait that it is still in.
+        let is_overdue = |since: &mut Instant| since.elapsed() > SILENCE_LIMIT;
+        if health.busy_since.take_if(is_overdue).is_some() {
+            let error = StoreError::silent();
+            let status = StoreStatus::Unavailable(error.clone());
+            if health.status != status {
+                warn!(database = %self.database, "{error}");
             }
-            _ => health.status.clone(),
-        };
-        (status, health.node)
+            health.status = status;
+        }
+        (health.status.clone(), health.node)
     }
 }
 
@@ -140,7 +139,7 @@ impl Drop for Store {
     fn drop(&mut self) {
         if let Runner::Thread(stopped) = &self.runner {
             self.jobs.send(None).ok();
-            stopped.lock().recv_timeout(PATIENCE).ok();
+            stopped.lock().recv_timeout(SILENCE_LIMIT).ok();
         }
     }
 }

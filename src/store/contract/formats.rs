@@ -1,7 +1,7 @@
 //! SQL databases that other programs and other releases have touched.
 
 use super::{NOTES, Site, add_note, contract, notes};
-use crate::store::{Access, Fault, StoreError, StoreStatus};
+use crate::store::{Access, Fault, StoreError, StoreStatus, sql::driver::FORMAT};
 
 contract! { sql:
     the_games_tables_and_migrations_are_left_alone,
@@ -11,7 +11,7 @@ contract! { sql:
     tables_that_vanish_are_not_made_again,
 }
 
-pub const UPGRADE: &str = "UPDATE wonder_migrations SET version = 99";
+pub const UPGRADE: &str = "UPDATE wonder_migrations SET version = 99 WHERE version = 1";
 
 fn the_games_tables_and_migrations_are_left_alone(site: &Site) {
     (site.sql)(
@@ -31,7 +31,7 @@ fn a_newer_format_halts_running_and_starting_nodes(site: &Site) {
     (site.sql)(UPGRADE);
     let error = StoreError::NewerFormat {
         found: 99,
-        known: 1,
+        known: FORMAT,
     };
     for session in [
         &mut running,
@@ -44,7 +44,7 @@ fn a_newer_format_halts_running_and_starting_nodes(site: &Site) {
             StoreStatus::Halted(error.clone())
         );
     }
-    (site.sql)("UPDATE wonder_migrations SET version = 1");
+    (site.sql)("UPDATE wonder_migrations SET version = 1 WHERE version = 99");
     assert_eq!(add_note(&mut running, "b"), Err(error));
     assert_eq!(notes(&mut site.node()), ["a:1:note"]);
 }
@@ -80,4 +80,15 @@ fn tables_that_vanish_are_not_made_again(site: &Site) {
     assert_eq!(add_note(node, "a"), Err(gone));
     (site.sql)("ALTER TABLE away RENAME TO wonder_migrations");
     assert_eq!(add_note(node, "a"), Ok(()));
+}
+
+pub fn an_older_format_waits_for_a_server(site: &Site, dump: &str) {
+    (site.sql)(dump);
+    for access in [Access::Read, Access::Write] {
+        let error = site.tool(access).read(|tx| tx.streams()).unwrap_err();
+        let advice = "it has format 1, and a server must upgrade it";
+        assert!(error.to_string().contains(advice), "{error}");
+    }
+    add_note(&mut site.node(), "a").unwrap();
+    assert_eq!(notes(&mut site.tool(Access::Read)), ["a:1:note"]);
 }

@@ -1,5 +1,9 @@
 //! What can happen between a node and a server.
 
+mod address;
+mod deployments;
+mod waits;
+
 use std::{env, fs, sync::Arc, time::Duration};
 
 use async_io::block_on;
@@ -111,6 +115,16 @@ fn tls_connects_and_checks_the_certificate() {
     );
     fs::write(&root, rows[0].get::<String, _>(0)).unwrap();
     let root = root.path().display();
+    // The certificate does not bear this name, which only `verify-full` minds.
+    let misnamed = format!("{url}&host=localhost&hostaddr=127.0.0.1&sslrootcert={root}");
+    node_at(&format!("{misnamed}&sslmode=verify-full"))
+        .node()
+        .unwrap_err();
+    node_at(&format!(
+        "{misnamed}&sslmode=verify-ca&application_name=other"
+    ))
+    .node()
+    .unwrap();
     let node = &mut node_at(&format!("{url}&sslmode=verify-full&sslrootcert={root}"));
     change(node, |c| c.put(&NOTES, "a", &"x".repeat(999_999))).unwrap();
     assert_eq!(notes(node).len(), 1);

@@ -1,5 +1,8 @@
 //! What can happen to a file.
 
+#[cfg(unix)]
+mod files;
+
 use std::{fs, path::PathBuf, sync::mpsc};
 
 use async_io::block_on;

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use async_io::Timer;
-use futures_lite::future;
 use sqlx::{
     SqlStr,
     migrate::{MigrateError, Migration, MigrationType, Migrator},
@@ -15,10 +13,10 @@ use crate::store::{
 };
 
 /// The newest storage format: the number of the last migration.
-pub(super) const FORMAT: u64 = 1;
+pub(in crate::store) const FORMAT: u64 = 2;
 
-/// How long one statement may take before its connection is given up.
-const TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a statement waits for a lock that another connection holds.
+pub(in crate::store) const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A connection that runs statements. Values only ever travel as bound parameters.
 pub(in crate::store) trait Driver: Send {
@@ -36,8 +34,13 @@ pub(in crate::store) trait Driver: Send {
     /// The statement that opens such a transaction.
     fn begin(mode: Mode) -> &'static str;
 
-    /// Readies a database that has been found fit for a node.
-    fn set_up(&mut self, migrate: bool) -> Result<()>;
+    /// Readies a database for a node, and upgrades it from `format`, which is 0 without tables.
+    fn set_up(&mut self, format: u64) -> Result<()>;
+
+    /// Fails if the transaction that just committed did not reach the database at this address.
+    fn confirm_commit(&mut self) -> Result<()> {
+        Ok(())
+    }
 
     /// Marks this connection as a would-be coordinator's for as long as it lives, and tells whether
     /// it is the only one.
@@ -99,17 +102,6 @@ impl From<&str> for Value {
     fn from(text: &str) -> Self {
         Self::Text(text.into())
     }
-}
-
-/// Blocks on one database operation, for a bounded time.
-pub(in crate::store) fn wait<T>(operation: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
-    async_io::block_on(future::or(
-        async { operation.await.map_err(explain) },
-        async {
-            Timer::after(TIMEOUT).await;
-            Err(StoreError::Unavailable("it is not answering".into()))
-        },
-    ))
 }
 
 /// The migrations of one database, oldest first, under a table of their own.

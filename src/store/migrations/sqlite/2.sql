@@ -1,0 +1,1 @@
+-- `wonder_nodes` gains a key only on PostgreSQL, where replication needs one.
