@@ -103,7 +103,7 @@ impl Plugin for AnnouncePlugin {
     fn build(&self, app: &mut App) {
         self.config.build(app);
         #[cfg(feature = "discord")]
-        app.insert_resource(discord::Outbox::open(&self.webhooks));
+        discord::build(app, &self.webhooks);
         app.add_message::<Announcement>()
             .insert_resource(Herald::new(self.names.clone()))
             .add_systems(

@@ -193,7 +193,7 @@ impl<'w> Scene<'w> {
         }
         if let Some(_template) = discord.as_ref().filter(|_| post) {
             #[cfg(feature = "discord")]
-            super::discord::post(self.world.resource(), _template, value);
+            (self.world.resource::<super::discord::Outbox>()).post(_template, value);
         }
     }
 

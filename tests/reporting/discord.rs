@@ -2,11 +2,15 @@
 
 use std::{
     io::{self, Write},
-    sync::Mutex,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
     thread,
     time::{Duration, Instant},
 };
 
+use bevy_app::AppExit;
 use bevy_wonder::{
     announce::{AnnouncePlugin, Webhook},
     prelude::*,
@@ -23,6 +27,7 @@ use crate::{
 const SECRET: &str = "t0ken";
 const BY_PLAYER: &str = r#"on_submit: [(discord: "{player}")]"#;
 const PATIENCE: Duration = Duration::from_secs(30);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 struct Discord(Server);
 
@@ -186,6 +191,43 @@ fn only_what_surely_failed_is_sent_again() {
 }
 
 #[test]
+fn an_exit_waits_for_queued_posts() {
+    let discord = Discord::start();
+    let mut table = discord.node(&TestBed::default(), BY_PLAYER);
+    table.offer("ash", "zubat");
+    let first = discord.next();
+    table.offer("misty", "zubat");
+
+    let last_arrived = AtomicBool::new(false);
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            first.accept();
+            let last = discord.next();
+            last_arrived.store(true, Ordering::SeqCst);
+            assert_eq!(last.accept(), "misty");
+        });
+        let started = Instant::now();
+        exit(&mut table);
+        assert!(last_arrived.load(Ordering::SeqCst) || started.elapsed() >= EXIT_TIMEOUT);
+    });
+}
+
+#[test]
+fn an_exit_does_not_wait_out_a_long_rate_limit() {
+    let discord = Discord::start();
+    let mut table = discord.node(&TestBed::default(), BY_PLAYER);
+    table.offer("ash", "zubat");
+    discord.next().answer(429, &[], r#"{"retry_after": 600}"#);
+    exit(&mut table);
+    assert!(discord.is_quiet(), "the exit lasted until the retry");
+}
+
+fn exit(table: &mut Table) {
+    table.world_mut().write_message(AppExit::Success);
+    table.update();
+}
+
+#[test]
 fn a_deleted_webhook_is_left_alone_and_its_url_reaches_no_log() {
     record_every_log();
     let discord = Discord::start();
@@ -203,7 +245,10 @@ fn a_deleted_webhook_is_left_alone_and_its_url_reaches_no_log() {
     }
     table.offer("misty", "zubat");
     assert!(discord.is_quiet());
+    assert!(logged().contains("POST http://127.0.0.1:"));
     assert!(!logged().contains(SECRET));
+    // `ureq` also dumps each request in rows of 16 bytes, which could split the token.
+    assert!(!logged().contains("POST /api"));
 }
 
 #[test]
@@ -225,7 +270,7 @@ fn a_url_is_checked_and_never_shown() {
 
 static LOG: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 
-/// At the trace level, with the `log` crate's records passed on to `tracing` as Bevy passes them.
+/// Records `tracing` at the trace level, and `ureq` through a `log` logger that bypasses `tracing`.
 fn record_every_log() {
     struct Sink;
     impl Write for Sink {
@@ -242,7 +287,7 @@ fn record_every_log() {
         }
         fn log(&self, record: &log::Record) {
             if record.target().starts_with("ureq") {
-                tracing::trace!("{}", record.args());
+                writeln!(LOG.lock().unwrap(), "{}", record.args()).unwrap();
             }
         }
         fn flush(&self) {}
@@ -252,6 +297,4 @@ fn record_every_log() {
     subscriber.with_writer(|| Sink).init();
     log::set_logger(&Sink).unwrap();
     log::set_max_level(log::LevelFilter::Trace);
-    // The first use of a call site decides for good whether it is heard.
-    log::trace!(target: "ureq", "bridged");
 }
