@@ -37,7 +37,7 @@ mod roster;
 mod token;
 
 #[cfg(feature = "agones")]
-pub use agones::{Agones, AgonesCluster, InvalidCluster};
+pub use agones::{Agones, AgonesCluster, DeskAddress, InvalidCluster};
 pub use allocator::{AllocationError, Allocator, GameServer};
 pub use desk::{DeskConfig, RosterDesk};
 pub use fleet::{DuplicateServer, Fleet, LeaseBook, LeasePage, MemoryLeaseBook};

@@ -3,9 +3,14 @@
 mod cluster;
 mod reply;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 pub use cluster::{AgonesCluster, InvalidCluster};
+use parking_lot::Mutex;
+pub use reply::DeskAddress;
 use uuid::Uuid;
 
 use super::{
@@ -22,6 +27,8 @@ use crate::RegionId;
 #[derive(Debug)]
 pub struct Agones {
     clusters: BTreeMap<RegionId, AgonesCluster>,
+    /// The regions whose cluster has given a server, or has said that it has none.
+    answered: Mutex<BTreeSet<RegionId>>,
     link: Link,
 }
 
@@ -33,6 +40,7 @@ impl Agones {
     ) -> Self {
         Self {
             clusters: clusters.into_iter().collect(),
+            answered: Mutex::default(),
             link: Link::new(key),
         }
     }
@@ -55,7 +63,13 @@ impl Allocator for Agones {
             .clusters
             .get(region)
             .ok_or(AllocationError::UnknownRegion)?;
-        cluster.allocate(roster.match_id, failed.len(), region, self.link.timeout)
+        let result = cluster.allocate(roster.match_id, failed.len(), region, self.link.timeout);
+        let is_first_answer = matches!(result, Ok(_) | Err(AllocationError::NoCapacity))
+            && self.answered.lock().insert(region.clone());
+        if is_first_answer && result.is_err() {
+            cluster.warn_of_no_match(region);
+        }
+        result
     }
 
     fn confirm(&self, roster: &Roster, server: &GameServer) -> Result<(), AllocationError> {

@@ -1,6 +1,6 @@
 mod service;
 
-use std::time::Duration;
+use std::{fs, sync::Arc, time::Duration};
 
 use bevy_wonder::handoff::{AllocationError::*, *};
 use serde_json::json;
@@ -19,10 +19,7 @@ fn cluster() -> (Service, Agones, [RosterDesk; 3]) {
         service.add_pod(fleet, desk.address());
         desk
     });
-    let agones = Agones::new(
-        &key(),
-        [(eu(), service.client(&service.authority, &service.authority))],
-    );
+    let agones = service.allocator(|cluster| cluster);
     (service, agones, desks)
 }
 
@@ -128,6 +125,80 @@ fn both_sides_must_trust_each_other() {
         assert!(matches!(allocate(&agones, 1), Err(Unavailable(_))));
     }
     assert_eq!(allocated(&service), [false; 3]);
+}
+
+#[test]
+fn a_certificate_for_no_host_or_another_gets_advice() {
+    for hosts in [vec![], vec!["allocator.example".to_owned()]] {
+        let service = Service::with_certificate_for(hosts);
+        let result = allocate(&service.allocator(|cluster| cluster), 1);
+        assert!(
+            matches!(&result, Err(Misconfigured(text)) if text.contains("loadBalancerIP")),
+            "{result:?}"
+        );
+    }
+}
+
+#[test]
+fn a_conflict_and_a_bad_label_are_told_apart_under_status_500() {
+    let (service, agones, _desks) = cluster();
+    service.state.lock().faults.push_back(Fault::UpdateConflict);
+    assert_eq!(allocate(&agones, 1), Err(Contended));
+
+    let agones = service.allocator(|cluster| cluster.with_label("mode", "free for all"));
+    let cause = r#"Agones refuses a label: Invalid value: "free for all""#;
+    assert_eq!(allocate(&agones, 1), Err(Misconfigured(cause.into())));
+
+    let invalid = status(422, r#"GameServerAllocation "" is invalid: spec.metadata"#);
+    assert!(matches!(reader()(500, &invalid), Err(Misconfigured(_))));
+}
+
+#[test]
+fn a_service_that_answers_200_when_full_has_no_capacity() {
+    let empty = json!({ "gameServerName": "", "address": "", "addresses": [], "ports": [] });
+    assert_eq!(reader()(200, empty.to_string().as_bytes()), Err(NoCapacity));
+}
+
+#[test]
+fn a_fleet_that_never_gave_a_server_is_named_in_the_log_once() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let writer = Arc::new(log.reopen().unwrap());
+    tracing_subscriber::fmt().with_writer(writer).init();
+
+    let (service, _, desks) = cluster();
+    service.add_pod("stadium", desks[0].address());
+    for fleet in ["stadium", "stadion"] {
+        let agones = service.allocator(|cluster| cluster.with_label("agones.dev/fleet", fleet));
+        assert_eq!(allocate(&agones, 1).is_ok(), fleet == "stadium");
+        assert_eq!(allocate(&agones, 2), Err(NoCapacity));
+    }
+    let log = fs::read_to_string(log).unwrap();
+    assert_eq!(log.matches("stadion").count(), 1, "{log}");
+    assert!(!log.contains("stadium"), "{log}");
+}
+
+#[test]
+fn a_tcpudp_port_serves_players_and_the_desk() {
+    let (service, _, desks) = cluster();
+    service.state.lock().pods[1].shares_a_port = true;
+    let agones = service.allocator(|cluster| cluster.with_ports("default", "default"));
+    let server = allocate(&agones, 1).unwrap();
+    assert_eq!([server.address, server.desk], [desks[1].address(); 2]);
+}
+
+#[test]
+fn the_desk_can_be_called_at_a_private_address() {
+    let (service, _, _desks) = cluster();
+    for (address, expected) in [
+        (DeskAddress::Public, "127.0.0.1"),
+        (DeskAddress::NodeInternal, "127.0.0.2"),
+        (DeskAddress::Pod, "127.0.0.3"),
+    ] {
+        let agones = service.allocator(|cluster| cluster.with_desk_address(address));
+        let server = allocate(&agones, 1).unwrap();
+        assert_eq!(server.desk.ip().to_string(), expected);
+        assert_eq!(server.address.to_string(), "127.0.0.1:7001");
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ use rustls::{
     sign::CertifiedKey,
 };
 use serde_json::{Value, json};
+use tracing::warn;
 use ureq::{
     Agent,
     http::Uri,
@@ -16,7 +17,7 @@ use ureq::{
 };
 use uuid::Uuid;
 
-use super::reply::{self, PortNames};
+use super::reply::{self, DeskAddress, Endpoints};
 use crate::{
     RegionId,
     handoff::{AllocationError, GameServer},
@@ -38,7 +39,7 @@ pub struct AgonesCluster {
     agent: Agent,
     namespace: String,
     labels: BTreeMap<String, String>,
-    ports: PortNames,
+    endpoints: Endpoints,
 }
 
 impl AgonesCluster {
@@ -77,9 +78,10 @@ impl AgonesCluster {
             agent: config.build().new_agent(),
             namespace: "default".into(),
             labels: BTreeMap::new(),
-            ports: PortNames {
-                game: "default".into(),
-                desk: "desk".into(),
+            endpoints: Endpoints {
+                game_port: "default".into(),
+                desk_port: "desk".into(),
+                desk_address: DeskAddress::default(),
             },
         })
     }
@@ -97,12 +99,28 @@ impl AgonesCluster {
     }
 
     /// The names of the players' port and the desk's port in the `GameServer` spec.
+    ///
+    /// Of a `TCPUDP` port, players get the UDP half and the desk gets the TCP half.
     pub fn with_ports(mut self, game: impl Into<String>, desk: impl Into<String>) -> Self {
-        self.ports = PortNames {
-            game: game.into(),
-            desk: desk.into(),
-        };
+        self.endpoints.game_port = game.into();
+        self.endpoints.desk_port = desk.into();
         self
+    }
+
+    /// Calls a server's desk at this one of its addresses, in place of the players' address.
+    pub fn with_desk_address(mut self, address: DeskAddress) -> Self {
+        self.endpoints.desk_address = address;
+        self
+    }
+
+    /// Agones answers a misspelt namespace or label as it answers a full fleet.
+    pub(super) fn warn_of_no_match(&self, region: &RegionId) {
+        warn!(
+            %region,
+            namespace = ?self.namespace,
+            labels = ?self.labels,
+            "Agones has given this process no game server yet; unless the fleet is full, the namespace or a label is wrong"
+        );
     }
 
     pub(super) fn allocate(
@@ -120,7 +138,7 @@ impl AgonesCluster {
             .build();
         let mut response = post
             .send_json(self.request(match_id, attempt))
-            .map_err(reply::failure)?;
+            .map_err(reply::request_error)?;
         let body = response
             .body_mut()
             .with_config()
@@ -128,8 +146,8 @@ impl AgonesCluster {
             .read_to_vec();
         reply::read(
             response.status(),
-            &body.map_err(reply::failure)?,
-            &self.ports,
+            &body.map_err(reply::request_error)?,
+            &self.endpoints,
             region,
         )
     }

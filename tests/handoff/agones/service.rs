@@ -8,7 +8,7 @@ use std::{
     thread,
 };
 
-use bevy_wonder::handoff::AgonesCluster;
+use bevy_wonder::handoff::{Agones, AgonesCluster};
 use parking_lot::Mutex;
 use rcgen::{BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use rustls::{
@@ -30,8 +30,12 @@ impl Authority {
     }
 
     pub fn issue(&self) -> (Certificate, KeyPair) {
+        self.issue_for(vec!["127.0.0.1".to_owned()])
+    }
+
+    fn issue_for(&self, hosts: Vec<String>) -> (Certificate, KeyPair) {
         let key = KeyPair::generate().unwrap();
-        let params = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+        let params = CertificateParams::new(hosts).unwrap();
         (params.signed_by(&key, &self.0).unwrap(), key)
     }
 }
@@ -52,6 +56,8 @@ pub struct State {
 pub struct Pod {
     pub labels: Map<String, Value>,
     pub allocated: bool,
+    /// Whether its spec has one `TCPUDP` port named `default`, in place of `default` and `desk`.
+    pub shares_a_port: bool,
     desk: SocketAddr,
 }
 
@@ -59,14 +65,20 @@ pub enum Fault {
     Answer(u16, Vec<u8>),
     /// Allocates, and never says so.
     LoseReply,
+    /// Kubernetes refuses each of the service's tries to mark a server as allocated.
+    UpdateConflict,
 }
 
 impl Service {
     pub fn start() -> Self {
+        Self::with_certificate_for(vec!["127.0.0.1".to_owned()])
+    }
+
+    pub fn with_certificate_for(hosts: Vec<String>) -> Self {
         let authority = Authority::new();
         let mut roots = RootCertStore::empty();
         roots.add(authority.0.der().clone()).unwrap();
-        let (certificate, key) = authority.issue();
+        let (certificate, key) = authority.issue_for(hosts);
         #[allow(deprecated, reason = "the client under test uses ring too")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());
@@ -98,8 +110,15 @@ impl Service {
         self.state.lock().pods.push(Pod {
             labels,
             allocated: false,
+            shares_a_port: false,
             desk,
         });
+    }
+
+    /// An allocator for this service in `eu`, with these changes to its cluster's settings.
+    pub fn allocator(&self, change: impl FnOnce(AgonesCluster) -> AgonesCluster) -> Agones {
+        let cluster = change(self.client(&self.authority, &self.authority));
+        Agones::new(&crate::key(), [(crate::eu(), cluster)])
     }
 
     /// A client that trusts one authority, and has its certificate from another or the same.
@@ -140,6 +159,7 @@ fn serve(stream: TcpStream, tls: Arc<ServerConfig>, state: &Mutex<State>) -> io:
     let (status, body) = match fault {
         None => allocate(&mut state.lock().pods, &request),
         Some(Fault::Answer(status, body)) => (status, body),
+        Some(Fault::UpdateConflict) => (500, status(2, "could not update the selected GameServer")),
         Some(Fault::LoseReply) => {
             allocate(&mut state.lock().pods, &request);
             return stream.read_to_end(&mut Vec::new()).map(drop);
@@ -157,6 +177,10 @@ fn serve(stream: TcpStream, tls: Arc<ServerConfig>, state: &Mutex<State>) -> io:
 
 /// Tries the selectors in order, and patches the first server that one matches.
 fn allocate(pods: &mut [Pod], request: &Value) -> (u16, Vec<u8>) {
+    if let Some(message) = label_error(&request["gameServerSelectors"][0]["matchLabels"]) {
+        // The service passes Kubernetes' 422 on as a gRPC code, and an unknown code becomes 500.
+        return (500, status(422, &message));
+    }
     let found = request["gameServerSelectors"]
         .as_array()
         .unwrap()
@@ -181,11 +205,22 @@ fn allocate(pods: &mut [Pod], request: &Value) -> (u16, Vec<u8>) {
     pod.allocated = true;
     pod.labels
         .extend(request["metadata"]["labels"].as_object().unwrap().clone());
+    let ports = match pod.shares_a_port {
+        true => [
+            ("default-tcp", pod.desk.port()),
+            ("default-udp", pod.desk.port()),
+        ],
+        false => [("desk", pod.desk.port()), ("default", 7000 + index as u16)],
+    };
     let reply = json!({
         "gameServerName": format!("arena-{index}"),
-        "ports": [{ "name": "desk", "port": pod.desk.port() }, { "name": "default", "port": 7000 + index }],
+        "ports": ports.map(|(name, port)| json!({ "name": name, "port": port })),
         "address": "127.0.0.1",
-        "addresses": [{ "type": "InternalIP", "address": "127.0.0.1" }],
+        "addresses": [
+            { "type": "ExternalIP", "address": "127.0.0.1" },
+            { "type": "InternalIP", "address": "127.0.0.2" },
+            { "type": "PodIP", "address": "127.0.0.3" },
+        ],
         "nodeName": "node-1",
         "source": "local",
         "metadata": { "labels": pod.labels, "annotations": {} },
@@ -193,8 +228,19 @@ fn allocate(pods: &mut [Pod], request: &Value) -> (u16, Vec<u8>) {
     (200, reply.to_string().into_bytes())
 }
 
+/// The service's message for a label with a space in it. The cause follows the whole selector.
+fn label_error(labels: &Value) -> Option<String> {
+    let mut values = labels.as_object().unwrap().values();
+    let bad = values.find(|value| value.as_str().unwrap().contains(' '))?;
+    Some(format!(
+        "GameServerAllocation.allocation.agones.dev \"\" is invalid: \
+         spec.selectors[0].labelSelector: Invalid value: {labels}: \
+         Error converting label selector: Invalid value: {bad}"
+    ))
+}
+
 /// An error's body, with its gRPC code.
-pub fn status(code: u8, message: &str) -> Vec<u8> {
+pub fn status(code: u16, message: &str) -> Vec<u8> {
     json!({ "code": code, "message": message, "details": [] })
         .to_string()
         .into_bytes()
