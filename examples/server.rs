@@ -31,13 +31,17 @@ use bevy_wonder::{
     announce::{AnnouncePlugin, Announcement},
     prelude::*,
 };
-use metrics_exporter_prometheus::PrometheusBuilder;
+use metrics_exporter_prometheus::{Matcher, PrometheusBuilder};
 use rand::seq::IndexedRandom;
 use tracing::info;
 
 const PROTOCOL: u64 = 1;
 const TICK: Duration = Duration::from_millis(25);
 const SPECIES: [&str; 6] = ["pidgey", "oddish", "psyduck", "abra", "dratini", "mew"];
+/// Histogram buckets in seconds, for commits and search passes.
+const WORK_BUCKETS: [f64; 9] = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 5.0];
+/// Histogram buckets in seconds, for the time that players wait.
+const WAIT_BUCKETS: [f64; 9] = [1.0, 5.0, 15.0, 30.0, 60.0, 120.0, 300.0, 900.0, 3600.0];
 
 static STOPPING: AtomicBool = AtomicBool::new(false);
 
@@ -98,7 +102,11 @@ fn listen(port: u16) -> Result<NetcodeServerTransport> {
 }
 
 fn serve_metrics(port: u16) -> Result {
-    let page = PrometheusBuilder::new().install_recorder()?;
+    // Without buckets the exporter serves summaries, which cannot be added up over a cluster.
+    let page = PrometheusBuilder::new()
+        .set_buckets(&WORK_BUCKETS)?
+        .set_buckets_for_metric(Matcher::Suffix("_wait_seconds".into()), &WAIT_BUCKETS)?
+        .install_recorder()?;
     let http = tiny_http::Server::http((Ipv4Addr::LOCALHOST, port))?;
     info!("metrics are at {}", http.server_addr());
     thread::spawn(move || {

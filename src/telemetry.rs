@@ -1,7 +1,9 @@
 //! Figures for the operator, through the `metrics` facade and Bevy's diagnostics.
 
 mod counts;
+mod descriptions;
 mod levels;
+mod registration;
 
 use bevy_app::prelude::*;
 use bevy_diagnostic::{Diagnostic, DiagnosticPath, RegisterDiagnostic};
@@ -82,5 +84,6 @@ impl Plugin for TelemetryPlugin {
             )
             // Outside the tick, so that a node whose tick stands still shows what is piling up.
             .add_systems(PostUpdate, levels::sample.run_if(trading()));
+        registration::build(app);
     }
 }

@@ -79,6 +79,57 @@ fn the_recorder_gets_what_happened_and_how_things_stand() {
 }
 
 #[test]
+fn counters_start_at_zero_also_for_a_channel_that_is_added() {
+    with_recorder(|scrape| {
+        let mut table = node(&TestBed::default());
+        table.reload(r#"channels: [(id: "new")]"#);
+        for series in [
+            r#"wonder_trade_offers_total{channel="main"}"#,
+            r#"wonder_trade_matches_total{channel="main",kind="pool_trade"}"#,
+            r#"wonder_trade_wait_seconds_count{channel="rare",kind="player_trade"}"#,
+            r#"wonder_trade_returns_total{channel="new",cause="cancel"}"#,
+            r#"wonder_trade_refusals_total{reason="cooldown"}"#,
+        ] {
+            assert_eq!(scrape.get(series), Some(0.0), "{series}");
+        }
+    });
+}
+
+#[cfg(all(feature = "wasm", feature = "handoff", feature = "discord"))]
+#[test]
+fn a_fresh_node_serves_every_documented_metric_with_help() {
+    use std::collections::BTreeSet;
+
+    with_recorder(|scrape| {
+        let channels = r#"channels: [(id: "main", pool_id: "p", rules: (module: "Fair.wat"))],
+            pools: [(id: "p")]"#;
+        let mut table = Table::on(&TestBed::default(), channels, |app| {
+            app.add_plugins((TelemetryPlugin, MatchmakingPlugin::new(Queues::built_in())));
+        });
+        table.wait(1);
+
+        let page = scrape.0.render();
+        let names_after = |prefix| -> BTreeSet<&str> {
+            let lines = page.lines().filter_map(|line| line.strip_prefix(prefix));
+            lines.filter_map(|line| line.split(' ').next()).collect()
+        };
+        let documented: BTreeSet<&str> = include_str!("../../docs/metrics.md")
+            .split(['`', ' '])
+            .filter(|word| word.starts_with("wonder_"))
+            .collect();
+        assert_eq!(names_after("# TYPE "), documented);
+        assert_eq!(names_after("# HELP "), documented);
+        for series in [
+            r#"wonder_match_endings_total{queue="duel",reason="timed_out"}"#,
+            r#"wonder_match_refusals_total{queue="",reason="unknown_queue"}"#,
+            r#"wonder_rule_failures_total{module="Fair.wat",cause="trap"}"#,
+        ] {
+            assert_eq!(scrape.get(series), Some(0.0), "{series}");
+        }
+    });
+}
+
+#[test]
 fn a_removed_channel_falls_to_zero() {
     with_recorder(|scrape| {
         let mut table = node(&TestBed::default());

@@ -47,7 +47,10 @@ fn a_result_waits_for_a_client_who_left() {
     mistys.push(from_ash);
     expect_party(&mut misty, &mistys);
     let matches = r#"wonder_trade_matches_total{channel="rare",kind="player_trade"} 1"#;
-    assert!(server.metrics().contains(matches));
+    let metrics = server.metrics();
+    assert!(metrics.contains(matches));
+    assert!(metrics.contains("# TYPE wonder_store_commit_seconds histogram"));
+    assert!(metrics.contains(r#"kind="player_trade",le="3600"} 2"#));
 
     server.stop("-TERM");
     misty.read_after("The connection ended: ");
