@@ -16,11 +16,12 @@
 //! assert_eq!(chat.take()[0].text, "ash put a Pokemon into Wonder Trade.");
 //! ```
 
+mod announcement;
+mod announcer;
+mod claimed_results;
 #[cfg(feature = "discord")]
 mod discord;
 mod file;
-mod herald;
-mod reveal;
 mod rule;
 mod statistics;
 mod template;
@@ -30,15 +31,18 @@ use std::{path::PathBuf, sync::Arc};
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 
+use self::announcer::{Announcer, FindName};
 #[cfg(feature = "discord")]
 pub use self::discord::{InvalidWebhook, Webhook};
-pub use self::file::Announcements;
-use self::herald::{Herald, Names};
+pub use self::{
+    announcement::{Announcement, Topic},
+    file::Announcements,
+};
 use crate::{
     config::Source,
     node::require_plugin,
     player::PlayerId,
-    trade::{ChannelId, TradePlugin, TradeSystems},
+    trade::{TradePlugin, TradeSystems},
 };
 
 /// Makes an [`Announcement`] of each trade event that the [`Announcements`] ask for.
@@ -46,7 +50,7 @@ use crate::{
 /// The default reads the asset `announcements.ron`.
 pub struct AnnouncePlugin {
     config: Source<Announcements>,
-    names: Arc<Names>,
+    find_name: Arc<FindName>,
     #[cfg(feature = "discord")]
     webhooks: Vec<Webhook>,
 }
@@ -75,13 +79,13 @@ impl AnnouncePlugin {
         mut self,
         find: impl Fn(&World, &PlayerId) -> Option<String> + Send + Sync + 'static,
     ) -> Self {
-        self.names = Arc::new(find);
+        self.find_name = Arc::new(find);
         self
     }
 
-    /// Posts the `discord` texts to these webhooks, of which an `Option` holds one or none.
+    /// Posts the `discord` texts to these webhooks. An `Option<Webhook>` can be passed too.
     ///
-    /// Only the coordinator posts, so give every node that can coordinate the same ones.
+    /// Only the coordinator posts, so give the same webhooks to every node that can coordinate.
     #[cfg(feature = "discord")]
     #[must_use]
     pub fn with_discord(mut self, webhooks: impl IntoIterator<Item = Webhook>) -> Self {
@@ -92,7 +96,7 @@ impl AnnouncePlugin {
     fn from_source(config: Source<Announcements>) -> Self {
         Self {
             config,
-            names: Arc::new(|_, _| None),
+            find_name: Arc::new(|_, _| None),
             #[cfg(feature = "discord")]
             webhooks: Vec::new(),
         }
@@ -105,11 +109,12 @@ impl Plugin for AnnouncePlugin {
         #[cfg(feature = "discord")]
         discord::build(app, &self.webhooks);
         app.add_message::<Announcement>()
-            .insert_resource(Herald::new(self.names.clone()))
+            .insert_resource(Announcer::new(self.find_name.clone()))
             .add_systems(
                 FixedUpdate,
-                // While the lease still stands as it did when the events were heard.
-                herald::announce
+                // Only the node that committed an event posts it. Later steps can change who holds
+                // the lease, so this runs straight after the events are received.
+                announcer::announce
                     .after(TradeSystems::Intake)
                     .before(TradeSystems::CooldownExpiry),
             );
@@ -119,39 +124,4 @@ impl Plugin for AnnouncePlugin {
         require_plugin::<TradePlugin>(app, self);
         self.config.finish(app);
     }
-}
-
-/// A line for the game's chat. Every node gets each one, for the players who are there. Also an
-/// observer event.
-#[derive(Message, Event, Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Announcement {
-    /// The rule's `chat` text, filled in. What players wrote has its control characters escaped.
-    pub text: String,
-    /// What it is about.
-    pub topic: Topic,
-}
-
-/// What an [`Announcement`] is about.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Topic {
-    /// An offer was accepted.
-    #[non_exhaustive]
-    Submit {
-        /// Whose.
-        player: PlayerId,
-        /// Where.
-        channel: ChannelId,
-    },
-    /// A trade's result is known to its owner.
-    #[non_exhaustive]
-    Result {
-        /// Who gets it.
-        player: PlayerId,
-        /// Where.
-        channel: ChannelId,
-    },
-    /// A period has ended.
-    Statistics,
 }

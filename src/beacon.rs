@@ -15,9 +15,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod limiter;
 mod packet;
 mod prober;
+mod rate_limiter;
+mod relay;
 mod responder;
 #[cfg(feature = "signed_pings")]
 mod signed;
@@ -26,12 +27,13 @@ mod vector;
 mod wire;
 
 pub use prober::{MAX_SITES, Prober};
+pub use relay::RelayId;
 pub use responder::{Beacon, BeaconConfig};
 #[cfg(feature = "signed_pings")]
 pub use signed::{
     DeviceCertificate, DeviceKey, InvalidKey, PingRefusal, PingVerifier, PlatformKey, PublicKey,
     VectorStamp, VerifiedPings,
 };
-pub use site::{RelayId, Site};
+pub use site::Site;
 pub use vector::{MAX_REGIONS, Ping, PingVector};
 pub use wire::Malformed;

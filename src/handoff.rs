@@ -2,8 +2,8 @@
 //!
 //! The matchmaker asks an [`Allocator`] for a server, has it confirm the [`Roster`], and only then
 //! lets a [`TokenMinter`] make each player's [`Token`]. The game server runs a [`RosterDesk`],
-//! which acknowledges rosters and says who may join. Every call here may block, and none belongs
-//! on the tick.
+//! which acknowledges rosters and says who may join. An allocator's calls block, so make
+//! them off the tick.
 //!
 //! ```
 //! use bevy_wonder::{PlayerId, RegionId, Uuid, handoff::*};
@@ -29,18 +29,20 @@
 #[cfg(feature = "agones")]
 mod agones;
 mod allocator;
-mod desk;
+mod desk_protocol;
 mod fleet;
 mod key;
-mod link;
+mod lease_book;
 mod roster;
+mod roster_desk;
 mod token;
 
 #[cfg(feature = "agones")]
 pub use agones::{Agones, AgonesCluster, DeskAddress, InvalidCluster};
 pub use allocator::{AllocationError, Allocator, GameServer};
-pub use desk::{DeskConfig, RosterDesk};
-pub use fleet::{DuplicateServer, Fleet, LeaseBook, LeasePage, MemoryLeaseBook};
+pub use fleet::{DuplicateServer, Fleet};
 pub use key::{InvalidSharedKey, SharedKey};
+pub use lease_book::{LeaseBook, LeasePage, MemoryLeaseBook};
 pub use roster::{Roster, Seat};
+pub use roster_desk::{DeskConfig, RosterDesk};
 pub use token::{MintError, NetcodeMinter, Token, TokenMinter};

@@ -1,8 +1,9 @@
 //! Figures for the operator, through the `metrics` facade and Bevy's diagnostics.
 
-mod counts;
+mod counters;
 mod descriptions;
-mod levels;
+mod gauges;
+mod paths;
 mod registration;
 
 use bevy_app::prelude::*;
@@ -23,31 +24,29 @@ pub struct TelemetryPlugin;
 
 impl TelemetryPlugin {
     /// Entries that wait, in all channels.
-    pub const QUEUE_DEPTH: DiagnosticPath = DiagnosticPath::const_new("wonder/trade/queue_depth");
+    pub const QUEUE_DEPTH: DiagnosticPath = paths::QUEUE_DEPTH;
     /// Pokemon in all pools.
-    pub const POOL_SIZE: DiagnosticPath = DiagnosticPath::const_new("wonder/trade/pool_size");
+    pub const POOL_SIZE: DiagnosticPath = paths::POOL_SIZE;
     /// The mean wait, in seconds, of the offers that were traded.
-    pub const WAIT: DiagnosticPath = DiagnosticPath::const_new("wonder/trade/wait");
-    /// Trades between players, a second.
-    pub const PLAYER_TRADES: DiagnosticPath =
-        DiagnosticPath::const_new("wonder/trade/player_trades");
-    /// Trades with a pool, a second.
-    pub const POOL_TRADES: DiagnosticPath = DiagnosticPath::const_new("wonder/trade/pool_trades");
-    /// Refusals to this node's players, a second.
-    pub const REFUSALS: DiagnosticPath = DiagnosticPath::const_new("wonder/trade/refusals");
+    pub const WAIT: DiagnosticPath = paths::WAIT;
+    /// Trades between players, per second.
+    pub const PLAYER_TRADES: DiagnosticPath = paths::PLAYER_TRADES;
+    /// Trades with a pool, per second.
+    pub const POOL_TRADES: DiagnosticPath = paths::POOL_TRADES;
+    /// Refused requests of this node's players, per second.
+    pub const REFUSALS: DiagnosticPath = paths::REFUSALS;
     /// The number of the node that holds trading's lease, or 0 for none.
-    pub const LEASE_HOLDER: DiagnosticPath = DiagnosticPath::const_new("wonder/trade/lease_holder");
+    pub const LEASE_HOLDER: DiagnosticPath = paths::LEASE_HOLDER;
     /// Requests, questions and events on this node that wait for the store.
-    pub const BACKLOG: DiagnosticPath = DiagnosticPath::const_new("wonder/trade/backlog");
+    pub const BACKLOG: DiagnosticPath = paths::BACKLOG;
     /// The mean time of this node's writing transactions, in milliseconds.
-    pub const COMMIT_TIME: DiagnosticPath = DiagnosticPath::const_new("wonder/store/commit_time");
+    pub const COMMIT_TIME: DiagnosticPath = paths::COMMIT_TIME;
     /// Tickets that wait, in all matchmaking queues.
     #[cfg(feature = "matchmaking")]
-    pub const WAITING_TICKETS: DiagnosticPath =
-        DiagnosticPath::const_new("wonder/match/waiting_tickets");
+    pub const WAITING_TICKETS: DiagnosticPath = paths::WAITING_TICKETS;
     /// How many [`RuleFailed`](crate::rules::RuleFailed) this node has reported since it started.
     #[cfg(feature = "wasm")]
-    pub const RULE_FAILURES: DiagnosticPath = DiagnosticPath::const_new("wonder/rules/failures");
+    pub const RULE_FAILURES: DiagnosticPath = paths::RULE_FAILURES;
 }
 
 impl Plugin for TelemetryPlugin {
@@ -70,20 +69,21 @@ impl Plugin for TelemetryPlugin {
             app.register_diagnostic(Diagnostic::new(path).with_suffix(unit));
         }
         #[cfg(feature = "wasm")]
-        app.add_observer(counts::count_rule_failure);
+        app.add_observer(counters::count_rule_failure);
         // A game that only makes matches may have taken trading out of the group.
         let trading = || resource_exists::<Link<Trade>>;
-        app.init_resource::<counts::Recent>()
+        app.init_resource::<counters::RecentCounts>()
             .add_systems(
                 FixedUpdate,
-                // While the lease still stands as it did when the events were heard.
-                counts::count
+                // Only the node that committed an event counts it, so this runs before the later
+                // steps can change who holds the lease.
+                counters::count_trade_events
                     .run_if(trading())
                     .after(TradeSystems::Validation)
                     .before(TradeSystems::Pairing),
             )
-            // Outside the tick, so that a node whose tick stands still shows what is piling up.
-            .add_systems(PostUpdate, levels::sample.run_if(trading()));
+            // This runs outside the tick, so that a node whose tick has stopped still shows its backlog.
+            .add_systems(PostUpdate, gauges::sample.run_if(trading()));
         registration::build(app);
     }
 }

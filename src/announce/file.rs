@@ -1,11 +1,11 @@
-//! Reading `announcements.ron`, and what makes one wrong or doubtful.
+//! Reads `announcements.ron`, and finds its errors and warnings.
 
 use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
 use serde::Deserialize;
 
 use super::{
-    rule::{OF_POKEMON, Rule},
+    rule::{POKEMON_PLACEHOLDERS, Rule},
     statistics::{self, Statistics},
     template::Template,
 };
@@ -17,13 +17,13 @@ use crate::{
 
 /// Each offer and result is tried against every rule of its list, on the tick.
 const MAX_RULES: usize = 256;
-/// Each warning searches the whole species list, and the first few tell the story.
+/// Each warning searches the whole species list, so only the first few are made.
 const MAX_WARNINGS: usize = 32;
 const MAX_PERIOD_SECONDS: f64 = 366.0 * 86_400.0;
 
 /// What is announced, and in what words. The default announces nothing.
 ///
-/// As a resource it is absent until the asset has loaded. Replacing it is a reload.
+/// The resource is absent until the asset has loaded. A game can replace it to change the settings.
 #[derive(Resource, TypePath, Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Announcements {
@@ -52,34 +52,34 @@ impl Announcements {
         channels: &Channels,
         species: &Species,
     ) -> Result<Vec<ConfigError>, ConfigError> {
-        let doubts = Self::from_ron(bytes)?.doubts(channels, species);
-        Ok(config::locate_all(bytes, doubts))
+        let warnings = Self::from_ron(bytes)?.warnings(channels, species);
+        Ok(config::locate_all(bytes, warnings))
     }
 
-    pub(super) fn doubts(&self, channels: &Channels, species: &Species) -> Vec<Problem> {
-        let doubts = self.rules().flat_map(|(list, r, rule)| {
+    pub(super) fn warnings(&self, channels: &Channels, species: &Species) -> Vec<Problem> {
+        let warnings = self.rules().flat_map(|(list, index, rule)| {
             let ids = rule.channels.iter().enumerate();
             let ids = ids
                 .filter(|(_, id)| channels.channels.iter().all(|channel| channel.id != **id))
-                .map(move |(n, id)| {
+                .map(move |(entry, id)| {
                     let message = format!("there is no channel `{id}`");
-                    Problem::new(place![list, r, "channels", n], message)
+                    Problem::new(place![list, index, "channels", entry], message)
                 });
             let names = rule.species.iter().map(|it| &it.spelling).enumerate();
             let names = names
                 .filter(|(_, name)| !species.knows(name))
-                .map(move |(n, name)| {
+                .map(move |(entry, name)| {
                     let nearest = species.nearest(name);
                     let hint = nearest.map(|name| format!(": did you mean {name:?}?"));
                     let message = format!("unknown species {name:?}{}", hint.unwrap_or_default());
-                    Problem::new(place![list, r, "species", n], message)
+                    Problem::new(place![list, index, "species", entry], message)
                 });
             ids.chain(names)
         });
-        doubts.take(MAX_WARNINGS).collect()
+        warnings.take(MAX_WARNINGS).collect()
     }
 
-    /// Each with its list and its place there.
+    /// Every rule, with the name of its list and its index in that list.
     fn rules(&self) -> impl Iterator<Item = (&'static str, usize, &Rule)> {
         let lists = [
             ("on_submit", &self.on_submit),
@@ -99,8 +99,8 @@ impl Config for Announcements {
                 let message = format!("`{list}` can have at most {MAX_RULES} rules");
                 return Err(Problem::new(place![list, index], message));
             }
-            let known = [&["player", "channel"], &OF_POKEMON[..]].concat();
-            check_texts(place![list, index], &rule.chat, &rule.discord, &known)?;
+            let known = [&["player", "channel"], &POKEMON_PLACEHOLDERS[..]].concat();
+            check_placeholders(place![list, index], &rule.chat, &rule.discord, &known)?;
         }
         let Some(Statistics {
             every_seconds,
@@ -116,7 +116,7 @@ impl Config for Announcements {
             );
             return Err(Problem::new(place!["statistics", "every_seconds"], message));
         }
-        check_texts(
+        check_placeholders(
             place!["statistics"],
             chat,
             discord,
@@ -125,7 +125,8 @@ impl Config for Announcements {
     }
 }
 
-fn check_texts(
+/// Refuses a placeholder that is not one of `known`.
+fn check_placeholders(
     mut place: Vec<Step>,
     chat: &Option<Template>,
     discord: &Option<Template>,

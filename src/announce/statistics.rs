@@ -19,6 +19,7 @@ pub(super) const PLACEHOLDERS: [&str; 6] = [
     "period",
 ];
 
+/// The `statistics` section of `announcements.ron`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Statistics {
@@ -27,22 +28,23 @@ pub(super) struct Statistics {
     pub discord: Option<Template>,
 }
 
-/// What has happened in one period. A quiet period has no end, and is never announced.
+/// What has happened in one period.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct PeriodCounts {
     period: Duration,
-    pub ends: Option<Timestamp>,
+    /// `None` until something is counted, so a period without events is never announced.
+    pub period_end: Option<Timestamp>,
     offers: u64,
     player_trades: u64,
     pool_trades: u64,
 }
 
-impl Tally {
+impl PeriodCounts {
     pub fn count(&mut self, event: &TradeEvent, now: Timestamp, statistics: &Statistics) {
         match event {
             TradeEvent::Queued(_) => self.offers += 1,
             TradeEvent::Ready(outcome) => match &outcome.cause {
-                // Each side has an event.
+                // Each of the two players has an event, and only one of them is counted.
                 Cause::PlayerTrade { partner } if outcome.player < *partner => {
                     self.player_trades += 1;
                 }
@@ -51,16 +53,16 @@ impl Tally {
             },
             _ => return,
         }
-        // Periods are cut from the wall clock, so that every node has the same ones.
+        // A period starts at a multiple of its length on the wall clock, so all nodes agree on it.
         let millis = ((statistics.every_seconds * 1000.0) as u64).max(1);
         let start = Timestamp::from_millis(now.as_millis() / millis * millis);
         self.period = Duration::from_millis(millis);
-        self.ends = Some(start + self.period);
+        self.period_end = Some(start + self.period);
     }
 
     /// Takes the counts if their period is over.
-    pub fn close(&mut self, now: Timestamp) -> Option<Self> {
-        (self.ends? <= now).then(|| mem::take(self))
+    pub fn take_if_ended(&mut self, now: Timestamp) -> Option<Self> {
+        (self.period_end? <= now).then(|| mem::take(self))
     }
 
     pub fn value(&self, placeholder: &str, waiting: usize) -> String {

@@ -21,7 +21,7 @@ impl Template {
         })
     }
 
-    /// A value is never searched for placeholders of its own.
+    /// Replaces each placeholder with its value. Braces in a value stay as they are.
     pub fn fill(&self, value: impl Fn(&str) -> String) -> String {
         let piece = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),

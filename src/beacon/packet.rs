@@ -3,7 +3,7 @@
 /// The size of either datagram: an 8-byte tag, then the nonce.
 pub(super) const PACKET_BYTES: usize = 16;
 
-/// The tags differ, so two beacons cannot be set answering each other.
+/// The tags differ, so a forged packet cannot make two beacons answer each other for ever.
 #[derive(Clone, Copy)]
 pub(super) enum Packet {
     Probe,

@@ -13,7 +13,7 @@ use super::{
     packet::{PACKET_BYTES, Packet},
 };
 
-/// The most sites in one probing.
+/// The most sites in one call of [`Prober::probe`].
 pub const MAX_SITES: usize = 128;
 
 /// Measures round trip, jitter and loss to many beacons at once.
@@ -46,7 +46,7 @@ impl Prober {
     /// Blocks until every probe is answered or the deadline passes, so call it off the frame.
     ///
     /// A beacon that cannot be reached is left out. It fails only on more than [`MAX_SITES`]
-    /// sites, or if the system has no thread to give.
+    /// sites, or if the system cannot start a thread.
     pub fn probe(&self, sites: &[Site]) -> io::Result<PingVector> {
         if sites.len() > MAX_SITES {
             let message = format!(
@@ -56,18 +56,18 @@ impl Prober {
             return Err(io::Error::new(ErrorKind::InvalidInput, message));
         }
 
-        // A thread and a connected socket for each: an echo is timed as it arrives, the system
-        // filters out other senders, and IPv4 and IPv6 mix freely.
+        // Each site has its own thread and connected socket. So an echo is timed as it arrives, the
+        // system filters out other senders, and IPv4 and IPv6 sites can be mixed.
         let started = Instant::now();
         thread::scope(|scope| {
-            let probings = sites.iter().map(|site| {
+            let threads = sites.iter().map(|site| {
                 let paths = move || Some(site.paths(self.measure(site.address(), started)?));
                 thread::Builder::new()
                     .name("wonder-prober".into())
                     .spawn_scoped(scope, paths)
             });
-            let probings = probings.collect::<io::Result<Vec<_>>>()?;
-            Ok(probings
+            let threads = threads.collect::<io::Result<Vec<_>>>()?;
+            Ok(threads
                 .into_iter()
                 .filter_map(|thread| {
                     thread
@@ -80,17 +80,21 @@ impl Prober {
     }
 
     fn measure(&self, beacon: SocketAddr, started: Instant) -> Option<Ping> {
-        let mut probing = Probing::open(beacon, started).ok()?;
+        let mut measurement = Measurement::open(beacon, started).ok()?;
         let count = u32::from(self.probes.get());
         let interval = self.interval.min(self.deadline / 2 / count);
         for sent in 1..count {
-            probing.send();
-            while probing.listen_until(interval * sent) {}
+            measurement.send();
+            while measurement.listen_until(interval * sent) {}
         }
-        probing.send();
-        while probing.awaits_echo() && probing.listen_until(self.deadline) {}
+        measurement.send();
+        while measurement.awaits_echo() && measurement.listen_until(self.deadline) {}
 
-        let round_trips: Vec<_> = probing.probes.iter().map(|probe| probe.rtt_ms).collect();
+        let round_trips: Vec<_> = measurement
+            .probes
+            .iter()
+            .map(|probe| probe.rtt_ms)
+            .collect();
         summarise(&round_trips)
     }
 }
@@ -106,7 +110,7 @@ impl Default for Prober {
 }
 
 /// The probes sent to one beacon.
-struct Probing {
+struct Measurement {
     socket: UdpSocket,
     started: Instant,
     probes: Vec<Probe>,
@@ -119,7 +123,7 @@ struct Probe {
     rtt_ms: Option<f32>,
 }
 
-impl Probing {
+impl Measurement {
     fn open(beacon: SocketAddr, started: Instant) -> io::Result<Self> {
         let local: IpAddr = match beacon.ip() {
             IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
@@ -143,7 +147,7 @@ impl Probing {
             sent: Instant::now(),
             rtt_ms: None,
         });
-        // A probe that cannot be sent is a lost one.
+        // A probe that cannot be sent gets no echo, and so counts as lost.
         _ = self.socket.send(&Packet::Probe.write(nonce));
     }
 
@@ -151,7 +155,7 @@ impl Probing {
         self.probes.iter().any(|probe| probe.rtt_ms.is_none())
     }
 
-    /// Waits for one datagram. False once it is `until` after the start.
+    /// Waits for one datagram. Returns false once `until` has passed since the start.
     fn listen_until(&mut self, until: Duration) -> bool {
         let left = until.saturating_sub(self.started.elapsed());
         if left.is_zero() || self.socket.set_read_timeout(Some(left)).is_err() {
@@ -170,12 +174,12 @@ impl Probing {
     }
 }
 
-/// The figures of round trips in the order sent, or none if all were lost.
+/// The median, jitter and loss of round trips that are in the order sent, or `None` if all were lost.
 fn summarise(round_trips: &[Option<f32>]) -> Option<Ping> {
     let mut answered: Vec<f32> = round_trips.iter().flatten().copied().collect();
     let last = answered.len().checked_sub(1)?;
-    let swings = answered.windows(2).map(|pair| (pair[1] - pair[0]).abs());
-    let jitter = swings.sum::<f32>() / last.max(1) as f32;
+    let differences = answered.windows(2).map(|pair| (pair[1] - pair[0]).abs());
+    let jitter = differences.sum::<f32>() / last.max(1) as f32;
     let loss = 1.0 - answered.len() as f32 / round_trips.len() as f32;
 
     answered.sort_by(f32::total_cmp);

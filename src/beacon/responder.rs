@@ -14,12 +14,12 @@ use std::{
 };
 
 use super::{
-    limiter::Limiter,
     packet::{PACKET_BYTES, Packet},
+    rate_limiter::RateLimiter,
 };
 
 /// How long an idle beacon takes to notice that it was dropped.
-const STOP_CHECK: Duration = Duration::from_millis(50);
+const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The most echoes held back at once. Further probes are lost, as on a full link.
 const MAX_DELAYED: usize = 4096;
@@ -39,22 +39,24 @@ impl Beacon {
     /// Binds the socket and starts answering.
     pub fn start(config: BeaconConfig) -> io::Result<Self> {
         let socket = Arc::new(UdpSocket::bind(config.address)?);
-        socket.set_read_timeout(Some(STOP_CHECK))?;
+        socket.set_read_timeout(Some(STOP_CHECK_INTERVAL))?;
         let mut beacon = Self {
             address: socket.local_addr()?,
             stop: Arc::default(),
             threads: Vec::new(),
         };
 
-        let limiter = Limiter::new(config.probes_per_second);
+        let limiter = RateLimiter::new(config.probes_per_second);
         if config.delay.is_zero() {
             beacon.spawn(move |stop| listen(&socket, limiter, stop, |echo| echo.send(&socket)))?;
         } else {
-            let (hold, held) = mpsc::sync_channel(MAX_DELAYED);
+            let (delay_queue, delayed) = mpsc::sync_channel(MAX_DELAYED);
             let sender = Arc::clone(&socket);
-            beacon.spawn(move |stop| send_late(&sender, held, config.delay, stop))?;
+            beacon.spawn(move |stop| send_delayed(&sender, delayed, config.delay, stop))?;
             beacon.spawn(move |stop| {
-                listen(&socket, limiter, stop, |echo| _ = hold.try_send(echo))
+                listen(&socket, limiter, stop, |echo| {
+                    _ = delay_queue.try_send(echo)
+                })
             })?;
         }
         Ok(beacon)
@@ -82,33 +84,33 @@ impl Drop for Beacon {
     }
 }
 
-fn listen(socket: &UdpSocket, mut limiter: Limiter, stop: &AtomicBool, answer: impl Fn(Echo)) {
+fn listen(socket: &UdpSocket, mut limiter: RateLimiter, stop: &AtomicBool, answer: impl Fn(Echo)) {
     let started = Instant::now();
-    // The spare byte tells a probe from a longer datagram that was cut to fit.
+    // The buffer has one byte more than a probe, so a longer datagram is not cut down to one.
     let mut buffer = [0; PACKET_BYTES + 1];
     while !stop.load(Ordering::Relaxed) {
-        // An error is the time-out or concerns one peer, and is no reason to stop.
+        // An error is either the read time-out or a problem with one peer, so the loop goes on.
         if let Ok((length, source)) = socket.recv_from(&mut buffer)
             && let Some(nonce) = Packet::Probe.read(&buffer[..length])
-            && let heard = Instant::now()
-            && limiter.allows(source.ip(), heard - started)
+            && let received_at = Instant::now()
+            && limiter.allows(source.ip(), received_at - started)
         {
             answer(Echo {
                 source,
                 nonce,
-                heard,
+                received_at,
             });
         }
     }
 }
 
-fn send_late(socket: &UdpSocket, held: Receiver<Echo>, delay: Duration, stop: &AtomicBool) {
-    for echo in held {
-        while let Some(left) = delay.checked_sub(echo.heard.elapsed()) {
+fn send_delayed(socket: &UdpSocket, delayed: Receiver<Echo>, delay: Duration, stop: &AtomicBool) {
+    for echo in delayed {
+        while let Some(left) = delay.checked_sub(echo.received_at.elapsed()) {
             if stop.load(Ordering::Relaxed) {
                 return;
             }
-            thread::sleep(left.min(STOP_CHECK));
+            thread::sleep(left.min(STOP_CHECK_INTERVAL));
         }
         echo.send(socket);
     }
@@ -117,12 +119,12 @@ fn send_late(socket: &UdpSocket, held: Receiver<Echo>, delay: Duration, stop: &A
 struct Echo {
     source: SocketAddr,
     nonce: u64,
-    heard: Instant,
+    received_at: Instant,
 }
 
 impl Echo {
     fn send(self, socket: &UdpSocket) {
-        // The prober counts a failed send as loss, which it is.
+        // An echo that cannot be sent is lost, and the prober counts it as packet loss.
         _ = socket.send_to(&Packet::Echo.write(self.nonce), self.source);
     }
 }
@@ -136,7 +138,7 @@ pub struct BeaconConfig {
 }
 
 impl BeaconConfig {
-    /// The limit for each source unless another is set: 25 default probings a second.
+    /// The limit for each source unless another is set: enough for 25 default measurements a second.
     pub const DEFAULT_PROBES_PER_SECOND: NonZeroU32 = NonZeroU32::new(200).unwrap();
 
     /// Listens here, in place of a free port on loopback.
@@ -153,7 +155,7 @@ impl BeaconConfig {
         }
     }
 
-    /// Holds each answer back, so that a beacon on one machine can play a distant region.
+    /// Holds each answer back, so that a beacon on one machine can simulate a distant region.
     pub fn with_delay(self, delay: Duration) -> Self {
         Self { delay, ..self }
     }

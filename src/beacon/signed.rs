@@ -3,10 +3,12 @@
 mod certificate;
 mod envelope;
 mod key;
+mod refusal;
 mod replay;
 mod verifier;
 
 pub use certificate::DeviceCertificate;
 pub use key::{DeviceKey, InvalidKey, PlatformKey, PublicKey};
+pub use refusal::PingRefusal;
 pub use replay::VectorStamp;
-pub use verifier::{PingRefusal, PingVerifier, VerifiedPings};
+pub use verifier::{PingVerifier, VerifiedPings};

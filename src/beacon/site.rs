@@ -1,17 +1,11 @@
-//! What a beacon stands for: a region, or a relay on the way to several.
+//! Where a beacon is: in a region, or at a relay on the way to several regions.
 
 use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Ping;
-use crate::{RegionId, text::text_id};
-
-text_id! {
-    /// A relay that carries players' traffic to regions. It is kept in lower case.
-    RelayId,
-    |id: &str| id.trim().to_lowercase()
-}
+use super::{relay::RelayId, vector::Ping};
+use crate::RegionId;
 
 /// A beacon to probe. The operator lists them, and the game sends the list to its clients.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,7 +33,7 @@ impl Site {
     }
 
     /// A beacon at a relay. `onward` is the relay's own path to each region, such as the
-    /// [`PingVector`](super::PingVector) of a probing from there.
+    /// [`PingVector`](super::PingVector) that a prober measured there.
     pub fn relay(
         id: RelayId,
         address: SocketAddr,
@@ -63,7 +57,7 @@ impl Site {
             Place::Region(region) => vec![(region.clone(), ping)],
             Place::Relay { id, onward } => onward
                 .iter()
-                .map(|(region, leg)| (region.clone(), ping.then(leg).via(id.clone())))
+                .map(|(region, leg)| (region.clone(), ping.followed_by(leg).via(id.clone())))
                 .collect(),
         }
     }

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, btree_map};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    RelayId,
+    relay::RelayId,
     wire::{Malformed, Reader, write_text},
 };
 use crate::RegionId;
 
-/// The most regions in a [`PingVector`]. Of more, it keeps the nearest.
+/// The most regions in a [`PingVector`]. If it is given more, it keeps the nearest.
 pub const MAX_REGIONS: usize = 64;
 
 const FORMAT: u8 = 1;
@@ -19,7 +19,7 @@ const LOSS_STEPS: u8 = 200;
 
 /// The quality of one path, to a tenth of a millisecond and half a percent of loss.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Figures", into = "Figures")]
+#[serde(from = "SerializedPing", into = "SerializedPing")]
 pub struct Ping {
     rtt: u16,
     jitter: u16,
@@ -28,8 +28,8 @@ pub struct Ping {
 }
 
 impl Ping {
-    /// A direct path. Times are held within 0 to 6,553.5 ms and `loss` within 0 to 1. What is not
-    /// a number counts as the worst.
+    /// A direct path. Times are held within 0 to 6,553.5 ms and `loss` within 0 to 1. NaN counts as
+    /// the worst value.
     pub fn new(rtt_ms: f32, jitter_ms: f32, loss: f32) -> Self {
         // `min` drops a NaN, and the casts turn a negative into zero.
         let time = |ms: f32| (ms * STEPS_PER_MS).round().min(u16::MAX.into()) as u16;
@@ -69,8 +69,8 @@ impl Ping {
         self.relay.as_ref()
     }
 
-    /// This leg and then another. Their jitter and loss are taken to be independent.
-    pub(super) fn then(&self, next: &Self) -> Self {
+    /// The path made of this leg and the next. Their jitter and loss are taken to be independent.
+    pub(super) fn followed_by(&self, next: &Self) -> Self {
         Self::new(
             self.rtt_ms() + next.rtt_ms(),
             self.jitter_ms().hypot(next.jitter_ms()),
@@ -78,7 +78,7 @@ impl Ping {
         )
     }
 
-    /// Lower is better. A tie goes to the direct path.
+    /// A sort key that puts the best path first. At equal round trips, the direct path is best.
     fn rank(&self) -> impl Ord {
         (self.rtt, &self.relay, self.loss, self.jitter)
     }
@@ -87,7 +87,7 @@ impl Ping {
 /// A [`Ping`] in the units that people write.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Ping", deny_unknown_fields)]
-struct Figures {
+struct SerializedPing {
     rtt_ms: f32,
     #[serde(default)]
     jitter_ms: f32,
@@ -97,14 +97,14 @@ struct Figures {
     relay: Option<RelayId>,
 }
 
-impl From<Figures> for Ping {
+impl From<SerializedPing> for Ping {
     fn from(
-        Figures {
+        SerializedPing {
             rtt_ms,
             jitter_ms,
             loss,
             relay,
-        }: Figures,
+        }: SerializedPing,
     ) -> Self {
         Self {
             relay,
@@ -113,7 +113,7 @@ impl From<Figures> for Ping {
     }
 }
 
-impl From<Ping> for Figures {
+impl From<Ping> for SerializedPing {
     fn from(ping: Ping) -> Self {
         Self {
             rtt_ms: ping.rtt_ms(),
@@ -146,7 +146,7 @@ impl PingVector {
         self.0.is_empty()
     }
 
-    /// The wire form: 2 bytes, and for each region 7 more and the names.
+    /// The bytes to send: 2, and for each region 7 more and the names of the region and its relay.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = vec![FORMAT, self.0.len() as u8];
         for (region, ping) in &self.0 {

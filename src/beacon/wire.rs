@@ -1,8 +1,8 @@
-//! The fields that vectors and certificates are made of.
+//! Reads and writes the binary fields of ping vectors and certificates.
 
 use std::str::FromStr;
 
-/// The bytes are cut short, run on, or are not of the expected format.
+/// The bytes are too few, too many, or not of the expected format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the bytes are cut short, run on, or are of another format")]
 #[non_exhaustive]
@@ -33,7 +33,7 @@ impl<'a> Reader<'a> {
         self.array().map(u8::from_le_bytes)
     }
 
-    /// An id, or none where the text is empty.
+    /// Reads what [`write_text`] wrote as an id. An empty text gives `None`.
     pub(super) fn id<T: FromStr>(&mut self) -> Result<Option<T>, Malformed> {
         let length = usize::from(self.byte()?);
         let text = self.0.split_off(..length).ok_or(Malformed)?;

@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use super::{
     AllocationError, Allocator, GameServer, Roster, SharedKey,
-    link::{Link, Request},
+    desk_protocol::{DeskProtocol, Request},
 };
 use crate::RegionId;
 
@@ -29,7 +29,7 @@ pub struct Agones {
     clusters: BTreeMap<RegionId, AgonesCluster>,
     /// The regions whose cluster has given a server, or has said that it has none.
     answered: Mutex<BTreeSet<RegionId>>,
-    link: Link,
+    protocol: DeskProtocol,
 }
 
 impl Agones {
@@ -41,13 +41,13 @@ impl Agones {
         Self {
             clusters: clusters.into_iter().collect(),
             answered: Mutex::default(),
-            link: Link::new(key),
+            protocol: DeskProtocol::new(key),
         }
     }
 
     /// Waits this long for the allocator service or a server's desk, in place of 3 seconds.
     pub fn with_timeout(mut self, timeout: Duration) -> Self {
-        self.link.timeout = timeout;
+        self.protocol.timeout = timeout;
         self
     }
 }
@@ -63,7 +63,7 @@ impl Allocator for Agones {
             .clusters
             .get(region)
             .ok_or(AllocationError::UnknownRegion)?;
-        let result = cluster.allocate(roster.match_id, failed.len(), region, self.link.timeout);
+        let result = cluster.allocate(roster.match_id, failed.len(), region, self.protocol.timeout);
         let is_first_answer = matches!(result, Ok(_) | Err(AllocationError::NoCapacity))
             && self.answered.lock().insert(region.clone());
         if is_first_answer && result.is_err() {
@@ -73,10 +73,11 @@ impl Allocator for Agones {
     }
 
     fn confirm(&self, roster: &Roster, server: &GameServer) -> Result<(), AllocationError> {
-        self.link.ask(server, &Request::Host(roster.clone()))
+        self.protocol
+            .request(server, &Request::Host(roster.clone()))
     }
 
     fn release(&self, match_id: Uuid, server: &GameServer) -> Result<(), AllocationError> {
-        self.link.ask(server, &Request::Release(match_id))
+        self.protocol.request(server, &Request::Release(match_id))
     }
 }

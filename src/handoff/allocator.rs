@@ -5,13 +5,13 @@ use std::{net::SocketAddr, sync::Arc};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{LeaseBook, Roster};
+use super::{lease_book::LeaseBook, roster::Roster};
 use crate::RegionId;
 
 /// Finds game servers for matches.
 ///
-/// Each call blocks for a bounded time and tries once: retries are the caller's. Each can be
-/// repeated, also by another process, since a coordinator may die before it records the outcome.
+/// Each call blocks for a bounded time and tries once, so the caller retries. Each can be
+/// repeated, even by another process, since a coordinator may die before it records the outcome.
 pub trait Allocator: Send + Sync + 'static {
     /// Claims a server in `region`. Asked again for the same match, it gives the same server.
     ///
@@ -76,7 +76,7 @@ pub enum AllocationError {
     /// Every server in the region is taken.
     #[error("no game server is free")]
     NoCapacity,
-    /// Other allocations kept getting there first.
+    /// Other allocations kept taking the chosen server first.
     #[error("too many allocations at once")]
     Contended,
     /// The game server answered that it is full.

@@ -1,28 +1,28 @@
 //! The allocator for servers that the operator runs.
 
-mod book;
 mod leases;
 
 use std::{collections::BTreeSet, fmt, sync::Arc, time::Duration};
 
-pub use book::{LeaseBook, LeasePage, MemoryLeaseBook};
-use leases::Leases;
+use leases::ServerLeases;
 use uuid::Uuid;
 
 use super::{
     AllocationError, Allocator, GameServer, Roster, SharedKey,
-    link::{Link, Request},
+    desk_protocol::{DeskProtocol, Request},
+    lease_book::{LeaseBook, MemoryLeaseBook},
 };
 use crate::{Clock, RegionId};
 
-/// How long a claim waits for its confirmation. It frees a server whose coordinator died.
-const CLAIM: Duration = Duration::from_secs(30);
+/// How long a lease lasts until its roster is confirmed. It is short, so that a server is soon free
+/// again if the coordinator dies in between.
+const UNCONFIRMED_LEASE: Duration = Duration::from_secs(30);
 
-/// How long a server that did not take a roster is passed over.
-const REST: Duration = Duration::from_secs(15);
+/// How long a server gets no new match after it did not take a roster.
+const SKIP_AFTER_FAILURE: Duration = Duration::from_secs(15);
 
-/// How often a write to the book may lose to another before the call gives up.
-const ROUNDS: usize = 16;
+/// How many times a compare-and-set may lose to another writer before the call gives up.
+const MAX_WRITE_ATTEMPTS: usize = 16;
 
 /// A fixed list of game servers, each with a [`RosterDesk`](super::RosterDesk), leased to matches.
 ///
@@ -31,7 +31,7 @@ const ROUNDS: usize = 16;
 pub struct Fleet {
     servers: Vec<(GameServer, usize)>,
     book: Arc<dyn LeaseBook>,
-    link: Link,
+    protocol: DeskProtocol,
     lease: Duration,
     clock: Clock,
 }
@@ -58,7 +58,7 @@ impl Fleet {
         Ok(Self {
             servers,
             book: Arc::new(MemoryLeaseBook::default()),
-            link: Link::new(key),
+            protocol: DeskProtocol::new(key),
             lease: Duration::from_hours(1),
             clock: Clock::default(),
         })
@@ -71,7 +71,7 @@ impl Fleet {
 
     /// Waits this long for a server's desk, in place of 3 seconds.
     pub fn with_timeout(mut self, timeout: Duration) -> Self {
-        self.link.timeout = timeout;
+        self.protocol.timeout = timeout;
         self
     }
 
@@ -80,8 +80,8 @@ impl Fleet {
         Self { clock, ..self }
     }
 
-    /// The region's servers in an order of the match's own. Matches spread over the fleet, while
-    /// two processes that place the same match meet at one page and agree.
+    /// The region's servers, shuffled by the match's id. Different matches spread over the fleet,
+    /// while two processes that place the same match try the same server first.
     fn candidates(&self, match_id: Uuid, region: &RegionId) -> Vec<&(GameServer, usize)> {
         let mut servers: Vec<_> = self
             .servers
@@ -99,15 +99,15 @@ impl Fleet {
         servers
     }
 
-    /// Changes one server's page, starting again whenever another writer gets in between.
+    /// Changes one server's leases. It starts again if another writer changed them meanwhile.
     fn update(
         &self,
         server: &GameServer,
-        change: impl Fn(&mut Leases) -> Result<(), AllocationError>,
+        change: impl Fn(&mut ServerLeases) -> Result<(), AllocationError>,
     ) -> Result<(), AllocationError> {
-        for _ in 0..ROUNDS {
+        for _ in 0..MAX_WRITE_ATTEMPTS {
             let mut leases =
-                Leases::read(&*self.book, &[&server.name], self.clock.now())?.remove(0);
+                ServerLeases::read(&*self.book, &[&server.name], self.clock.now())?.remove(0);
             change(&mut leases)?;
             if leases.write(&*self.book, &server.name)? {
                 return Ok(());
@@ -142,21 +142,21 @@ impl Allocator for Fleet {
             .map(|(server, _)| server.name.as_str())
             .collect();
 
-        for _ in 0..ROUNDS {
+        for _ in 0..MAX_WRITE_ATTEMPTS {
             let now = self.clock.now();
-            let mut pages = Leases::read(&*self.book, &names, now)?;
+            let mut pages = ServerLeases::read(&*self.book, &names, now)?;
             let held = pages
                 .iter()
-                .position(|leases| leases.holds(roster.match_id));
+                .position(|leases| leases.has_lease(roster.match_id));
             let free = pages
                 .iter()
                 .zip(&servers)
                 .position(|(leases, (_, capacity))| {
-                    leases.has_room(*capacity) && leases.rests_until <= now
+                    leases.has_room(*capacity) && leases.skipped_until <= now
                 });
             let chosen = held.or(free).ok_or(AllocationError::NoCapacity)?;
 
-            pages[chosen].hold(roster.match_id, now + CLAIM);
+            pages[chosen].extend_lease(roster.match_id, now + UNCONFIRMED_LEASE);
             if pages[chosen].write(&*self.book, names[chosen])? {
                 return Ok(servers[chosen].0.clone());
             }
@@ -165,37 +165,42 @@ impl Allocator for Fleet {
     }
 
     fn confirm(&self, roster: &Roster, server: &GameServer) -> Result<(), AllocationError> {
-        let hold_for = |length: Duration| {
+        let lease_for = |length: Duration| {
             self.update(server, |leases| {
-                if !leases.holds(roster.match_id) && !leases.has_room(self.capacity(server)) {
+                if !leases.has_lease(roster.match_id) && !leases.has_room(self.capacity(server)) {
                     return Err(AllocationError::NoCapacity);
                 }
-                leases.hold(roster.match_id, self.clock.now() + length);
+                leases.extend_lease(roster.match_id, self.clock.now() + length);
                 Ok(())
             })
         };
 
-        // The claim may have lapsed during a takeover, and the server gone to another match.
-        hold_for(CLAIM)?;
-        if let Err(error) = self.link.ask(server, &Request::Host(roster.clone())) {
-            // The rest only spares other matches the wait, so the desk's error is the one to give.
+        // The lease may have ended during a takeover, and another match may have the server now.
+        lease_for(UNCONFIRMED_LEASE)?;
+        if let Err(error) = self
+            .protocol
+            .request(server, &Request::Host(roster.clone()))
+        {
+            // Skipping the server only saves other matches time. If that cannot be recorded, the
+            // desk's error is still the one to return.
             _ = self.update(server, |leases| {
-                leases.rests_until = self.clock.now() + REST;
+                leases.skipped_until = self.clock.now() + SKIP_AFTER_FAILURE;
                 Ok(())
             });
             return Err(error);
         }
-        hold_for(self.lease)
+        lease_for(self.lease)
     }
 
-    /// The lease ends even if the desk cannot be told, since a desk that is still busy refuses.
+    /// The lease ends even if the desk cannot be reached. That is safe, because a desk that still
+    /// hosts the match refuses the next one.
     fn release(&self, match_id: Uuid, server: &GameServer) -> Result<(), AllocationError> {
-        let told = self.link.ask(server, &Request::Release(match_id));
+        let desk_result = self.protocol.request(server, &Request::Release(match_id));
         self.update(server, |leases| {
             leases.release(match_id);
             Ok(())
         })?;
-        told
+        desk_result
     }
 
     fn use_book(&mut self, book: Arc<dyn LeaseBook>) {
@@ -217,6 +222,6 @@ impl fmt::Debug for Fleet {
 #[error("the game server {name:?} has the name, address or desk of an earlier one")]
 #[non_exhaustive]
 pub struct DuplicateServer {
-    /// The later of the two.
+    /// The name of the server that is listed second.
     pub name: String,
 }

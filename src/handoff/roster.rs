@@ -56,7 +56,7 @@ impl Seat {
     const TAG: &[u8] = b"WND1";
 
     /// Reads the user data of a netcode client that connected with a
-    /// [`NetcodeMinter`](super::NetcodeMinter)'s token. Other data gives none.
+    /// [`NetcodeMinter`](super::NetcodeMinter)'s token. Returns `None` for other data.
     pub fn from_user_data(data: &[u8]) -> Option<Self> {
         let (match_id, rest) = data.strip_prefix(Self::TAG)?.split_first_chunk()?;
         let (&[low, high, length], rest) = rest.split_first_chunk()?;

@@ -1,4 +1,4 @@
-//! Connect tokens: each player's pass to one game server.
+//! Connect tokens, each of which lets one player into one game server.
 
 use std::{error::Error, fmt, time::Duration};
 
@@ -14,10 +14,10 @@ pub trait TokenMinter: Send + Sync + 'static {
     fn mint(&self, seat: &Seat, server: &GameServer) -> Result<Token, MintError>;
 }
 
-/// Why no token could be made. It must not hold a key.
+/// Why no token could be made. Its text is logged, so it must not hold a key.
 pub type MintError = Box<dyn Error + Send + Sync>;
 
-/// A connect token, for its own player's eyes alone: it holds the connection's keys in clear.
+/// A connect token. Only its own player may see it, because it holds the connection's keys in clear.
 ///
 /// So that it reaches no log or store by accident, it has no `Serialize` and `Debug` hides it.
 #[derive(Clone, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub struct NetcodeMinter {
     key: SharedKey,
     protocol_id: u64,
     lifetime: Duration,
-    silence: Duration,
+    connection_timeout: Duration,
     clock: Clock,
 }
 
@@ -61,7 +61,7 @@ impl NetcodeMinter {
             key: key.clone(),
             protocol_id,
             lifetime: Duration::from_secs(60),
-            silence: Duration::from_secs(15),
+            connection_timeout: Duration::from_secs(15),
             clock: Clock::default(),
         }
     }
@@ -72,8 +72,11 @@ impl NetcodeMinter {
     }
 
     /// Ends a connection after this much silence, in place of 15 seconds.
-    pub fn with_connection_timeout(self, silence: Duration) -> Self {
-        Self { silence, ..self }
+    pub fn with_connection_timeout(self, connection_timeout: Duration) -> Self {
+        Self {
+            connection_timeout,
+            ..self
+        }
     }
 
     /// Reads the time from this clock, in place of the system's.
@@ -97,7 +100,7 @@ impl TokenMinter for NetcodeMinter {
             self.protocol_id,
             whole_seconds(self.lifetime).unsigned_abs().into(),
             u64::from_le_bytes(client_id),
-            whole_seconds(self.silence),
+            whole_seconds(self.connection_timeout),
             vec![server.address],
             Some(&user_data),
             &self.key.expose_bytes(),

@@ -1,4 +1,4 @@
-//! A platform's word that a device key is a player's.
+//! A platform's signed statement that a device key belongs to a player.
 
 use std::{fmt, str::FromStr};
 
@@ -13,7 +13,7 @@ use crate::{
 const FORMAT: u8 = 1;
 const LABEL: &str = "wonder-certificate";
 
-/// Keeps a certificate's signature from being good for anything else that the key signs.
+/// Keeps a certificate's signature from being valid for anything else that the key signs.
 const CONTEXT: &[u8] = b"bevy_wonder device certificate";
 
 /// Binds a device's key to one player until it expires. It holds no secret, and displays as the
@@ -43,7 +43,7 @@ impl PlatformKey {
             player,
             signature: [0; 64],
         };
-        certificate.signature = self.0.sign(&certificate.message()).to_bytes();
+        certificate.signature = self.0.sign(&certificate.signed_message()).to_bytes();
         certificate
     }
 }
@@ -59,12 +59,12 @@ impl DeviceCertificate {
         self.expires
     }
 
-    pub(super) fn is_from(&self, platform: &PublicKey) -> bool {
+    pub(super) fn is_signed_by(&self, platform: &PublicKey) -> bool {
         let signature = Signature::from_bytes(&self.signature);
         self.issuer == issuer_of(platform)
             && platform
                 .0
-                .verify_strict(&self.message(), &signature)
+                .verify_strict(&self.signed_message(), &signature)
                 .is_ok()
     }
 
@@ -83,7 +83,7 @@ impl DeviceCertificate {
         })
     }
 
-    fn message(&self) -> Vec<u8> {
+    fn signed_message(&self) -> Vec<u8> {
         [CONTEXT, &self.claims()].concat()
     }
 

@@ -17,7 +17,7 @@ impl DeviceKey {
     /// Signs a vector for one ticket, and gives the bytes to send with it.
     ///
     /// `expires` should be about a minute away, on the server's clock if the device's may be
-    /// wrong. Each call gives other bytes, so one probing can be signed again for another ticket.
+    /// wrong. Each call gives different bytes, so one vector can be signed again for another ticket.
     pub fn sign(
         &self,
         certificate: &DeviceCertificate,
@@ -62,7 +62,7 @@ impl Envelope {
     }
 
     /// Whether the certificate's device signed exactly these bytes.
-    pub(super) fn is_intact(&self) -> bool {
+    pub(super) fn has_valid_signature(&self) -> bool {
         VerifyingKey::from_bytes(&self.certificate.device)
             .and_then(|device| device.verify_strict(&self.digest, &self.signature))
             .is_ok()

@@ -97,7 +97,7 @@ pub enum InvalidKey {
     /// It is of another kind, or no key at all.
     #[error("expected a line that starts with `{0}:`")]
     WrongKind(&'static str),
-    /// It starts rightly, but the rest cannot be read.
+    /// It has the right label, but the rest cannot be read.
     #[error("the text after `{0}:` is cut short or damaged")]
     Damaged(&'static str),
 }

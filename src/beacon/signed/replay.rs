@@ -1,4 +1,4 @@
-//! Lets each signed vector through once.
+//! Detects a signed vector that is used a second time.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::PingRefusal;
 use crate::Timestamp;
 
-/// What to remember of a signed vector to know it again. It is the same on every node, because
+/// Identifies a signed vector, to detect a replay. It is the same on every node, because
 /// both parts come from the signed bytes. Stamps sort by expiry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -27,8 +27,9 @@ pub struct VectorStamp {
 pub(super) struct ReplayGuard {
     seen: BTreeSet<VectorStamp>,
     capacity: usize,
-    /// The latest expiry among the forgotten. It also holds if the clock is set back.
-    forgotten: Timestamp,
+    /// The latest expiry of any stamp that was forgotten. A stamp that expires no later is refused,
+    /// even if the clock is set back.
+    forgotten_until: Timestamp,
 }
 
 impl ReplayGuard {
@@ -37,25 +38,25 @@ impl ReplayGuard {
         Self {
             seen: BTreeSet::new(),
             capacity,
-            forgotten: Timestamp::default(),
+            forgotten_until: Timestamp::default(),
         }
     }
 
     /// Lets a stamp through the first time, if it has not expired.
     pub fn admit(&mut self, stamp: VectorStamp, now: Timestamp) -> Result<(), PingRefusal> {
-        if stamp.expires <= now.max(self.forgotten) {
+        if stamp.expires <= now.max(self.forgotten_until) {
             return Err(PingRefusal::Expired);
         }
         if !self.seen.insert(stamp) {
             return Err(PingRefusal::Replayed);
         }
-        // Two for each one added drains a backlog, and no one call pays for a whole rush.
+        // Removing up to two stamps for each new one clears a backlog without making any call slow.
         for _ in 0..2 {
             if let Some(&first) = self.seen.first()
                 && (first.expires <= now || self.seen.len() > self.capacity)
             {
                 self.seen.pop_first();
-                self.forgotten = first.expires;
+                self.forgotten_until = first.expires;
             }
         }
         Ok(())

@@ -4,12 +4,13 @@ use std::{fmt, time::Duration};
 
 use foldhash::HashSet;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 
-use super::{DeviceCertificate, PublicKey, VectorStamp, envelope::Envelope, replay::ReplayGuard};
+use super::{
+    DeviceCertificate, PingRefusal, PublicKey, VectorStamp, envelope::Envelope, replay::ReplayGuard,
+};
 use crate::{Clock, PlayerId, beacon::PingVector};
 
-/// The cache of good certificates starts again at this size, which is about 4 MB.
+/// The cache of valid certificates is emptied at this size, which is about 4 MB.
 const MAX_KNOWN_CERTIFICATES: usize = 100_000;
 
 /// Checks signed ping vectors. Threads can share one.
@@ -35,8 +36,8 @@ pub struct PingVerifier {
     platforms: Vec<PublicKey>,
     clock: Clock,
     max_lifetime: Duration,
-    /// Hashes of certificates whose signature was good, which spares one check of the two.
-    known: Mutex<HashSet<blake3::Hash>>,
+    /// Hashes of certificates whose signature was valid. It saves one of a vector's two signature checks.
+    known_certificates: Mutex<HashSet<blake3::Hash>>,
     replays: Mutex<ReplayGuard>,
 }
 
@@ -47,7 +48,7 @@ impl PingVerifier {
             platforms: platforms.into_iter().collect(),
             clock: Clock::default(),
             max_lifetime: Duration::from_secs(120),
-            known: Mutex::default(),
+            known_certificates: Mutex::default(),
             replays: Mutex::default(),
         }
     }
@@ -68,14 +69,14 @@ impl PingVerifier {
     /// Accepts, once, what [`DeviceKey::sign`](super::DeviceKey::sign) gave on `player`'s device.
     ///
     /// It takes tens of microseconds, so call it off the tick. It knows only the vectors that it
-    /// has seen itself: across nodes, matchmaking knows a replay by its [`VectorStamp`].
+    /// has seen itself: across nodes, matchmaking detects a replay by its [`VectorStamp`].
     pub fn verify(&self, signed: &[u8], player: &PlayerId) -> Result<VerifiedPings, PingRefusal> {
         let envelope = Envelope::read(signed).map_err(|_| PingRefusal::Malformed)?;
         let now = self.clock.now();
-        // Signatures come first, so that no reason rests on a field that was tampered with.
+        // The signatures are checked first, so that no other refusal is based on an altered field.
         if !self.trusts(&envelope.certificate) {
             Err(PingRefusal::Forged)
-        } else if !envelope.is_intact() {
+        } else if !envelope.has_valid_signature() {
             Err(PingRefusal::Altered)
         } else if envelope.certificate.player() != player {
             Err(PingRefusal::AnotherPlayers)
@@ -95,15 +96,15 @@ impl PingVerifier {
 
     fn trusts(&self, certificate: &DeviceCertificate) -> bool {
         let hash = blake3::hash(&certificate.to_bytes());
-        if self.known.lock().contains(&hash) {
+        if self.known_certificates.lock().contains(&hash) {
             return true;
         }
         let trusted = self
             .platforms
             .iter()
-            .any(|platform| certificate.is_from(platform));
+            .any(|platform| certificate.is_signed_by(platform));
         if trusted {
-            let mut known = self.known.lock();
+            let mut known = self.known_certificates.lock();
             if known.len() >= MAX_KNOWN_CERTIFICATES {
                 known.clear();
             }
@@ -130,35 +131,4 @@ pub struct VerifiedPings {
     pub pings: PingVector,
     /// Its id and expiry.
     pub stamp: VectorStamp,
-}
-
-/// Why a signed vector is refused. The first that applies is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum PingRefusal {
-    /// The bytes are not a signed vector.
-    #[error("the ping vector cannot be read")]
-    Malformed,
-    /// No trusted platform signed the certificate as it stands.
-    #[error("the device certificate is not from a trusted platform")]
-    Forged,
-    /// The certified device did not sign the vector as it stands.
-    #[error("the ping vector is not what the certified device signed")]
-    Altered,
-    /// The certificate names someone else.
-    #[error("the ping vector is another player's")]
-    AnotherPlayers,
-    /// The device needs a new certificate.
-    #[error("the device certificate has expired")]
-    CertificateExpired,
-    /// The vector would live longer than the verifier allows.
-    #[error("the ping vector expires too far ahead; the device's clock may be fast")]
-    Postdated,
-    /// The vector is too old.
-    #[error("the ping vector has expired")]
-    Expired,
-    /// The vector was accepted before.
-    #[error("the ping vector has been used already")]
-    Replayed,
 }

@@ -45,7 +45,7 @@ pub struct AgonesCluster {
 impl AgonesCluster {
     /// The service at `endpoint`, such as `https://allocator.example:443`.
     ///
-    /// The rest is PEM: the authority that signed the service's certificate, which is the only one
+    /// The other arguments are PEM: the authority that signed the service's certificate, which is the only one
     /// trusted, and this client's certificate and key.
     pub fn new(
         endpoint: &str,
@@ -156,18 +156,18 @@ impl AgonesCluster {
     /// selector finds it again if the reply to an earlier request was lost. The attempt is in the
     /// labels too, so that a server that was given up on is not found.
     fn request(&self, match_id: Uuid, attempt: usize) -> Value {
-        let marks = BTreeMap::from([
+        let match_labels = BTreeMap::from([
             (MATCH_LABEL.to_owned(), match_id.to_string()),
             (ATTEMPT_LABEL.to_owned(), attempt.to_string()),
         ]);
-        let marked: BTreeMap<_, _> = self.labels.iter().chain(&marks).collect();
+        let all_labels: BTreeMap<_, _> = self.labels.iter().chain(&match_labels).collect();
         json!({
             "namespace": self.namespace,
             "gameServerSelectors": [
-                { "matchLabels": marked, "gameServerState": "ALLOCATED" },
+                { "matchLabels": all_labels, "gameServerState": "ALLOCATED" },
                 { "matchLabels": self.labels, "gameServerState": "READY" },
             ],
-            "metadata": { "labels": marks },
+            "metadata": { "labels": match_labels },
         })
     }
 }
@@ -204,13 +204,13 @@ fn mutual_tls(
         .build())
 }
 
-/// The certificates in a PEM file, if it has some and all are sound.
+/// The certificates in a PEM file, if it has some and all can be parsed.
 fn certificates(pem: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
     let list: Vec<_> = CertificateDer::pem_slice_iter(pem)
         .collect::<Result<_, _>>()
         .ok()?;
-    let (sound, unsound) = RootCertStore::empty().add_parsable_certificates(list.clone());
-    (sound > 0 && unsound == 0).then_some(list)
+    let (valid, invalid) = RootCertStore::empty().add_parsable_certificates(list.clone());
+    (valid > 0 && invalid == 0).then_some(list)
 }
 
 impl fmt::Debug for AgonesCluster {

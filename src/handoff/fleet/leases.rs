@@ -1,26 +1,30 @@
-//! What a page of the lease book says.
+//! A game server's leases, as they are stored in a [`LeaseBook`].
 
 use std::{collections::BTreeMap, fmt::Display};
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::LeaseBook;
-use crate::{Printable, Timestamp, handoff::AllocationError};
+use crate::{
+    Printable, Timestamp,
+    handoff::{AllocationError, LeaseBook},
+};
 
 /// One server's unexpired leases.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Leases {
+pub(super) struct ServerLeases {
     /// When each match's lease ends.
     matches: BTreeMap<Uuid, Timestamp>,
-    /// Until then the server gets no new match, because it did not take the last.
-    pub(super) rests_until: Timestamp,
+    /// Until then the server gets no new match, because it did not take its last roster.
+    #[serde(rename = "rests_until")]
+    pub(super) skipped_until: Timestamp,
+    /// The version that was read, which a write must still find.
     #[serde(skip)]
     version: Option<u64>,
 }
 
-impl Leases {
-    /// One for each of `servers`, in order.
+impl ServerLeases {
+    /// Reads the leases of each of `servers`, in order, and leaves out those that have ended.
     pub(super) fn read(
         book: &dyn LeaseBook,
         servers: &[&str],
@@ -42,7 +46,7 @@ impl Leases {
         leases.collect()
     }
 
-    /// False if someone else wrote the page since it was read.
+    /// Returns false, and writes nothing, if someone else has written since these were read.
     pub(super) fn write(
         &self,
         book: &dyn LeaseBook,
@@ -52,7 +56,7 @@ impl Leases {
         book.write(server, self.version, &text).map_err(unavailable)
     }
 
-    pub(super) fn holds(&self, match_id: Uuid) -> bool {
+    pub(super) fn has_lease(&self, match_id: Uuid) -> bool {
         self.matches.contains_key(&match_id)
     }
 
@@ -61,7 +65,7 @@ impl Leases {
     }
 
     /// Starts or lengthens a lease. It never shortens one.
-    pub(super) fn hold(&mut self, match_id: Uuid, until: Timestamp) {
+    pub(super) fn extend_lease(&mut self, match_id: Uuid, until: Timestamp) {
         let ends = self.matches.entry(match_id).or_default();
         *ends = until.max(*ends);
     }

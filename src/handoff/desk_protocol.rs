@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use super::{AllocationError, GameServer, Roster, SharedKey};
 
-/// Room for a thousand players with the longest ids.
+/// This is enough for a roster of a thousand players with the longest ids.
 const MAX_FRAME_BYTES: usize = 256 * 1024;
 
 #[derive(Serialize, Deserialize)]
@@ -27,19 +27,19 @@ pub(super) enum Request {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Answer {
+pub(super) enum Response {
     Done,
     Refused,
 }
 
-/// One end's key, and how long it lets a whole exchange take.
+/// Either side of the protocol: its key, and how long it lets a whole exchange take.
 #[derive(Clone, Debug)]
-pub(super) struct Link {
+pub(super) struct DeskProtocol {
     key: SharedKey,
     pub(super) timeout: Duration,
 }
 
-impl Link {
+impl DeskProtocol {
     pub(super) fn new(key: &SharedKey) -> Self {
         // The shared key itself is netcode's cipher key, so the MAC gets one of its own.
         let key = blake3::derive_key("bevy_wonder roster desk 1", &key.expose_bytes());
@@ -49,15 +49,15 @@ impl Link {
         }
     }
 
-    /// The coordinator's end.
-    pub(super) fn ask(
+    /// Sends one request from the coordinator to a server's desk, and waits for the response.
+    pub(super) fn request(
         &self,
         server: &GameServer,
         request: &Request,
     ) -> Result<(), AllocationError> {
-        match self.exchange(server.desk, request) {
-            Ok(Answer::Done) => Ok(()),
-            Ok(Answer::Refused) => Err(AllocationError::RosterRefused),
+        match self.send_and_receive(server.desk, request) {
+            Ok(Response::Done) => Ok(()),
+            Ok(Response::Refused) => Err(AllocationError::RosterRefused),
             Err(error) => Err(match error.kind() {
                 ErrorKind::TimedOut | ErrorKind::WouldBlock => AllocationError::TimedOut,
                 ErrorKind::UnexpectedEof => AllocationError::Unavailable(format!(
@@ -69,59 +69,61 @@ impl Link {
         }
     }
 
-    /// The desk's end.
-    pub(super) fn answer(
+    /// Reads one request at the desk, and sends the response that `respond` gives.
+    pub(super) fn serve(
         &self,
         stream: TcpStream,
-        decide: impl FnOnce(Request) -> Answer,
+        respond: impl FnOnce(Request) -> Response,
     ) -> io::Result<()> {
-        let mut session = Session::open(self, stream, Instant::now())?;
-        let request = session.receive()?;
-        session.send(&decide(request))
+        let mut stream = AuthenticatedStream::open(self, stream, Instant::now())?;
+        let request = stream.receive()?;
+        stream.send(&respond(request))
     }
 
-    fn exchange(&self, desk: SocketAddr, request: &Request) -> io::Result<Answer> {
+    fn send_and_receive(&self, desk: SocketAddr, request: &Request) -> io::Result<Response> {
         let started = Instant::now();
         let stream = TcpStream::connect_timeout(&desk, self.timeout)?;
-        let mut session = Session::open(self, stream, started)?;
-        session.send(request)?;
-        session.receive()
+        let mut stream = AuthenticatedStream::open(self, stream, started)?;
+        stream.send(request)?;
+        stream.receive()
     }
 }
 
-struct Session<'a> {
+/// A connection whose two sides have exchanged nonces.
+struct AuthenticatedStream<'a> {
     key: &'a SharedKey,
-    stream: Timed,
-    ours: [u8; 16],
-    theirs: [u8; 16],
+    stream: DeadlineStream,
+    our_nonce: [u8; 16],
+    their_nonce: [u8; 16],
 }
 
-impl<'a> Session<'a> {
-    fn open(link: &'a Link, stream: TcpStream, started: Instant) -> io::Result<Self> {
+impl<'a> AuthenticatedStream<'a> {
+    fn open(protocol: &'a DeskProtocol, stream: TcpStream, started: Instant) -> io::Result<Self> {
         stream.set_nodelay(true)?;
-        let mut stream = Timed {
+        let mut stream = DeadlineStream {
             stream,
             started,
-            timeout: link.timeout,
+            timeout: protocol.timeout,
         };
-        let (ours, mut theirs): ([u8; 16], _) = (rand::random(), [0; 16]);
-        stream.write_all(&ours)?;
-        stream.read_exact(&mut theirs)?;
-        if ours == theirs {
+        let (our_nonce, mut their_nonce): ([u8; 16], _) = (rand::random(), [0; 16]);
+        stream.write_all(&our_nonce)?;
+        stream.read_exact(&mut their_nonce)?;
+        // With equal nonces, a frame that is sent back would pass as the other side's.
+        if our_nonce == their_nonce {
             return Err(invalid("the peer only echoes"));
         }
         Ok(Self {
-            key: &link.key,
+            key: &protocol.key,
             stream,
-            ours,
-            theirs,
+            our_nonce,
+            their_nonce,
         })
     }
 
     fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
         let json = serde_json::to_vec(message)?;
-        let length = (bounded(json.len())? as u32).to_le_bytes();
-        let mac = self.mac([self.ours, self.theirs], &json);
+        let length = (checked_length(json.len())? as u32).to_le_bytes();
+        let mac = self.mac([self.our_nonce, self.their_nonce], &json);
         self.stream
             .write_all(&[&length[..], &json, mac.as_bytes()].concat())
     }
@@ -129,24 +131,24 @@ impl<'a> Session<'a> {
     fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
         let (mut length, mut mac) = ([0; 4], [0; 32]);
         self.stream.read_exact(&mut length)?;
-        let mut json = vec![0; bounded(u32::from_le_bytes(length) as usize)?];
+        let mut json = vec![0; checked_length(u32::from_le_bytes(length) as usize)?];
         self.stream.read_exact(&mut json)?;
         self.stream.read_exact(&mut mac)?;
         // A `Hash` compares in constant time.
-        if self.mac([self.theirs, self.ours], &json) != mac {
+        if self.mac([self.their_nonce, self.our_nonce], &json) != mac {
             return Err(invalid("the message was not sealed with the shared key"));
         }
         Ok(serde_json::from_slice(&json)?)
     }
 
-    /// The sender's nonce comes first, which is what tells the directions apart.
+    /// The sender's nonce comes first, so a frame's MAC is valid in only one direction.
     fn mac(&self, nonces: [[u8; 16]; 2], json: &[u8]) -> blake3::Hash {
         let mut hasher = blake3::Hasher::new_keyed(&self.key.expose_bytes());
         hasher.update(nonces.as_flattened()).update(json).finalize()
     }
 }
 
-fn bounded(length: usize) -> io::Result<usize> {
+fn checked_length(length: usize) -> io::Result<usize> {
     (length <= MAX_FRAME_BYTES)
         .then_some(length)
         .ok_or_else(|| invalid("the message is over 256 KiB"))
@@ -156,32 +158,32 @@ fn invalid(why: &str) -> io::Error {
     io::Error::new(ErrorKind::InvalidData, why)
 }
 
-/// A stream with one deadline for all its reads and writes, so a trickle cannot keep it open.
-struct Timed {
+/// A stream with one deadline for all its reads and writes, so a slow peer cannot keep it open.
+struct DeadlineStream {
     stream: TcpStream,
     started: Instant,
     timeout: Duration,
 }
 
-impl Timed {
-    fn left(&self) -> io::Result<Duration> {
-        let left = self.timeout.saturating_sub(self.started.elapsed());
-        (!left.is_zero())
-            .then_some(left)
+impl DeadlineStream {
+    fn time_left(&self) -> io::Result<Duration> {
+        let time_left = self.timeout.saturating_sub(self.started.elapsed());
+        (!time_left.is_zero())
+            .then_some(time_left)
             .ok_or(ErrorKind::TimedOut.into())
     }
 }
 
-impl Read for Timed {
+impl Read for DeadlineStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.stream.set_read_timeout(Some(self.left()?))?;
+        self.stream.set_read_timeout(Some(self.time_left()?))?;
         self.stream.read(buffer)
     }
 }
 
-impl Write for Timed {
+impl Write for DeadlineStream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.stream.set_write_timeout(Some(self.left()?))?;
+        self.stream.set_write_timeout(Some(self.time_left()?))?;
         self.stream.write(bytes)
     }
 

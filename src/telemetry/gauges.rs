@@ -1,4 +1,4 @@
-//! Samples how things stand, once a second.
+//! Sets the gauges and measures the diagnostics, once a second.
 
 use std::{collections::BTreeMap, mem, time::Duration};
 
@@ -6,7 +6,7 @@ use bevy_diagnostic::Diagnostics;
 use bevy_ecs::prelude::*;
 use metrics::gauge;
 
-use super::{TelemetryPlugin as Paths, counts::Recent};
+use super::{counters::RecentCounts, paths};
 use crate::{
     clock::{Clock, Timestamp},
     store::{Link, Store, StoreStatus},
@@ -20,8 +20,8 @@ pub(super) struct LastSample {
     at: Option<Timestamp>,
     writes: u64,
     write_time: Duration,
-    depths: Levels,
-    pool_sizes: Levels,
+    depths: LabelledGauge,
+    pool_sizes: LabelledGauge,
 }
 
 pub(super) fn sample(
@@ -29,7 +29,7 @@ pub(super) fn sample(
     (store, status, link): (Res<Store>, Res<StoreStatus>, Res<Link<Trade>>),
     trading: Trading,
     #[cfg(feature = "matchmaking")] queues: Query<&crate::matchmaking::QueueStatus>,
-    mut recent: ResMut<Recent>,
+    mut recent: ResMut<RecentCounts>,
     mut diagnostics: Diagnostics,
     mut last: Local<LastSample>,
 ) {
@@ -43,6 +43,7 @@ pub(super) fn sample(
         .map_or(INTERVAL, |at| (now - at).max(INTERVAL))
         .as_secs_f64();
 
+    // The coordinator may leave out an empty channel or pool, so each starts from zero.
     let notice = link.notice();
     let channels = trading.channels().iter();
     let depths = channels
@@ -61,42 +62,42 @@ pub(super) fn sample(
     gauge!("wonder_trade_backlog").set(link.backlog() as f64);
     gauge!("wonder_store_up").set(u8::from(*status == StoreStatus::Ready));
 
-    let afresh = Recent {
+    let reset = RecentCounts {
         rule_failures: recent.rule_failures,
-        ..Recent::default()
+        ..RecentCounts::default()
     };
-    let recent = mem::replace(&mut *recent, afresh);
+    let recent = mem::replace(&mut *recent, reset);
     let (writes, write_time) = (store.writes(), store.write_time());
     let commits = writes - mem::replace(&mut last.writes, writes);
-    let committing = write_time - mem::replace(&mut last.write_time, write_time);
+    let commit_time = write_time - mem::replace(&mut last.write_time, write_time);
     for (path, value) in [
-        (Paths::QUEUE_DEPTH, last.depths.total()),
-        (Paths::POOL_SIZE, last.pool_sizes.total()),
+        (paths::QUEUE_DEPTH, last.depths.total()),
+        (paths::POOL_SIZE, last.pool_sizes.total()),
         (
-            Paths::WAIT,
-            recent.waited.as_secs_f64() / f64::from(recent.waits),
+            paths::WAIT,
+            recent.total_wait.as_secs_f64() / f64::from(recent.traded_offers),
         ),
         (
-            Paths::PLAYER_TRADES,
+            paths::PLAYER_TRADES,
             f64::from(recent.player_trades) / seconds,
         ),
-        (Paths::POOL_TRADES, f64::from(recent.pool_trades) / seconds),
-        (Paths::REFUSALS, f64::from(recent.refusals) / seconds),
-        (Paths::LEASE_HOLDER, holder),
-        (Paths::BACKLOG, link.backlog() as f64),
+        (paths::POOL_TRADES, f64::from(recent.pool_trades) / seconds),
+        (paths::REFUSALS, f64::from(recent.refusals) / seconds),
+        (paths::LEASE_HOLDER, holder),
+        (paths::BACKLOG, link.backlog() as f64),
         (
-            Paths::COMMIT_TIME,
-            committing.as_secs_f64() * 1e3 / commits as f64,
+            paths::COMMIT_TIME,
+            commit_time.as_secs_f64() * 1e3 / commits as f64,
         ),
         #[cfg(feature = "matchmaking")]
         (
-            Paths::WAITING_TICKETS,
+            paths::WAITING_TICKETS,
             queues.iter().map(|queue| queue.tickets).sum::<usize>() as f64,
         ),
         #[cfg(feature = "wasm")]
-        (Paths::RULE_FAILURES, recent.rule_failures.into()),
+        (paths::RULE_FAILURES, recent.rule_failures.into()),
     ] {
-        // The mean of nothing is no measurement.
+        // A mean over no events is not a number, and is left out.
         if value.is_finite() {
             diagnostics.add_measurement(&path, || value);
         }
@@ -105,21 +106,22 @@ pub(super) fn sample(
 
 /// One gauge's values, by label.
 #[derive(Default)]
-struct Levels(BTreeMap<String, usize>);
+struct LabelledGauge(BTreeMap<String, usize>);
 
-impl Levels {
-    /// The last value of a label counts. One that is gone is set to zero, as a recorder keeps it.
+impl LabelledGauge {
+    /// If a label comes twice, its last value is used. A label that no longer comes is set to zero,
+    /// because a recorder would go on serving its old value.
     fn set<'a>(
         &mut self,
         name: &'static str,
         key: &'static str,
-        levels: impl Iterator<Item = (impl ToString, &'a usize)>,
+        values: impl Iterator<Item = (impl ToString, &'a usize)>,
     ) {
-        self.0.values_mut().for_each(|level| *level = 0);
+        self.0.values_mut().for_each(|value| *value = 0);
         self.0
-            .extend(levels.map(|(label, level)| (label.to_string(), *level)));
-        for (label, level) in &self.0 {
-            gauge!(name, key => label.clone()).set(*level as f64);
+            .extend(values.map(|(label, value)| (label.to_string(), *value)));
+        for (label, value) in &self.0 {
+            gauge!(name, key => label.clone()).set(*value as f64);
         }
     }
 

@@ -1,22 +1,22 @@
-//! Where a fleet writes down which match has which server.
+//! The storage in which a fleet records which match has which server.
 
 use std::io;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-/// Versioned text, one page for each game server. Calls may block.
+/// Stores one versioned text, called a page, for each game server. Calls may block.
 ///
 /// [`write`](Self::write) alone decides who gets a server, so coordinators that share a book can
 /// share a fleet. Pages are never deleted.
 pub trait LeaseBook: Send + Sync + 'static {
-    /// The page of each server, in the order asked. It is none if it was never written.
+    /// The page of each server, in the order asked. A page that was never written is `None`.
     fn read(&self, servers: &[&str]) -> io::Result<Vec<Option<LeasePage>>>;
 
     /// Stores a page and gives it a version that it never had, in one atomic and durable step.
     ///
-    /// It does so only if the page still has the version `seen`, or is still absent where that is
-    /// none. It returns whether it did.
+    /// It does so only if the page still has the version `seen`, or is still absent if `seen` is
+    /// `None`. It returns whether it stored the page.
     fn write(&self, server: &str, seen: Option<u64>, text: &str) -> io::Result<bool>;
 }
 

@@ -18,24 +18,24 @@ use uuid::Uuid;
 
 use super::{
     Roster, Seat, SharedKey,
-    link::{Answer, Link, Request},
+    desk_protocol::{DeskProtocol, Request, Response},
 };
 use crate::{Clock, Timestamp};
 
 /// How often the listener is polled. A blocking `accept` could not be stopped.
-const POLL: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
-/// Further callers wait in the listener's backlog.
-const MAX_CALLERS: usize = 32;
+/// Further connections wait in the listener's backlog.
+const MAX_CONNECTIONS: usize = 32;
 
 /// Acknowledges rosters for a game server, on a thread of its own, until it is dropped.
 ///
-/// The desk has the last word on who hosts what. Once it is full it refuses any other match,
-/// whatever the coordinators believe. Its methods never wait for the network.
+/// The desk alone decides which matches its server hosts. Once it is full it refuses any other
+/// match, even one that holds a lease. Its methods never wait for the network.
 #[derive(Resource, Debug)]
 pub struct RosterDesk {
     address: SocketAddr,
-    matches: Arc<Matches>,
+    matches: Arc<HostedMatches>,
     stop: Sender<()>,
     thread: Option<JoinHandle<()>>,
 }
@@ -46,16 +46,16 @@ impl RosterDesk {
         let listener = TcpListener::bind(config.address)?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        let matches = Arc::new(Matches {
+        let matches = Arc::new(HostedMatches {
             config,
             hosted: Mutex::default(),
         });
 
         let (stop, stopped) = mpsc::channel();
-        let (link, shared) = (Link::new(key), Arc::clone(&matches));
+        let (protocol, shared) = (DeskProtocol::new(key), Arc::clone(&matches));
         let thread = thread::Builder::new()
             .name("wonder-desk".into())
-            .spawn(move || listen(&listener, &link, &shared, &stopped))?;
+            .spawn(move || listen(&listener, &protocol, &shared, &stopped))?;
         Ok(Self {
             address,
             matches,
@@ -73,7 +73,7 @@ impl RosterDesk {
     /// matchmaker releases it, or when nobody joined it in time.
     pub fn rosters(&self) -> Vec<Roster> {
         self.matches
-            .live()
+            .lock_unexpired()
             .iter()
             .map(|hosted| hosted.roster.clone())
             .collect()
@@ -84,13 +84,13 @@ impl RosterDesk {
     /// From its first admitted player, a match is kept until it is finished or released.
     #[must_use]
     pub fn admit(&self, seat: &Seat) -> bool {
-        let mut matches = self.matches.live();
+        let mut matches = self.matches.lock_unexpired();
         let has_seat =
-            |hosted: &&mut Hosted| hosted.roster.seat(&seat.player).as_ref() == Some(seat);
+            |hosted: &&mut HostedMatch| hosted.roster.seat(&seat.player).as_ref() == Some(seat);
         matches
             .iter_mut()
             .find(has_seat)
-            .map(|hosted| hosted.lapses = None)
+            .map(|hosted| hosted.join_deadline = None)
             .is_some()
     }
 
@@ -107,18 +107,23 @@ impl Drop for RosterDesk {
     }
 }
 
-fn listen(listener: &TcpListener, link: &Link, matches: &Arc<Matches>, stopped: &Receiver<()>) {
-    let mut callers: Vec<JoinHandle<()>> = Vec::new();
-    while stopped.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-        callers.retain(|caller| !caller.is_finished());
-        while callers.len() < MAX_CALLERS
+fn listen(
+    listener: &TcpListener,
+    protocol: &DeskProtocol,
+    matches: &Arc<HostedMatches>,
+    stopped: &Receiver<()>,
+) {
+    let mut connections: Vec<JoinHandle<()>> = Vec::new();
+    while stopped.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        connections.retain(|thread| !thread.is_finished());
+        while connections.len() < MAX_CONNECTIONS
             && let Ok((stream, peer)) = listener.accept()
         {
-            let (link, matches) = (link.clone(), Arc::clone(matches));
-            callers.extend(thread::Builder::new().spawn(move || {
+            let (protocol, matches) = (protocol.clone(), Arc::clone(matches));
+            connections.extend(thread::Builder::new().spawn(move || {
                 // Some systems pass the listener's mode on to the stream.
                 let served = (stream.set_nonblocking(false))
-                    .and_then(|()| link.answer(stream, |request| matches.decide(request)));
+                    .and_then(|()| protocol.serve(stream, |request| matches.respond(request)));
                 if let Err(error) = served {
                     debug!(%peer, %error, "dropped a caller of the roster desk");
                 }
@@ -128,59 +133,65 @@ fn listen(listener: &TcpListener, link: &Link, matches: &Arc<Matches>, stopped: 
 }
 
 #[derive(Debug)]
-struct Matches {
+struct HostedMatches {
     config: DeskConfig,
-    hosted: Mutex<Vec<Hosted>>,
+    hosted: Mutex<Vec<HostedMatch>>,
 }
 
 #[derive(Debug)]
-struct Hosted {
+struct HostedMatch {
     roster: Roster,
-    /// None once a player has joined.
-    lapses: Option<Timestamp>,
+    /// The match is dropped at this time. It is `None` once a player has joined.
+    join_deadline: Option<Timestamp>,
 }
 
-impl Matches {
-    fn decide(&self, request: Request) -> Answer {
+impl HostedMatches {
+    fn respond(&self, request: Request) -> Response {
         match request {
             Request::Host(roster) => self.host(roster),
             Request::Release(match_id) => {
                 self.remove(match_id);
-                Answer::Done
+                Response::Done
             }
         }
     }
 
-    fn host(&self, roster: Roster) -> Answer {
-        let lapses = self.config.clock.now() + self.config.join_window;
-        let mut matches = self.live();
+    /// A repeated roster is accepted again, and gives its players a new join window.
+    fn host(&self, roster: Roster) -> Response {
+        let join_deadline = self.config.clock.now() + self.config.join_window;
+        let mut matches = self.lock_unexpired();
         match matches
             .iter()
             .position(|hosted| hosted.roster.match_id == roster.match_id)
         {
             Some(index) if matches[index].roster == roster => {
-                matches[index].lapses = matches[index].lapses.and(Some(lapses));
+                matches[index].join_deadline =
+                    matches[index].join_deadline.and(Some(join_deadline));
             }
             None if matches.len() < self.config.capacity => {
-                matches.push(Hosted {
+                matches.push(HostedMatch {
                     roster,
-                    lapses: Some(lapses),
+                    join_deadline: Some(join_deadline),
                 });
             }
-            _ => return Answer::Refused,
+            _ => return Response::Refused,
         }
-        Answer::Done
+        Response::Done
     }
 
     fn remove(&self, match_id: Uuid) {
-        self.live()
+        self.lock_unexpired()
             .retain(|hosted| hosted.roster.match_id != match_id);
     }
 
-    fn live(&self) -> MutexGuard<'_, Vec<Hosted>> {
+    fn lock_unexpired(&self) -> MutexGuard<'_, Vec<HostedMatch>> {
         let now = self.config.clock.now();
         let mut matches = self.hosted.lock();
-        matches.retain(|hosted| hosted.lapses.is_none_or(|lapses| now < lapses));
+        matches.retain(|hosted| {
+            hosted
+                .join_deadline
+                .is_none_or(|join_deadline| now < join_deadline)
+        });
         matches
     }
 }

@@ -12,37 +12,39 @@ const SLOTS: usize = 1 << 16;
 /// A source may spend this much of its allowance at once.
 const BURST: Duration = Duration::from_secs(1);
 
-/// Sources that hash to one slot share an allowance. Nothing is evicted, so a flood of forged
-/// sources cannot reset a limit, and the hash is keyed, so it cannot aim at one player's slot.
-pub(super) struct Limiter {
-    /// For each slot, the time at which its allowance is whole again.
-    repaid_at: Box<[Duration]>,
-    cost: Duration,
+/// A token bucket for each slot of a hash table. Sources that hash to one slot share its allowance.
+///
+/// Nothing is evicted, so a flood of forged sources cannot reset a limit. The hash has a random key,
+/// so an attacker cannot choose sources that share one player's slot.
+pub(super) struct RateLimiter {
+    /// For each slot, the time at which its allowance is full again.
+    refilled_at: Box<[Duration]>,
+    time_per_probe: Duration,
     hasher: RandomState,
 }
 
-impl Limiter {
+impl RateLimiter {
     pub(super) fn new(per_second: NonZeroU32) -> Self {
         Self {
-            repaid_at: vec![Duration::ZERO; SLOTS].into(),
-            cost: Duration::from_secs(1) / per_second.get(),
+            refilled_at: vec![Duration::ZERO; SLOTS].into(),
+            time_per_probe: Duration::from_secs(1) / per_second.get(),
             hasher: RandomState::new(),
         }
     }
 
     pub(super) fn allows(&mut self, source: IpAddr, now: Duration) -> bool {
-        let slot = self.hasher.hash_one(subscriber(source)) as usize % SLOTS;
-        let repaid_at = self.repaid_at[slot].max(now) + self.cost;
-        let allowed = repaid_at <= now + BURST;
+        let slot = self.hasher.hash_one(source_network(source)) as usize % SLOTS;
+        let refilled_at = self.refilled_at[slot].max(now) + self.time_per_probe;
+        let allowed = refilled_at <= now + BURST;
         if allowed {
-            self.repaid_at[slot] = repaid_at;
+            self.refilled_at[slot] = refilled_at;
         }
         allowed
     }
 }
 
-/// One IPv6 subscriber has a whole /64 to send from.
-fn subscriber(source: IpAddr) -> IpAddr {
+/// An IPv6 address counts as its /64 network, because one subscriber can send from all of it.
+fn source_network(source: IpAddr) -> IpAddr {
     match source.to_canonical() {
         IpAddr::V6(address) => IpAddr::V6((address.to_bits() >> 64 << 64).into()),
         address => address,
@@ -53,11 +55,11 @@ fn subscriber(source: IpAddr) -> IpAddr {
 mod tests {
     use super::*;
 
-    fn ten_a_second() -> Limiter {
-        Limiter::new(NonZeroU32::new(10).unwrap())
+    fn ten_a_second() -> RateLimiter {
+        RateLimiter::new(NonZeroU32::new(10).unwrap())
     }
 
-    fn allowed(limiter: &mut Limiter, source: &str, millis: u64) -> usize {
+    fn allowed(limiter: &mut RateLimiter, source: &str, millis: u64) -> usize {
         let (source, now) = (source.parse().unwrap(), Duration::from_millis(millis));
         (0..100).filter(|_| limiter.allows(source, now)).count()
     }

@@ -1,5 +1,5 @@
-//! Finds out what a claimed result was. The claim names only its ticket, and may come long after a
-//! restart, so the store is asked.
+//! Looks up the hidden results that players have claimed. A claim's event names only its ticket,
+//! and the trade may be older than this process, so the result is read from the store.
 
 use std::mem;
 
@@ -11,27 +11,27 @@ use crate::{
     trade::{ClaimTicketId, Outcome, records::HISTORY},
 };
 
-/// Claims that come while this many wait for the store go unannounced.
+/// While this many claims wait for the store, further ones are not announced.
 const MAX_WAITING: usize = 50_000;
 
 /// A ticket or its outcome, and whether this node is the one that committed the claim.
 type Claim<T> = (T, bool);
 
 #[derive(Default)]
-pub(super) struct Reveals {
+pub(super) struct ClaimedResults {
     waiting: Vec<Claim<ClaimTicketId>>,
     in_flight: Option<Pending<Result<Vec<Claim<Outcome>>, StoreError>>>,
 }
 
-impl Reveals {
-    pub fn ask(&mut self, ticket: ClaimTicketId, committed_here: bool) {
+impl ClaimedResults {
+    pub fn look_up(&mut self, ticket: ClaimTicketId, committed_here: bool) {
         if self.waiting.len() < MAX_WAITING {
             self.waiting.push((ticket, committed_here));
         }
     }
 
-    /// The results that were hidden until now.
-    pub fn exchange(&mut self, store: &Store) -> Vec<Claim<Outcome>> {
+    /// Returns the hidden results that the last lookup found, and starts the next lookup.
+    pub fn poll(&mut self, store: &Store) -> Vec<Claim<Outcome>> {
         let answer = Pending::poll(&mut self.in_flight).unwrap_or(Ok(Vec::new()));
         if self.in_flight.is_none() && !self.waiting.is_empty() {
             let claims = mem::take(&mut self.waiting);
@@ -40,8 +40,9 @@ impl Reveals {
                 let rows = session.read(|tx| tx.get(&HISTORY, tickets))?;
                 let hidden = rows.into_iter().map(|row| row.value).filter(|it| it.hidden);
                 let mut hidden: HashMap<_, _> = hidden.map(|it| (it.ticket, it)).collect();
-                let reveal = |(ticket, here)| Some((hidden.remove(&ticket)?, here));
-                Ok(claims.into_iter().filter_map(reveal).collect())
+                let with_outcome =
+                    |(ticket, committed_here)| Some((hidden.remove(&ticket)?, committed_here));
+                Ok(claims.into_iter().filter_map(with_outcome).collect())
             }));
         }
         answer

@@ -1,4 +1,4 @@
-//! Counts what happens, as it happens.
+//! Counts trading's events, for the metrics and for the next sample of the diagnostics.
 
 use std::time::Duration;
 
@@ -12,38 +12,41 @@ use crate::{
 
 /// What has happened since the last sample.
 #[derive(Resource, Default)]
-pub(super) struct Recent {
+pub(super) struct RecentCounts {
     pub player_trades: u32,
     pub pool_trades: u32,
-    pub waited: Duration,
-    pub waits: u32,
+    pub total_wait: Duration,
+    pub traded_offers: u32,
     pub refusals: u32,
-    /// This one runs on from sample to sample.
+    /// Counted since the node started. A sample does not reset it.
     pub rule_failures: u32,
 }
 
 #[cfg(feature = "wasm")]
-pub(super) fn count_rule_failure(_: On<crate::rules::RuleFailed>, mut recent: ResMut<Recent>) {
+pub(super) fn count_rule_failure(
+    _: On<crate::rules::RuleFailed>,
+    mut recent: ResMut<RecentCounts>,
+) {
     recent.rule_failures += 1;
 }
 
 /// Only the node that committed an event counts it as a metric, so a cluster's counters add up.
-pub(super) fn count(
+pub(super) fn count_trade_events(
     mut recorded: MessageReader<TradeRecorded>,
     mut refused: MessageReader<TradeRefused>,
-    mut recent: ResMut<Recent>,
+    mut recent: ResMut<RecentCounts>,
     link: Res<Link<Trade>>,
     trading: Trading,
 ) {
-    // No player may mint a label.
+    // A channel that the config lacks gets the empty label, so that players cannot create series.
     let label = |id: &ChannelId| match trading.channel(Some(id)) {
         Some(_) => id.as_str().to_owned(),
         None => String::new(),
     };
     for TradeRecorded { number, event, .. } in recorded.read() {
-        let here = link.committed(*number);
+        let committed_here = link.committed(*number);
         let outcome = match event {
-            TradeEvent::Queued(offer) if here => {
+            TradeEvent::Queued(offer) if committed_here => {
                 counter!("wonder_trade_offers_total", "channel" => label(&offer.channel))
                     .increment(1);
                 continue;
@@ -59,27 +62,27 @@ pub(super) fn count(
         };
         let code = outcome.cause.code();
         if !outcome.cause.is_trade() {
-            if here {
+            if committed_here {
                 counter!("wonder_trade_returns_total", &labels("cause", code)).increment(1);
             }
             continue;
         }
 
         let wait = outcome.decided_at - outcome.queued_at;
-        recent.waited = recent.waited.saturating_add(wait);
-        recent.waits += 1;
-        let (matches, tally) = match &outcome.cause {
-            // Each side has an event, and the two are one match.
+        recent.total_wait = recent.total_wait.saturating_add(wait);
+        recent.traded_offers += 1;
+        let (counts_as_trade, trades) = match &outcome.cause {
+            // Each of the two players has an event, and only one of them counts as the trade.
             Cause::PlayerTrade { partner } => {
                 (outcome.player < *partner, &mut recent.player_trades)
             }
             _ => (true, &mut recent.pool_trades),
         };
-        *tally += u32::from(matches);
-        if here {
+        *trades += u32::from(counts_as_trade);
+        if committed_here {
             let labels = labels("kind", code);
             histogram!("wonder_trade_wait_seconds", &labels).record(wait);
-            counter!("wonder_trade_matches_total", &labels).increment(matches.into());
+            counter!("wonder_trade_matches_total", &labels).increment(counts_as_trade.into());
         }
     }
     for refused in refused.read() {

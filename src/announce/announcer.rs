@@ -1,0 +1,229 @@
+//! Reads the committed trade events, and announces those that the rules ask for.
+
+use std::sync::Arc;
+
+use bevy_ecs::{message::MessageCursor, prelude::*};
+use tracing::warn;
+
+#[cfg(feature = "discord")]
+use super::discord::Outbox;
+use super::{
+    announcement::{Announcement, Topic},
+    claimed_results::ClaimedResults,
+    file::Announcements,
+    rule::Rule,
+    statistics::PeriodCounts,
+    template::Template,
+};
+use crate::{
+    clock::{Alarm, Clock},
+    notify::notify,
+    player::PlayerId,
+    pokemon::{Pokemon, Species},
+    store::Link,
+    text::Printable,
+    trade::{
+        Channel, ChannelId, Channels, Delivery, Outcome, Rulebook, Trade, TradeEvent, TradeRecorded,
+    },
+};
+
+/// The game's way to find the name that a player is shown by.
+pub(super) type FindName = dyn Fn(&World, &PlayerId) -> Option<String> + Send + Sync;
+
+/// What announcing keeps from one tick to the next.
+#[derive(Resource)]
+pub(super) struct Announcer {
+    find_name: Arc<FindName>,
+    events: MessageCursor<TradeRecorded>,
+    claimed_results: ClaimedResults,
+    counts: PeriodCounts,
+}
+
+impl Announcer {
+    pub fn new(find_name: Arc<FindName>) -> Self {
+        Self {
+            find_name,
+            events: MessageCursor::default(),
+            claimed_results: ClaimedResults::default(),
+            counts: PeriodCounts::default(),
+        }
+    }
+}
+
+/// This system takes the whole world because the game's [`FindName`] may read any of it.
+pub(super) fn announce(world: &mut World) {
+    let (chat, period_end) = world.resource_scope(|world, mut announcer: Mut<Announcer>| {
+        let writer = AnnouncementWriter::new(world, announcer.find_name.clone());
+        let chat = writer.map(|mut writer| {
+            writer.announce_statistics(&mut announcer.counts);
+            writer.announce_events(&mut announcer);
+            writer.chat
+        });
+        (chat.unwrap_or_default(), announcer.counts.period_end)
+    });
+    if let Some(period_end) = period_end {
+        world.resource_mut::<Alarm>().set(period_end);
+    }
+    for announcement in chat {
+        notify(world, announcement);
+    }
+}
+
+/// Writes one tick's announcements.
+///
+/// Every node writes the lines for its own chat. Only one node in the cluster may post a line to
+/// Discord, and the methods' `to_discord` says whether that is this node.
+struct AnnouncementWriter<'w> {
+    world: &'w World,
+    config: &'w Announcements,
+    channels: &'w Channels,
+    species: &'w Species,
+    find_name: Arc<FindName>,
+    chat: Vec<Announcement>,
+}
+
+impl<'w> AnnouncementWriter<'w> {
+    /// Returns `None` until every config has loaded. Logs the warnings of a config that has changed.
+    fn new(world: &'w World, find_name: Arc<FindName>) -> Option<Self> {
+        let config = world.get_resource_ref::<Announcements>()?;
+        let channels = world.get_resource_ref::<Channels>()?;
+        let species = world.get_resource_ref::<Species>()?;
+        if config.is_changed() || channels.is_changed() || species.is_changed() {
+            for warning in config.warnings(&channels, &species) {
+                warn!("in the announcements, {}", Printable(&warning.message));
+            }
+        }
+        Some(Self {
+            world,
+            config: config.into_inner(),
+            channels: channels.into_inner(),
+            species: species.into_inner(),
+            find_name,
+            chat: Vec::new(),
+        })
+    }
+
+    fn announce_statistics(&mut self, counts: &mut PeriodCounts) {
+        let link = self.world.resource::<Link<Trade>>();
+        let now = self.world.resource::<Clock>().now();
+        if let Some(counts) = counts.take_if_ended(now)
+            && let Some(statistics) = &self.config.statistics
+        {
+            let waiting = link.notice().depths.values().sum();
+            let texts = (&statistics.chat, &statistics.discord);
+            let value = |placeholder: &str| counts.value(placeholder, waiting);
+            self.write(Topic::Statistics, texts, value, link.is_leading());
+        }
+    }
+
+    fn announce_events(&mut self, announcer: &mut Announcer) {
+        let (world, config) = (self.world, self.config);
+        let link = world.resource::<Link<Trade>>();
+        let now = world.resource::<Clock>().now();
+
+        // The coordinator's config decides which results are hidden. While this node has another
+        // config, it must assume that any of them is.
+        let has_coordinators_config = Rulebook::of(world)
+            .is_some_and(|rules| link.notice().config.as_ref() == Some(&rules.fingerprint));
+        // Most servers hide nothing, and so need not look up what a claim delivered.
+        let looks_up_claims = !config.on_result.is_empty()
+            && (!has_coordinators_config || self.channels.channels.iter().any(hides_results));
+
+        for TradeRecorded { number, event, .. } in announcer.events.read(world.resource()) {
+            let committed_here = link.committed(*number);
+            if let Some(statistics) = &config.statistics {
+                announcer.counts.count(event, now, statistics);
+            }
+            match event {
+                TradeEvent::Queued(offer) => {
+                    let (player, channel) = (&offer.player, &offer.channel);
+                    // One player's offer is the next player's result, so it is hidden if results are.
+                    let may_show_pokemon = has_coordinators_config
+                        && self.channel(channel).is_some_and(|it| !hides_results(it));
+                    let pokemon = may_show_pokemon.then_some(&*offer.pokemon);
+                    let topic = |player, channel| Topic::Submit { player, channel };
+                    let rules = &config.on_submit;
+                    self.apply_first_rule(rules, topic, player, channel, pokemon, committed_here);
+                }
+                TradeEvent::Ready(outcome) if outcome.cause.is_trade() && !outcome.hidden => {
+                    self.announce_result(outcome, committed_here);
+                }
+                TradeEvent::Claimed { ticket, .. } if looks_up_claims => {
+                    announcer.claimed_results.look_up(*ticket, committed_here);
+                }
+                _ => {}
+            }
+        }
+        for (outcome, committed_here) in announcer.claimed_results.poll(world.resource()) {
+            self.announce_result(&outcome, committed_here);
+        }
+    }
+
+    fn announce_result(&mut self, outcome: &Outcome, to_discord: bool) {
+        self.apply_first_rule(
+            &self.config.on_result,
+            |player, channel| Topic::Result { player, channel },
+            &outcome.player,
+            &outcome.channel,
+            Some(&outcome.received),
+            to_discord,
+        );
+    }
+
+    /// Writes the texts of the first rule that fits. `pokemon` is `None` if it must stay hidden.
+    fn apply_first_rule(
+        &mut self,
+        rules: &[Rule],
+        topic: fn(PlayerId, ChannelId) -> Topic,
+        player: &PlayerId,
+        channel: &ChannelId,
+        pokemon: Option<&Pokemon>,
+        to_discord: bool,
+    ) {
+        let traits = pokemon.map(|pokemon| self.species.traits(pokemon));
+        let Some(rule) = rules
+            .iter()
+            .find(|rule| rule.fits(channel, traits.as_ref()))
+        else {
+            return;
+        };
+        let name = (self.find_name)(self.world, player);
+        let title = self.channel(channel).map(Channel::title);
+        let value = |placeholder: &str| match (placeholder, pokemon) {
+            ("player", _) => Printable(name.as_deref().unwrap_or(player.as_str())).to_string(),
+            ("channel", _) => Printable(title.unwrap_or(channel.as_str())).to_string(),
+            ("species", Some(pokemon)) => Printable(&pokemon.species).to_string(),
+            ("level", Some(pokemon)) => pokemon.level.to_string(),
+            _ => pokemon.map(Pokemon::to_string).unwrap_or_default(),
+        };
+        let topic = topic(player.clone(), channel.clone());
+        self.write(topic, (&rule.chat, &rule.discord), value, to_discord);
+    }
+
+    fn write(
+        &mut self,
+        topic: Topic,
+        (chat, discord): (&Option<Template>, &Option<Template>),
+        value: impl Fn(&str) -> String,
+        to_discord: bool,
+    ) {
+        if let Some(text) = chat.as_ref().map(|chat| chat.fill(&value)) {
+            self.chat.push(Announcement { text, topic });
+        }
+        if let Some(_template) = discord.as_ref().filter(|_| to_discord) {
+            #[cfg(feature = "discord")]
+            self.world.resource::<Outbox>().post(_template, value);
+        }
+    }
+
+    fn channel(&self, id: &ChannelId) -> Option<&'w Channel> {
+        self.channels
+            .channels
+            .iter()
+            .find(|channel| channel.id == *id)
+    }
+}
+
+fn hides_results(channel: &Channel) -> bool {
+    channel.delivery == Delivery::OnClaim
+}

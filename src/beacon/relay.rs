@@ -1,0 +1,9 @@
+//! The id of a relay.
+
+use crate::text::text_id;
+
+text_id! {
+    /// A relay that carries players' traffic to regions. It is kept in lower case.
+    RelayId,
+    |id: &str| id.trim().to_lowercase()
+}
