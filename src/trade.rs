@@ -50,7 +50,7 @@ pub use self::{
     },
     refusal::Refusal,
     request::{TradeAction, TradeRequest},
-    rollback::{SaveMark, WriteOff},
+    rollback::{AcceptedRollback, SaveMark, WriteOff},
     storage::{Held, PokemonStorage, PutError, Slot, TradeStoragePlugin},
     ticket::{ClaimTicketId, Tickets},
 };

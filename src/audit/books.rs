@@ -12,7 +12,7 @@ use crate::{
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
     store::{Logged, StoreError, Table, Transaction},
-    trade::{Cause, ClaimTicketId, Outcome, TradeEvent, records::Live},
+    trade::{Cause, ClaimTicketId, Outcome, TradeEvent, WriteOff, records::Live},
 };
 
 /// The checkpoint: the books as they stood after the last pruned event.
@@ -172,17 +172,21 @@ impl Books {
             }
             TradeEvent::WrittenOff(off) => {
                 off.voided.iter().for_each(|&ticket| self.end(ticket));
-                for (pokemon, change) in [(&off.copied, 1), (&off.lost, -1)] {
-                    for id in pokemon {
-                        let trace = self.trace(id, Place::Save(off.player.clone()));
-                        trace.copies = trace.copies.saturating_add_signed(change);
-                    }
-                }
+                self.allow_copies_and_losses(off);
                 if off.accepted.is_none() {
                     self.mark.removed.insert(off.player.clone());
                 }
             }
             _ => {}
+        }
+    }
+
+    pub fn allow_copies_and_losses(&mut self, write_off: &WriteOff) {
+        for (pokemon, change) in [(&write_off.copied, 1), (&write_off.lost, -1)] {
+            for id in pokemon {
+                let trace = self.trace(id, Place::Save(write_off.player.clone()));
+                trace.copies = trace.copies.saturating_add_signed(change);
+            }
         }
     }
 

@@ -15,8 +15,8 @@ use crate::{
     pokemon::PokemonId,
     store::{Record, StoreError, Transaction},
     trade::{
-        ClaimTicketId,
-        records::{HISTORY, LIVE, POOLED},
+        ClaimTicketId, Dossier,
+        records::{ACCEPTED, HISTORY, LIVE, POOLED},
     },
 };
 
@@ -177,6 +177,7 @@ impl Census {
 
     pub fn finish(mut self, tx: &mut Transaction) -> Result<Report> {
         self.count_unsubmitted(tx)?;
+        self.allow_accepted_rollbacks(tx)?;
         self.count_unlisted();
 
         let Books {
@@ -220,6 +221,22 @@ impl Census {
                 .is_err()
             {
                 self.hold(offer, place);
+            }
+        }
+        Ok(())
+    }
+
+    /// An accepted rollback is written off at its player's next login. It is no finding meanwhile.
+    fn allow_accepted_rollbacks(&mut self, tx: &mut Transaction) -> Result<()> {
+        for accepted in tx.all(&ACCEPTED)? {
+            let player = &accepted.save.player;
+            if let Some(&revision) = self.revisions.get(player)
+                && let Some(write_off) = Dossier::read(tx, player)?.accepted_write_off(revision)
+            {
+                self.books.allow_copies_and_losses(&write_off);
+                for ticket in &write_off.voided {
+                    self.unlisted.remove(ticket);
+                }
             }
         }
         Ok(())

@@ -38,6 +38,9 @@ impl Lookup {
                 [] => vec![phrase!("admin.none")],
                 write_offs => {
                     let mut lines = abridged(write_offs.iter().flat_map(write_off));
+                    if lines.len() > MAX_LINES {
+                        lines.push(phrase!("admin.full_list"));
+                    }
                     lines.push(phrase!("admin.confirm"));
                     lines
                 }
@@ -122,5 +125,11 @@ fn write_off(write_off: &WriteOff) -> impl Iterator<Item = Phrase> {
     );
     let copied = copied.iter().map(|id| phrase!("admin.copied", id = id));
     let lost = lost.iter().map(|id| phrase!("admin.lost", id = id));
-    [summary].into_iter().chain(copied).chain(lost)
+    let voided = write_off.assumed_in_save();
+    let voided = voided.map(|id| phrase!("admin.voided", id = id));
+    [summary]
+        .into_iter()
+        .chain(copied)
+        .chain(lost)
+        .chain(voided)
 }

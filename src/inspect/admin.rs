@@ -41,7 +41,8 @@ pub(crate) fn dry_run(
         AdminAction::RemovePlayer(player) => vec![Dossier::read(tx, player)?.removal()],
         AdminAction::AcceptRollback(player) => {
             let dossiers = Dossier::read_rolled_back(tx, player.as_ref())?;
-            dossiers.iter().filter_map(Dossier::rollback).collect()
+            let accepted = dossiers.iter().filter_map(Dossier::accept_rollback);
+            accepted.map(|(_, write_off)| write_off).collect()
         }
         _ => Vec::new(),
     })

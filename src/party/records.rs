@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
-    store::{NodeId, Table},
+    store::{NodeId, StoreError, Table, Transaction},
     trade::Tickets,
 };
 
@@ -18,6 +18,15 @@ pub(super) const STAMPS: Table<Stamp> = Table::new("party.saves");
 
 /// Each Pokemon that the game has created or destroyed, written with the save that first shows it.
 pub(crate) const LEDGER: Table<(PlayerId, LedgerEntry)> = Table::new("party.ledger");
+
+/// The revision of the tickets in a player's save, if they have a save here.
+pub(crate) fn saved_revision(
+    tx: &mut Transaction,
+    player: &PlayerId,
+) -> Result<Option<u64>, StoreError> {
+    let save = tx.get(&SAVES, [player])?.pop();
+    Ok(save.map(|row| row.value.tickets.revision()))
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Save {

@@ -4,6 +4,7 @@ mod bundled;
 mod census;
 mod ending;
 mod game;
+mod operator;
 mod server;
 mod step;
 
@@ -30,9 +31,10 @@ const STARTERS: [&str; 4] = ["pidgey", "eevee", "mewtwo", "magikarp"];
 /// Runs the real plugin on several Apps, and checks after every write that each Pokemon exists once.
 ///
 /// The store and the game's saves fail before a commit, after it with the reply lost, and late.
-/// Nodes are killed and paused, requests repeat, configs reload, clocks jump, admins act, and
-/// players move between nodes, at times leaving a ghost behind. Then the faults stop, and every
-/// ticket must finish. The same seed gives the same run.
+/// Nodes are killed, paused and shut down, requests repeat, configs reload, clocks jump and admins
+/// act. Players move between nodes, and old copies of their saves stay on other nodes. An operator
+/// follows all the advice of the `wonder` tool. Then the faults stop, and every ticket must finish.
+/// The same seed gives the same run.
 ///
 /// ```
 /// use bevy_wonder::testing::Simulation;

@@ -52,11 +52,15 @@ pub enum AdminAction {
     Pause(ChannelId),
     /// Ends a pause.
     Resume(ChannelId),
-    /// Destroys the entries and results of a player whose save was deleted.
+    /// Destroys the entries and results of a player whose save was deleted. It is refused while
+    /// the bundled game layer has a save of theirs.
     RemovePlayer(PlayerId),
     /// Makes every node read its config again.
     Reload,
     /// Lets one player, or all, trade from the rolled-back save that they were last seen with.
+    ///
+    /// Later tickets are voided only once the game has written that save again. If a current save
+    /// is loaded instead, nothing is lost.
     AcceptRollback(Option<PlayerId>),
 }
 

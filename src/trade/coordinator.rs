@@ -13,6 +13,7 @@ mod pool;
 mod queue;
 mod review;
 mod seeding;
+mod write_off;
 
 use std::{collections::BTreeSet, sync::Arc};
 

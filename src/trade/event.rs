@@ -9,7 +9,7 @@ use super::{
     channel::{ChannelId, PoolId},
     custom_rules::Offered,
     refusal::Refusal,
-    rollback::{SaveMark, WriteOff},
+    rollback::{AcceptedRollback, SaveMark, WriteOff},
     ticket::ClaimTicketId,
 };
 use crate::{
@@ -85,7 +85,9 @@ pub enum TradeEvent {
     RolledBack(SaveMark),
     /// That player was loaded from a current save again.
     SaveRestored(PlayerId),
-    /// An admin accepted a rolled-back save, or removed a player.
+    /// An admin accepted a rolled-back save. Nothing is written off until the game has saved it.
+    RollbackAccepted(AcceptedRollback),
+    /// An accepted save was saved again, or an admin removed a player.
     WrittenOff(WriteOff),
     /// An admin's action ended. The events that it caused come just before.
     Administered(Arc<AdminReport>),
@@ -103,6 +105,7 @@ impl TradeEvent {
             | Self::RolledBack(SaveMark { player, .. })
             | Self::SaveRestored(player)
             | Self::WrittenOff(WriteOff { player, .. }) => Some(player),
+            Self::RollbackAccepted(accepted) => Some(&accepted.save.player),
             Self::PoolFilled { .. }
             | Self::PoolItemRemoved { .. }
             | Self::Paused { .. }

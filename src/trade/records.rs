@@ -8,7 +8,7 @@ use super::{
     admin::AdminReport,
     channel::{ChannelId, PoolId},
     event::{Cause, Offer, Outcome, TradeEvent},
-    rollback::{SaveMark, WriteOff},
+    rollback::{AcceptedRollback, SaveMark, WriteOff},
     ticket::{ClaimTicketId, Ticket},
 };
 use crate::{
@@ -40,7 +40,9 @@ pub(crate) const COOLDOWNS: Table<CooldownRecord> =
 pub(crate) const REVISIONS: Table<()> = Table::new("trade.revisions");
 /// By player: the rolled-back save that they were last seen with.
 pub(crate) const ROLLBACKS: Table<SaveMark> = Table::new("trade.rollbacks");
-/// By player: the last rollback that an admin accepted.
+/// By player: the rollback that an admin accepted, until it is written off.
+pub(crate) const ACCEPTED: Table<AcceptedRollback> = Table::new("trade.accepted");
+/// By player: a rollback that release 0.1 accepted and wrote off at once. These are only read.
 pub(crate) const PARDONS: Table<Pardon> = Table::new("trade.pardons");
 
 /// By request id.
@@ -192,6 +194,10 @@ pub(crate) fn project(event: &TradeEvent, changes: &mut Changes) {
         TradeEvent::Paused { channel, .. } => changes.clear(&PAUSED, channel),
         TradeEvent::RolledBack(save) => changes.put(&ROLLBACKS, &save.player, save),
         TradeEvent::SaveRestored(player) => changes.clear(&ROLLBACKS, player),
+        TradeEvent::RollbackAccepted(accepted) => {
+            changes.clear(&ROLLBACKS, &accepted.save.player);
+            changes.put(&ACCEPTED, &accepted.save.player, accepted);
+        }
         TradeEvent::WrittenOff(write_off) => void(write_off, changes),
         TradeEvent::Administered(report) => {
             changes.insert(&ADMIN_REPORTS, report.request.id, 0, &**report);
@@ -250,11 +256,10 @@ fn void(write_off: &WriteOff, changes: &mut Changes) {
         changes.delete(&LIVE, ticket, READY);
     }
     changes.clear(&ROLLBACKS, &write_off.player);
+    changes.clear(&ACCEPTED, &write_off.player);
     match write_off.accepted {
-        Some(revision) => {
-            let highest = write_off.highest;
-            changes.put(&PARDONS, &write_off.player, &Pardon { revision, highest });
-        }
+        // From here, a save that holds a voided ticket counts as rolled back.
+        Some(_) => changes.raise(&REVISIONS, &write_off.player, write_off.new_revision(), &()),
         // A new player of the same name starts from revision 0, which is no rollback.
         None => changes.clear(&REVISIONS, &write_off.player),
     }

@@ -9,6 +9,7 @@ use super::{
     stream::{Report, Request},
 };
 use crate::{
+    party::records::saved_revision,
     player::PlayerId,
     store::{StoreError, Transaction},
 };
@@ -20,6 +21,8 @@ pub(crate) struct Intake {
     pub reports: Vec<Report>,
     /// The saves that desks have seen, in order: a rolled-back one, or `None` for a current one.
     pub sightings: Vec<(PlayerId, Option<SaveMark>)>,
+    /// The records of players whose accepted saves were written, each with its save's revision.
+    pub accepted_saves: Vec<(Dossier, u64)>,
     /// Each with the records of the players whom it would write off.
     pub admin: Vec<(AdminRequest, Vec<Dossier>)>,
 }
@@ -29,8 +32,13 @@ pub(super) fn screen(tx: &mut Transaction, requests: Vec<Request>) -> Result<Int
     for request in requests {
         match request {
             Request::Report(report) => intake.reports.push(report),
+            Request::RolledBack(save) if has_current_save(tx, &save.player)? => {}
             Request::RolledBack(save) => intake.sightings.push((save.player.clone(), Some(save))),
             Request::SaveRestored(player) => intake.sightings.push((player, None)),
+            Request::AcceptedSaveWritten(player, revision) => {
+                let dossier = Dossier::read(tx, &player)?;
+                intake.accepted_saves.push((dossier, revision));
+            }
             Request::Admin(request) => {
                 let repeated = intake.admin.iter().any(|(other, _)| other.id == request.id);
                 if !repeated && tx.get(&ADMIN_REPORTS, [request.id])?.is_empty() {
@@ -42,6 +50,13 @@ pub(super) fn screen(tx: &mut Transaction, requests: Vec<Request>) -> Result<Int
     }
     screen_reports(tx, &mut intake.reports)?;
     Ok(intake)
+}
+
+/// Whether the bundled game layer's save is current, so that an older one can only be a copy.
+fn has_current_save(tx: &mut Transaction, player: &PlayerId) -> Result<bool, StoreError> {
+    let highest = tx.get(&REVISIONS, [player])?.pop();
+    let highest = highest.map_or(0, |row| row.version);
+    Ok(saved_revision(tx, player)?.is_some_and(|revision| revision >= highest))
 }
 
 fn screen_reports(tx: &mut Transaction, reports: &mut [Report]) -> Result<(), StoreError> {

@@ -14,10 +14,10 @@ use super::{
     channel::{ChannelId, PoolId},
     event::{Offer, TradeEvent},
     records::{
-        self, COOLDOWNS, CooldownRecord, HISTORY, LIVE, Live, PARDONS, PAUSED, POOLED, Pardon,
-        Pooled, REVISIONS, ROLLBACKS, SEEDED,
+        self, ACCEPTED, COOLDOWNS, CooldownRecord, HISTORY, LIVE, Live, PARDONS, PAUSED, POOLED,
+        Pardon, Pooled, REVISIONS, ROLLBACKS, SEEDED,
     },
-    rollback::SaveMark,
+    rollback::{AcceptedRollback, SaveMark},
     screen::{self, Intake},
     ticket::{ClaimTicketId, Ticket},
 };
@@ -37,6 +37,8 @@ pub(crate) enum Request {
     Report(Report),
     RolledBack(SaveMark),
     SaveRestored(PlayerId),
+    /// The game has durably written the save that an admin accepted, with this revision.
+    AcceptedSaveWritten(PlayerId, u64),
     Admin(AdminRequest),
 }
 
@@ -97,6 +99,7 @@ pub(crate) struct Answer {
     pub cooldowns: Vec<CooldownRecord>,
     pub highest_revision: u64,
     pub rollback: Option<SaveMark>,
+    pub accepted: Option<AcceptedRollback>,
     pub pardon: Option<Pardon>,
     /// Whether the coordinator has requests still to read, any of which may change all this.
     pub unsettled: bool,
@@ -165,6 +168,8 @@ impl Stream for Trade {
         let revisions: HashMap<_, _> = revisions.map(|row| (row.key, row.version)).collect();
         let rollbacks = tx.get(&ROLLBACKS, players())?.into_iter();
         let rollbacks: HashMap<_, _> = rollbacks.map(|row| (row.key, row.value)).collect();
+        let accepted = tx.get(&ACCEPTED, players())?.into_iter();
+        let accepted: HashMap<_, _> = accepted.map(|row| (row.key, row.value)).collect();
         let pardons = tx.get(&PARDONS, players())?.into_iter();
         let pardons: HashMap<_, _> = pardons.map(|row| (row.key, row.value)).collect();
 
@@ -182,6 +187,7 @@ impl Stream for Trade {
             cooldowns: cooldowns.get(&save.player).cloned().unwrap_or_default(),
             highest_revision: revisions.get(save.player.as_str()).copied().unwrap_or(0),
             rollback: rollbacks.get(save.player.as_str()).cloned(),
+            accepted: accepted.get(save.player.as_str()).cloned(),
             pardon: pardons.get(save.player.as_str()).copied(),
             unsettled,
         };

@@ -12,6 +12,7 @@ mod mistakes;
 mod own_game;
 mod pools;
 mod reloading;
+mod rollbacks;
 mod saves;
 mod submitting;
 mod table;

@@ -3,6 +3,8 @@
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_wonder::{
+    audit::{self, SavedHoldings},
+    inspect::Inspector,
     prelude::*,
     testing::{TestBed, settle},
     trade::{AdminAction, SaveRejected, TradeEvent, TraderStatus},
@@ -235,6 +237,80 @@ fn an_accepted_rollback_names_what_it_copied_and_lost() {
     assert!(table.queued().is_empty());
     table.send(TradeRequest::submit(ash, 1.into()));
     assert_eq!(table.queued(), ["pidgey"]);
+}
+
+#[test]
+fn a_copy_that_another_node_has_outrun_is_no_rollback() {
+    let mut lead = table(&main_with(""));
+    let mut worker = table_on(&lead.bed().clone().with_role(Role::Worker), &main_with(""));
+    let rejected = worker.record::<SaveRejected>();
+    load(&mut worker, "ash", starter(1, "pidgey"));
+    let ash = offer(&mut lead, "ash", 1, "pidgey");
+    lead.leave(ash);
+    settle(&mut [&mut lead, &mut worker]);
+    assert_eq!(rejected.take().len(), 1, "the game is told to load again");
+    assert!(lead.administer(AdminAction::AcceptRollback(None)).is_err());
+}
+
+/// Ash has offered his pidgey, and was last seen with the save from before. Gives his current save.
+fn seen_with_an_old_save(table: &mut Table) -> Save {
+    let ash = offer(table, "ash", 1, "pidgey");
+    let current = snapshot(table, ash);
+    load(table, "ash", starter(1, "pidgey"));
+    table.leave(ash);
+    current
+}
+
+#[test]
+fn an_accepted_rollback_costs_nothing_if_a_current_save_turns_up() {
+    let mut table = table(&main_with(""));
+    let current = seen_with_an_old_save(&mut table);
+    table.administer(AdminAction::AcceptRollback(None)).unwrap();
+
+    // The old copy is loaded once more, but the game has a newer save and does not write it.
+    table.init_resource::<Held>();
+    load(&mut table, "ash", starter(1, "pidgey"));
+    assert_eq!(take_receipts(&mut table).len(), 1);
+    table.world_mut().remove_resource::<Held>();
+
+    let ash = load(&mut table, "ash", current);
+    assert_eq!(bag(&table, ash), ["pidgey"]);
+}
+
+#[test]
+fn a_dry_run_names_the_pokemon_of_every_ticket_that_would_be_voided() {
+    let mut table = table(&main_with(""));
+    seen_with_an_old_save(&mut table);
+    let mut inspector = Inspector::new(table.bed().database().clone());
+    let write_offs = inspector.dry_run(&AdminAction::AcceptRollback(None));
+    let write_off = write_offs.unwrap().remove(0);
+    assert_eq!(Vec::from_iter(write_off.assumed_in_save()), [&1.into()]);
+}
+
+#[test]
+fn an_accepted_save_is_written_off_once_even_across_a_crash() {
+    let mut table = table(&main_with(""));
+    let abandoned = seen_with_an_old_save(&mut table);
+    table.administer(AdminAction::AcceptRollback(None)).unwrap();
+    let database = table.bed().database().clone();
+    let old = SavedHoldings::new("ash".parse().unwrap(), [1.into()], Tickets::default());
+    assert_eq!(audit::check_with(&database, [old]).unwrap().findings, []);
+
+    table.init_resource::<Held>();
+    let ash = load(&mut table, "ash", starter(1, "pidgey"));
+    let unconfirmed = snapshot(&table, ash);
+    for _ in 0..2 {
+        table.restart();
+        let ash = load(&mut table, "ash", unconfirmed.clone());
+        assert_eq!(bag(&table, ash), ["pidgey"]);
+        assert_eq!(table.read(|it| it.status(ash)), TraderStatus::Ready);
+    }
+    let mut events = table.recorded.take();
+    events.retain(|recorded| matches!(recorded.event, TradeEvent::WrittenOff(_)));
+    assert_eq!((events.len(), table.census().len()), (1, 0));
+
+    let ash = load(&mut table, "ash", abandoned);
+    assert_eq!(table.read(|it| it.status(ash)), TraderStatus::RolledBack);
 }
 
 #[test]

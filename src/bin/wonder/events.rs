@@ -131,6 +131,9 @@ fn words(event: &TradeEvent, reveal: bool) -> Option<String> {
         ),
         RolledBack(save) => format!("{} has a save of revision {}", save.player, save.revision),
         SaveRestored(player) => format!("{player} has a current save again"),
+        RollbackAccepted(accepted) => {
+            format!("{} may trade from an old save", accepted.save.player)
+        }
         WrittenOff(off) => {
             let (copied, lost) = (off.copied.len(), off.lost.len());
             format!("{}: {copied} Pokemon copied, {lost} lost", off.player)

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Problem;
 use crate::{
+    player::PlayerId,
     pokemon::PokemonId,
     store::{Access, Database, Logged, Session, StoreError},
     trade::{
@@ -21,6 +22,8 @@ pub(super) struct Census {
     /// The pools that held something at the last check.
     pub stocked: BTreeSet<PoolId>,
     decided: BTreeSet<ClaimTicketId>,
+    /// The players who were ever reported as rolled back.
+    pub rolled_back: BTreeSet<PlayerId>,
     pub cursor: u64,
     pub trades: usize,
     pub history: blake3::Hasher,
@@ -34,6 +37,7 @@ impl Census {
             live: BTreeMap::new(),
             stocked: BTreeSet::new(),
             decided: BTreeSet::new(),
+            rolled_back: BTreeSet::new(),
             cursor: 0,
             trades: 0,
             history: blake3::Hasher::new(),
@@ -98,6 +102,7 @@ impl Census {
                 .expected
                 .extend(pokemon.iter().map(|new| new.id.clone())),
             TradeEvent::PoolItemRemoved { pokemon, .. } => drop(self.expected.remove(&pokemon)),
+            TradeEvent::RolledBack(save) => drop(self.rolled_back.insert(save.player)),
             _ => {}
         }
         Ok(())

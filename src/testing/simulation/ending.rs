@@ -71,6 +71,11 @@ impl Run {
             self.calm_down()?;
         }
         self.require(|_| false)?;
+        // No save goes backwards here, and the plugin can see that for the bundled game layer.
+        if let Some(player) = self.census.rolled_back.first().filter(|_| !self.foreign) {
+            let problem = format!("an old copy of {player} was taken for a rollback");
+            return Err(Problem::Records(problem));
+        }
         self.audit()
     }
 

@@ -29,8 +29,10 @@ enum Step {
     Request,
     Play,
     Move,
+    SecondLogin,
     Leave,
     Admin,
+    Operator,
     Reload,
     Pause,
     ClockJump,
@@ -40,20 +42,22 @@ enum Step {
     Prune,
 }
 
-const WEIGHTS: [(Step, u32); 15] = [
+const WEIGHTS: [(Step, u32); 17] = [
     (Step::Tick, 380),
     (Step::Work, 380),
     (Step::Time, 50),
     (Step::Request, 120),
     (Step::Play, 10),
     (Step::Move, 14),
-    (Step::Leave, 4),
+    (Step::SecondLogin, 10),
+    (Step::Leave, 8),
     (Step::Admin, 8),
+    (Step::Operator, 30),
     (Step::Reload, 6),
     (Step::Pause, 2),
     (Step::ClockJump, 3),
     (Step::Kill, 4),
-    (Step::Exit, 1),
+    (Step::Exit, 4),
     (Step::LateWrite, 18),
     (Step::Prune, 3),
 ];
@@ -90,6 +94,12 @@ impl Run {
                 }
                 self.join(index, &player);
             }
+            Step::SecondLogin => {
+                if server.entity_of(&player).is_none() {
+                    server.app.world_mut().spawn(Player(player));
+                }
+            }
+            Step::Operator => self.follow_advice()?,
             Step::Leave => server.kick(&player),
             Step::Admin => self.administer(index, player),
             Step::Reload => server.reload(
@@ -105,7 +115,10 @@ impl Run {
             }
             Step::Kill => self.remains.push(server.restart()),
             Step::Exit => {
-                server.work_store(None);
+                // Otherwise the node exits with the store's work still under way.
+                if self.dice.random_bool(0.7) {
+                    server.work_store(None);
+                }
                 server.app.world_mut().write_message(AppExit::Success);
                 server.app.update();
                 let mut remains = server.restart();

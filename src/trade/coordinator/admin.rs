@@ -6,19 +6,19 @@ use bevy_ecs::prelude::*;
 
 use super::{
     Coordinator, cooldown, despawn, pool::Pools, queue::Queues, rules, seeding, send_back, stage,
+    write_off,
 };
 use crate::{
     player::PlayerId,
     pokemon::PokemonId,
-    store::Link,
     trade::{
         AdminAction, AdminReport, AdminRequest, Cause, ChannelId, Dossier, Pool, PoolId,
-        ReturnReason, Trade, TradeEvent, WriteOff, rulebook::Rules,
+        ReturnReason, TradeEvent, rulebook::Rules,
     },
 };
 
 /// What was done, or why nothing was.
-type Verdict = Result<String, String>;
+pub(super) type Verdict = Result<String, String>;
 
 pub(super) fn act(world: &mut World, request: AdminRequest, dossiers: Vec<Dossier>) {
     let rules = rules(world);
@@ -39,13 +39,9 @@ pub(super) fn act(world: &mut World, request: AdminRequest, dossiers: Vec<Dossie
         }
         AdminAction::Pause(channel) => pause(world, channel, true),
         AdminAction::Resume(channel) => pause(world, channel, false),
-        AdminAction::RemovePlayer(player) => {
-            let written = write_off(world, dossiers, |dossier| Some(dossier.removal()));
-            let lost: usize = written.iter().map(|write_off| write_off.lost.len()).sum();
-            Ok(format!("removed {player}, with {lost} Pokemon"))
-        }
+        AdminAction::RemovePlayer(_) => write_off::remove_player(world, dossiers),
         AdminAction::Reload => Ok("every node reads its config again".into()),
-        AdminAction::AcceptRollback(_) => accept_rollbacks(world, dossiers),
+        AdminAction::AcceptRollback(_) => write_off::accept_rollbacks(world, dossiers),
     };
     stage(
         world,
@@ -132,47 +128,4 @@ fn pause(world: &mut World, channel: &ChannelId, paused: bool) -> Verdict {
         "{} channel `{channel}`",
         if paused { "paused" } else { "resumed" }
     ))
-}
-
-fn accept_rollbacks(world: &mut World, dossiers: Vec<Dossier>) -> Verdict {
-    let written = write_off(world, dossiers, Dossier::rollback);
-    if written.is_empty() {
-        return Err("no such rolled-back save has been seen".into());
-    }
-    let copied: usize = written.iter().map(|write_off| write_off.copied.len()).sum();
-    let lost: usize = written.iter().map(|write_off| write_off.lost.len()).sum();
-    Ok(format!(
-        "saves accepted: {}; Pokemon copied: {copied}; lost: {lost}",
-        written.len()
-    ))
-}
-
-/// Voided tickets that still wait are first taken out of their queues.
-fn write_off(
-    world: &mut World,
-    dossiers: Vec<Dossier>,
-    reckon: impl Fn(&Dossier) -> Option<WriteOff>,
-) -> Vec<WriteOff> {
-    let mut written = Vec::new();
-    for mut dossier in dossiers {
-        world
-            .resource::<Link<Trade>>()
-            .staged()
-            .for_each(|event| dossier.apply(event));
-        let Some(write_off) = reckon(&dossier) else {
-            continue;
-        };
-        for ticket in &write_off.voided {
-            if let Some(entry) = world.resource::<Queues>().by_ticket(*ticket).cloned() {
-                send_back(world, &entry, Cause::Return(ReturnReason::Admin));
-            }
-        }
-        world
-            .resource_mut::<Coordinator>()
-            .rolled_back
-            .remove(&write_off.player);
-        stage(world, TradeEvent::WrittenOff(write_off.clone()));
-        written.push(write_off);
-    }
-    written
 }

@@ -9,7 +9,7 @@ use super::{
     cooldown::{self, Cooldowns},
     holds, now,
     queue::{Queue, QueueEntry, Queues},
-    rules, send_back, stage,
+    rules, send_back, stage, write_off,
 };
 use crate::{
     player::PlayerId,
@@ -71,12 +71,15 @@ pub(super) fn decide(world: &mut World) {
     }
 
     // Last, so that no settle can follow the write-off of its ticket.
+    for (dossier, revision) in intake.accepted_saves {
+        write_off::finish_rollback(world, dossier, revision);
+    }
     for (request, dossiers) in intake.admin {
         admin::act(world, request, dossiers);
     }
 }
 
-/// A mark must go at the first sign of a current save: accepting it would void that save's tickets.
+/// A mark goes at the first sign of a current save, so that no admin is asked to accept it.
 fn note_save(world: &mut World, player: &PlayerId, rolled_back: Option<SaveMark>) {
     let marked = &mut world.resource_mut::<Coordinator>().into_inner().rolled_back;
     if let Some(save) = rolled_back {

@@ -8,7 +8,7 @@ use tracing::warn;
 
 use super::{
     Desk,
-    receipt::{Gate, release},
+    receipt::{Gate, SharedGate, release},
     standing::{Deposits, Phase, Standing},
     submit::OpenOffers,
 };
@@ -51,6 +51,7 @@ fn arrive<C: Component>(
             number: desk.visits,
         },
         phase: Phase::Loading,
+        was_current: false,
         gate: Gate::new(
             player.clone(),
             tickets.loaded_revision(),
@@ -115,8 +116,13 @@ pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
         .filter(|standing| standing.visit == answer.visit)?;
     let save = SaveMark::new(standing.player.clone(), world.get(entity)?);
     let highest = answer.highest_revision;
+    let was_current = standing.was_current;
+    let accepted = answer.accepted.as_ref();
+    let accepted = accepted.filter(|accepted| accepted.covers(save.revision, highest));
     if Storage::is_unsaved(world) {
         restore_tickets(world, &answer);
+    } else if let Some(accepted) = accepted {
+        return write_accepted_save(world, entity, accepted.new_revision());
     } else if answer.pardon
         == Some(Pardon {
             revision: save.revision,
@@ -125,7 +131,7 @@ pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
     {
         world.get_mut::<Tickets>(entity)?.raise_past(highest);
     } else if save.revision < highest {
-        if answer.rollback.as_ref() != Some(&save) || answer.unsettled {
+        if !was_current && (answer.rollback.as_ref() != Some(&save) || answer.unsettled) {
             warn!(
                 "{} has a save of revision {}, but has traded from revision {highest}: it is \
                  an old one, or its `Tickets` were not loaded",
@@ -144,6 +150,26 @@ pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
             .send(Request::SaveRestored(save.player));
     }
     resume(world, answer)
+}
+
+/// Has the game write a save that an admin accepted. The player waits until it is written off.
+fn write_accepted_save(world: &mut World, player: Entity, revision: u64) -> Option<()> {
+    let mut tickets = world.get_mut::<Tickets>(player)?;
+    if tickets.revision() < revision {
+        tickets.raise_past(revision - 1);
+    }
+    let tickets = tickets.clone();
+    let gate = world.get::<Standing>(player)?.gate.clone();
+    gate.lock().accepted = Some(revision);
+    release_when_saved(world, player, &gate, &tickets);
+    Some(())
+}
+
+fn release_when_saved(world: &mut World, player: Entity, gate: &SharedGate, tickets: &Tickets) {
+    world.resource_mut::<Desk>().unsaved.insert(player);
+    if gate.lock().is_durable(tickets) {
+        release(gate, tickets, &mut world.resource_mut());
+    }
 }
 
 /// For a game without saves. Revisions start from the time, above those of any earlier visit.
@@ -180,6 +206,8 @@ fn resume(world: &mut World, answer: Answer) -> Option<()> {
     let mut standing = world.get_mut::<Standing>(player)?;
     let stale = mem::take(&mut standing.deposits);
     standing.phase = Phase::Current;
+    // A request that is still unread may prove a later revision.
+    standing.was_current |= !answer.unsettled;
     standing.cooldowns = answer
         .cooldowns
         .into_iter()
@@ -221,12 +249,8 @@ fn resume(world: &mut World, answer: Answer) -> Option<()> {
     offers.forget(&stale);
     open.iter()
         .for_each(|(ticket, accepted)| offers.insert(ticket, *accepted));
-    let mut desk = world.resource_mut::<Desk>();
-    desk.due.insert(player);
-    desk.unsaved.insert(player);
-    if gate.lock().is_durable(&tickets) {
-        release(&gate, &tickets, &mut world.resource_mut());
-    }
+    world.resource_mut::<Desk>().due.insert(player);
+    release_when_saved(world, player, &gate, &tickets);
     for result in results {
         notify(world, TradeReady { player, result });
     }

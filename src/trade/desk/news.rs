@@ -37,7 +37,11 @@ pub(in crate::trade) fn hear(world: &mut World, event: &TradeEvent) -> Option<()
     let outrun = event.proved_revision() > revision
         && phase != Phase::Loading
         && !Storage::is_unsaved(world);
-    if outrun || matches!(event, TradeEvent::WrittenOff(_)) {
+    let records_changed = matches!(
+        event,
+        TradeEvent::RollbackAccepted(_) | TradeEvent::WrittenOff(_)
+    );
+    if outrun || records_changed {
         ask_again_about(world, player);
         return None;
     }

@@ -87,6 +87,13 @@ pub(super) fn release(gate: &SharedGate, saved: &Tickets, link: &mut Link<Trade>
     }
     (gate.durable, gate.wanted_since, gate.warned) = (Some(revision), None, false);
     gate.retry_at = Timestamp::default();
+    if gate
+        .accepted
+        .take_if(|wanted| *wanted <= revision)
+        .is_some()
+    {
+        link.send(Request::AcceptedSaveWritten(gate.player.clone(), revision));
+    }
     let listed = |ticket: &ClaimTicketId| saved.get(*ticket).is_some();
     let submit = gate.submit.extract_if(.., listed);
     let settle = gate
@@ -177,6 +184,8 @@ pub(super) struct Gate {
     pub cancel: BTreeSet<ClaimTicketId>,
     /// These wait for a save that is past their revision and does not list them.
     pub settle: BTreeMap<ClaimTicketId, u64>,
+    /// An accepted rollback is written off once a save has reached this revision.
+    pub accepted: Option<u64>,
     durable: Option<u64>,
     receipts_out: usize,
     wanted_since: Option<Timestamp>,
@@ -192,6 +201,7 @@ impl Gate {
             submit: BTreeSet::new(),
             cancel: BTreeSet::new(),
             settle: BTreeMap::new(),
+            accepted: None,
             durable,
             receipts_out: 0,
             wanted_since: None,

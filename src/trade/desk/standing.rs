@@ -22,6 +22,9 @@ pub(crate) struct Standing {
     pub(super) player: PlayerId,
     pub(super) visit: Visit,
     pub(super) phase: Phase,
+    /// Whether this copy of the save was current when it was loaded. If a later revision then
+    /// trades, another node has saved the player, and nothing went backwards.
+    pub(super) was_current: bool,
     pub(super) gate: SharedGate,
     pub(super) deposits: Deposits,
     pub(super) cooldowns: BTreeMap<ChannelId, Timestamp>,
@@ -29,7 +32,7 @@ pub(crate) struct Standing {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Phase {
-    /// The store has not said yet what it knows of the player.
+    /// The store has not said yet what it knows of the player, or has yet to write off their rollback.
     Loading,
     Current,
     RolledBack,

@@ -54,6 +54,11 @@ pub fn write_offs(live: &Live, write_offs: &[WriteOff]) -> anyhow::Result<ExitCo
                 ids.iter()
                     .try_for_each(|id| say(format_args!("  {fate:<6}  {id}")))?;
             }
+            for id in off.assumed_in_save() {
+                say(format_args!(
+                    "  voided  {id}, which is lost unless the old save holds it"
+                ))?;
+            }
         }
         say("This was a dry run. To go ahead, add --confirm.")?;
     }
