@@ -67,6 +67,40 @@ impl Alarm {
     }
 }
 
+/// A wait that knows its own length, so that a clock that is set back cannot stretch it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Countdown {
+    ends_at: Timestamp,
+    length: Duration,
+}
+
+impl Countdown {
+    pub fn new(start: Timestamp, length: Duration) -> Self {
+        let ends_at = start + length;
+        Self { ends_at, length }
+    }
+
+    /// Starts the wait again if the clock now shows a time before its start. Call this on every
+    /// tick, or whenever the clock has gone back.
+    #[must_use]
+    pub fn corrected(self, now: Timestamp) -> Self {
+        let ends_at = self.ends_at.min(now + self.length);
+        Self { ends_at, ..self }
+    }
+
+    pub fn ends_at(self) -> Timestamp {
+        self.ends_at
+    }
+
+    pub fn left(self, now: Timestamp) -> Duration {
+        self.corrected(now).ends_at - now
+    }
+
+    pub fn is_over(self, now: Timestamp) -> bool {
+        self.ends_at <= now
+    }
+}
+
 /// A moment on the wall clock, in milliseconds since the Unix epoch.
 ///
 /// Its arithmetic saturates, so neither a huge duration nor a clock that was set back can panic.
@@ -124,6 +158,15 @@ mod tests {
         let early = Timestamp::from_millis(1_000);
         assert_eq!((early + Duration::MAX).as_millis(), u64::MAX);
         assert_eq!(early - (early + Duration::from_secs(1)), Duration::ZERO);
+    }
+
+    #[test]
+    fn a_countdown_starts_again_only_if_the_clock_is_before_its_start() {
+        let (at, length) = (Timestamp::from_millis, Duration::from_secs(1));
+        let countdown = Countdown::new(at(5_000), length);
+        assert_eq!(countdown.corrected(at(5_400)).ends_at(), at(6_000));
+        assert_eq!(countdown.corrected(at(2_000)).ends_at(), at(3_000));
+        assert_eq!(countdown.left(at(2_000)), length);
     }
 
     #[test]

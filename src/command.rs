@@ -40,7 +40,7 @@ use self::{
 };
 pub use self::{parse::is_command, texts::ReplyTexts};
 use crate::{
-    clock::{Alarm, Clock, Timestamp},
+    clock::{Alarm, Clock, Countdown},
     config::Source,
     node::{NodeSystems, require_plugin},
     notify::{Inbox, notify},
@@ -108,26 +108,27 @@ impl Plugin for CommandPlugin {
     }
 }
 
-/// A command, with its player and the end of its wait.
-type Held = (Entity, ChatCommand, Timestamp);
+/// A command, with its player and its wait.
+type Held = (Entity, ChatCommand, Countdown);
 
 fn serve_lines(world: &mut World, trading: &mut SystemState<Trading>, mut held: Local<Vec<Held>>) {
     let now = world.resource::<Clock>().now();
     for ChatLine { player, text } in Inbox::take(world) {
         match ChatCommand::parse(&text) {
-            Some(Ok(command)) => held.push((player, command, now + PATIENCE)),
+            Some(Ok(command)) => held.push((player, command, Countdown::new(now, PATIENCE))),
             Some(Err(error)) => say(world, player, error.wording()),
             None => {}
         }
     }
-    for (player, command, deadline) in mem::take(&mut *held) {
+    for (player, command, wait) in mem::take(&mut *held) {
+        let wait = wait.corrected(now);
         let trading = trading.get(world).expect("`TradePlugin` was added");
         let Some(caller) = Caller::new(world, trading, player) else {
             continue;
         };
-        if caller.is_early() && now < deadline && held.len() < MAX_HELD {
-            world.resource_mut::<Alarm>().set(deadline);
-            held.push((player, command, deadline));
+        if caller.is_early() && !wait.is_over(now) && held.len() < MAX_HELD {
+            world.resource_mut::<Alarm>().set(wait.ends_at());
+            held.push((player, command, wait));
             continue;
         }
         match caller.decide(command) {

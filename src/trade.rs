@@ -141,6 +141,7 @@ impl Plugin for TradePlugin {
         let intake = (
             rulebook::compile,
             exchange::receive,
+            desk::correct_cooldowns,
             desk::welcome,
             desk::serve_requests,
         );

@@ -60,9 +60,10 @@ impl PeriodCounts {
         self.period_end = Some(start + self.period);
     }
 
-    /// Takes the counts if their period is over.
+    /// Takes the counts if their period is over, or the clock was set back out of it.
     pub fn take_if_ended(&mut self, now: Timestamp) -> Option<Self> {
-        (self.period_end? <= now).then(|| mem::take(self))
+        let left = self.period_end? - now;
+        (left.is_zero() || left > self.period).then(|| mem::take(self))
     }
 
     pub fn value(&self, placeholder: &str, waiting: usize) -> String {
@@ -73,6 +74,26 @@ impl PeriodCounts {
             "pool_trades" => self.pool_trades.to_string(),
             "waiting" => waiting.to_string(),
             _ => Wait(self.period).to_string(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_period_ends_when_the_clock_leaves_it_either_way() {
+        for (now, over) in [(4_999, true), (5_000, false), (5_999, false), (6_000, true)] {
+            let mut counts = PeriodCounts {
+                period: Duration::from_secs(1),
+                period_end: Some(Timestamp::from_millis(6_000)),
+                ..PeriodCounts::default()
+            };
+            assert_eq!(
+                counts.take_if_ended(Timestamp::from_millis(now)).is_some(),
+                over
+            );
         }
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::{Finding, Place};
 use crate::{
+    clock::Timestamp,
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
     store::{Logged, StoreError, Table, Transaction},
@@ -32,6 +33,9 @@ pub(super) struct Books {
 pub(super) struct Mark {
     /// The last event entered.
     pub through: u64,
+    /// The latest time on a pruned event, leaving out those of a clock that was ahead.
+    #[serde(default)]
+    pub latest_time: Timestamp,
     pub decided: Tally,
     /// Players whose saves were deleted, with all that was in them.
     pub removed: BTreeSet<PlayerId>,

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde::de::IgnoredAny;
+
 use super::books::{Books, ENTRIES, MARK, TRACES};
 use crate::{
     clock::Timestamp,
@@ -19,13 +21,14 @@ const STEP: usize = 1024;
 /// at events that contradict each other, so that the evidence stays.
 pub fn prune(database: &Database, cutoff: Timestamp) -> Result<u64, StoreError> {
     let session = &mut Session::new(database.clone(), Access::Write);
+    let last_old = last_old_event(session, cutoff)?;
     let mut pruned = 0;
     loop {
         // Each step reads first and then writes, which leaves the servers room to write too.
         let (events, checkpoint) = session.read(|tx| {
             let oldest = tx.events(STREAM, 0, STEP)?.into_iter();
-            let events = Vec::from_iter(oldest.take_while(|logged| logged.at < cutoff));
-            fold(tx, &events).map(|checkpoint| (events, checkpoint))
+            let events = Vec::from_iter(oldest.take_while(|logged| logged.number <= last_old));
+            fold(tx, &events, cutoff).map(|checkpoint| (events, checkpoint))
         })?;
         let Some(last) = events.last() else {
             return Ok(pruned);
@@ -38,9 +41,36 @@ pub fn prune(database: &Database, cutoff: Timestamp) -> Result<u64, StoreError> 
     }
 }
 
+/// The number of the last event that happened before `cutoff`.
+///
+/// A clock that was ahead stamps events too late. They are known to be old once an old event
+/// follows them. But an event whose time is before that of an earlier old one proves nothing, since
+/// its own clock may have been behind.
+fn last_old_event(session: &mut Session, cutoff: Timestamp) -> Result<u64, StoreError> {
+    let mark = session.read(|tx| tx.all(&MARK))?.pop().unwrap_or_default();
+    let (mut last_old, mut latest_time) = (mark.through, mark.latest_time);
+    let mut last_read = last_old;
+    loop {
+        let events = session.read(|tx| tx.events::<IgnoredAny>(STREAM, last_read, STEP))?;
+        if events.is_empty() {
+            return Ok(last_old);
+        }
+        for Logged { number, at, .. } in events {
+            if at < cutoff && (last_read == last_old || at >= latest_time) {
+                (last_old, latest_time) = (number, latest_time.max(at));
+            }
+            last_read = number;
+        }
+    }
+}
+
 /// Enters `events` in the part of the checkpoint that they concern. It is never copied from the
 /// live tables, or pruning would hide their faults.
-fn fold(tx: &mut Transaction, events: &[Logged<TradeEvent>]) -> Result<Changes, StoreError> {
+fn fold(
+    tx: &mut Transaction,
+    events: &[Logged<TradeEvent>],
+    cutoff: Timestamp,
+) -> Result<Changes, StoreError> {
     let (mut pokemon, mut tickets) = (BTreeSet::new(), BTreeSet::new());
     for (its_pokemon, its_tickets) in events.iter().map(|logged| Books::concerned(&logged.event)) {
         pokemon.extend(its_pokemon);
@@ -64,6 +94,9 @@ fn fold(tx: &mut Transaction, events: &[Logged<TradeEvent>]) -> Result<Changes, 
         .keys()
         .for_each(|ticket| changes.clear(&ENTRIES, ticket));
     events.iter().for_each(|logged| books.enter(logged));
+    let times = events.iter().map(|logged| logged.at);
+    let old_times = times.filter(|at| *at < cutoff);
+    books.mark.latest_time = old_times.fold(books.mark.latest_time, Timestamp::max);
     if let Some(finding) = books.findings.first() {
         return Err(StoreError::Corrupt(finding.to_string()));
     }

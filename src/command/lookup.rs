@@ -46,8 +46,9 @@ impl Lookups {
             return false;
         }
         let rested_at = self.rested_at.entry(player).or_default();
-        // A debt beyond the burst only means that the clock was set back.
-        let debt = (*rested_at - now).min(REFILL * BURST);
+        // A debt beyond the burst only means that the clock was set back, and is forgiven.
+        let debt = Some(*rested_at - now).filter(|debt| *debt <= REFILL * BURST);
+        let debt = debt.unwrap_or_default();
         let admitted = debt + REFILL <= REFILL * BURST;
         *rested_at = now + debt + REFILL * u32::from(admitted);
         admitted

@@ -113,7 +113,8 @@ pub(crate) fn stuck(
     let locked_out = tx.all(&ROLLBACKS)?.into_iter().map(|save| save.player);
     let locked_out: foldhash::HashSet<_> = locked_out.collect();
     open_tickets(tx, |ticket| {
-        now - ticket.since >= patience
+        // A ticket from far in the future was stamped by a wrong clock, and its age is unknown.
+        (now - ticket.since).max(ticket.since - now) >= patience
             || (ticket.state == TicketState::Queued && paused.contains(&ticket.channel))
             || locked_out.contains(&ticket.player)
     })

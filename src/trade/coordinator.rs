@@ -45,6 +45,7 @@ use crate::{
 
 pub(super) fn register(app: &mut App) {
     let validation = (
+        fallback::correct_waits,
         review::begin,
         review::advance,
         seeding::seed_new_pools,
@@ -61,7 +62,9 @@ pub(super) fn register(app: &mut App) {
         .add_systems(
             FixedUpdate,
             (
-                cooldown::expire.in_set(TradeSystems::CooldownExpiry),
+                (cooldown::correct, cooldown::expire)
+                    .chain()
+                    .in_set(TradeSystems::CooldownExpiry),
                 validation.chain().in_set(TradeSystems::Validation),
                 pairing::pair
                     .run_if(review::is_done)

@@ -20,6 +20,7 @@ use tracing::warn;
 
 pub(super) use self::{
     arrival::{adopt, ask_again, welcome},
+    cooldown::correct_cooldowns,
     delivery::deliver,
     news::hear,
     receipt::{ask_for_saves, collect_receipts},
@@ -41,7 +42,7 @@ use super::{
     ticket::{ClaimTicketId, Tickets},
 };
 use crate::{
-    clock::{Alarm, Clock, Timestamp},
+    clock::{Alarm, Clock, Countdown, Timestamp},
     config::ConfigStatus,
     node::NodeSystems,
     notify::{Inbox, notify},
@@ -82,8 +83,8 @@ struct Desk {
     /// They have results that could not be handed over, to be tried again at `next_retry`.
     blocked: BTreeSet<Entity>,
     next_retry: Timestamp,
-    /// Requests that came too early, each with the end of its wait.
-    held: Vec<(TradeRequest, Timestamp)>,
+    /// Requests that came too early, each with its wait.
+    held: Vec<(TradeRequest, Countdown)>,
     returned: Returned,
     /// In a game without saves: tickets that were redeemed here, until their claims are committed.
     redeemed: HashSet<ClaimTicketId>,
@@ -98,14 +99,17 @@ pub(super) fn serve_requests(world: &mut World) {
     let new = Inbox::<TradeRequest>::take(world).into_iter();
     let held = mem::take(&mut world.resource_mut::<Desk>().held);
     let mut still_held = Vec::new();
-    for (request, deadline) in held
+    for (request, wait) in held
         .into_iter()
-        .chain(new.map(|request| (request, now + PATIENCE)))
+        .chain(new.map(|request| (request, Countdown::new(now, PATIENCE))))
     {
-        if is_early(world, request.player) && now < deadline && still_held.len() < MAX_HELD_REQUESTS
+        let wait = wait.corrected(now);
+        if is_early(world, request.player)
+            && !wait.is_over(now)
+            && still_held.len() < MAX_HELD_REQUESTS
         {
-            world.resource_mut::<Alarm>().set(deadline);
-            still_held.push((request, deadline));
+            world.resource_mut::<Alarm>().set(wait.ends_at());
+            still_held.push((request, wait));
         } else if let Err(reason) = serve(world, &request) {
             warn_of_missing_component(world, request.player);
             refuse(world, request.player, request.action, reason);

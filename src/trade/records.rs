@@ -12,7 +12,7 @@ use super::{
     ticket::{ClaimTicketId, Ticket},
 };
 use crate::{
-    clock::Timestamp,
+    clock::{Countdown, Timestamp},
     player::PlayerId,
     pokemon::{Payload, Pokemon},
     store::{Changes, Table},
@@ -135,6 +135,9 @@ pub(crate) struct Pooled {
 pub(crate) struct CooldownRecord {
     pub player: PlayerId,
     pub channel: ChannelId,
+    /// Release 0.1 kept none. Such a cooldown reads as begun in 1970, and just runs to its end.
+    #[serde(default)]
+    pub started_at: Timestamp,
     pub ends_at: Timestamp,
 }
 
@@ -143,8 +146,13 @@ impl CooldownRecord {
         (offer.cooldown_ends > offer.queued_at).then(|| Self {
             player: offer.player.clone(),
             channel: offer.channel.clone(),
+            started_at: offer.queued_at,
             ends_at: offer.cooldown_ends,
         })
+    }
+
+    pub fn countdown(&self) -> Countdown {
+        Countdown::new(self.started_at, self.ends_at - self.started_at)
     }
 }
 

@@ -78,3 +78,17 @@ fn a_flood_gets_five_reads_and_holds_nobody_else_up() {
         ["You have not traded yet."]
     );
 }
+
+#[test]
+fn a_clock_that_is_set_back_uses_up_nobodys_reads() {
+    let mut chat = Chat::new();
+    let clock = chat.bed().clock().clone();
+    let right = clock.now();
+    chat.wait(365 * 86_400);
+    chat.types("ash", "/wt history");
+    clock.set(right);
+    assert_eq!(
+        chat.types("ash", "/wt history"),
+        ["You have not traded yet."]
+    );
+}

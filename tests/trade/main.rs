@@ -1,5 +1,6 @@
 //! Trading, on a minimal App with a virtual clock.
 
+mod clock_steps;
 mod cluster;
 mod cooldowns;
 #[cfg(feature = "sqlite")]

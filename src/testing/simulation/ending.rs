@@ -12,7 +12,7 @@ use crate::{
     trade::{AdminAction, Tickets, TradeRequest, records::Live},
 };
 
-/// Longer than a lease, a held request's wait, and any clock's error with the pool's wait on top.
+/// Longer than a lease, a held request's wait, and a pool's wait.
 const LONG_ENOUGH: Duration = Duration::from_secs(25);
 
 /// This many rounds without a write mean that nothing is under way.
@@ -24,6 +24,9 @@ impl Run {
         self.remains.clear();
         for (index, server) in self.servers.iter_mut().enumerate() {
             server.reload(0);
+            server.app.bed().clock().set(self.bed.clock().now());
+            // It must see the right time before more passes.
+            server.app.update();
             for player in self
                 .players
                 .iter()

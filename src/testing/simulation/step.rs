@@ -62,6 +62,8 @@ const WEIGHTS: [(Step, u32); 17] = [
     (Step::Prune, 3),
 ];
 
+const YEAR_MILLIS: u64 = 365 * 86_400_000;
+
 /// The share of writes that fail.
 const FAULT_RATE: f64 = 0.04;
 
@@ -109,8 +111,11 @@ impl Run {
             ),
             Step::Pause => server.paused_for = self.dice.random_range(..150),
             Step::ClockJump => {
-                let time = self.bed.clock().now().as_millis() + self.dice.random_range(..20_000u64)
-                    - 10_000;
+                let ahead = match self.dice.random_bool(0.2) {
+                    true => YEAR_MILLIS,
+                    false => self.dice.random_range(..20_000),
+                };
+                let time = self.bed.clock().now().as_millis() + ahead - 10_000;
                 server.app.bed().clock().set(Timestamp::from_millis(time));
             }
             Step::Kill => self.remains.push(server.restart()),

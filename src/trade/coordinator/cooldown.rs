@@ -19,6 +19,25 @@ use crate::{
 /// Checks go by the time and not by the entity, so a crowd of expiries can be spread over ticks.
 const EXPIRIES_PER_TICK: usize = 1024;
 
+/// Starts again each cooldown that began at a time that the clock has since been set back from.
+pub(super) fn correct(world: &mut World) {
+    let now = now(world);
+    if world.resource::<Cooldowns>().latest_start <= now {
+        return;
+    }
+    world.resource_mut::<Cooldowns>().latest_start = now;
+    let mut all = world.query::<&Cooldown>();
+    let records = all.iter(world).map(|Cooldown(record)| record);
+    let ahead = Vec::from_iter(records.filter(|record| record.started_at > now).cloned());
+    for mut record in ahead {
+        (record.started_at, record.ends_at) = (now, record.countdown().corrected(now).ends_at());
+        let key = cooldown_key(&record.player, &record.channel);
+        let mut link = world.resource_mut::<Link<Trade>>();
+        link.changes().put(&COOLDOWNS, key, &record);
+        start(world, record);
+    }
+}
+
 pub(super) fn expire(world: &mut World) {
     let now = now(world);
     let due = world.resource::<Cooldowns>().by_deadline.iter();
@@ -37,7 +56,7 @@ pub(super) fn expire(world: &mut World) {
     }
 }
 
-/// Starts a cooldown, in place of one that has run out and is not despawned yet.
+/// Starts a cooldown, in place of any that the player has in its channel.
 pub(super) fn start(world: &mut World, cooldown: CooldownRecord) {
     end(world, &cooldown.player, &cooldown.channel);
     world.spawn(Cooldown(cooldown));
@@ -76,6 +95,8 @@ impl Cooldown {
 pub(super) struct Cooldowns {
     by_key: HashMap<(PlayerId, ChannelId), (Timestamp, Entity)>,
     by_deadline: BTreeMap<(Timestamp, Entity), (PlayerId, ChannelId)>,
+    /// No cooldown began later than this.
+    latest_start: Timestamp,
 }
 
 impl Cooldowns {
@@ -92,7 +113,9 @@ impl Cooldowns {
         let Some((key, ends_at)) = Self::read(&world, entity) else {
             return;
         };
+        let started_at = world.get(entity).map(|Cooldown(record)| record.started_at);
         let mut cooldowns = world.resource_mut::<Self>();
+        cooldowns.latest_start = cooldowns.latest_start.max(started_at.unwrap_or_default());
         cooldowns.by_key.insert(key.clone(), (ends_at, entity));
         cooldowns.by_deadline.insert((ends_at, entity), key);
     }

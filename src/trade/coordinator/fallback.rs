@@ -6,9 +6,9 @@ use bevy_ecs::prelude::*;
 use foldhash::HashSet;
 
 use super::{
-    Coordinator, despawn, now,
+    Coordinator, despawn, handle, now,
     pool::{PoolItem, Pools},
-    queue::{Age, Queues, Waiting},
+    queue::{Age, QueueEntry, Queues, Waiting},
     resolve, rules, send_back,
 };
 use crate::{
@@ -22,6 +22,28 @@ use crate::{
         validation::band_of,
     },
 };
+
+/// Starts again each wait that began at a time that the clock has since been set back from.
+pub(super) fn correct_waits(world: &mut World) {
+    let now = now(world);
+    let queues = world.resource::<Queues>().channels.values();
+    let ahead = Vec::from_iter(queues.flat_map(|queue| queue.later_than(now)).cloned());
+    for Waiting {
+        entity,
+        offer,
+        band,
+        ..
+    } in ahead
+    {
+        handle(world, entity, |mut entity| {
+            entity.insert(QueueEntry {
+                offer,
+                band,
+                since: now,
+            });
+        });
+    }
+}
 
 pub(super) fn trade_with_pools(world: &mut World) {
     let rules = rules(world);
@@ -101,7 +123,7 @@ fn next_overdue(
         .channels
         .get(channel)?
         .after(age)?;
-    let deadline = entry.offer.queued_at + wait;
+    let deadline = entry.since + wait;
     if wait.is_zero() || deadline <= now(world) {
         return Some(entry.clone());
     }

@@ -108,7 +108,11 @@ fn accept(world: &mut World, player: PlayerId, ticket: Ticket, band: Option<Band
     if let Some(record) = CooldownRecord::started_by(&offer) {
         cooldown::start(world, record);
     }
-    world.spawn(QueueEntry { offer, band });
+    world.spawn(QueueEntry {
+        offer,
+        band,
+        since: queued_at,
+    });
 }
 
 /// A refusal is a result like any other, so that the ticket has one ending however often it is sent.

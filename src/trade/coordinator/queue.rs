@@ -25,6 +25,8 @@ use crate::{
 pub struct QueueEntry {
     pub(super) offer: Arc<Offer>,
     pub(super) band: Option<Band>,
+    /// What its waits count from: when it was queued, unless the clock was then set back from that.
+    pub(super) since: Timestamp,
 }
 
 impl QueueEntry {
@@ -39,7 +41,11 @@ impl QueueEntry {
     }
 
     pub(super) fn unjudged(offer: Arc<Offer>) -> Self {
-        Self { offer, band: None }
+        Self {
+            since: offer.queued_at,
+            offer,
+            band: None,
+        }
     }
 }
 
@@ -52,11 +58,12 @@ pub(super) struct Waiting {
     pub entity: Entity,
     pub offer: Arc<Offer>,
     pub band: Option<Band>,
+    pub since: Timestamp,
 }
 
 impl Waiting {
     pub fn age(&self) -> Age {
-        (self.offer.queued_at, self.offer.order)
+        (self.since, self.offer.order)
     }
 }
 
@@ -113,11 +120,12 @@ impl Queues {
     }
 
     fn read(world: &World, entity: Entity) -> Option<Waiting> {
-        let QueueEntry { offer, band } = world.get(entity)?;
+        let QueueEntry { offer, band, since } = world.get(entity)?;
         Some(Waiting {
             entity,
             offer: offer.clone(),
             band: *band,
+            since: *since,
         })
     }
 }
@@ -157,6 +165,12 @@ impl Queue {
             .range((start, Bound::Unbounded))
             .next()
             .map(|(_, entry)| entry)
+    }
+
+    /// The entries whose waits begin after `time`.
+    pub fn later_than(&self, time: Timestamp) -> impl Iterator<Item = &Waiting> {
+        let later = self.by_age.values().rev();
+        later.take_while(move |entry| entry.since > time)
     }
 
     /// Up to `count` entries without a band. Calls take them in turn, so that none is starved.

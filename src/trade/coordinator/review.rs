@@ -112,7 +112,11 @@ fn judge_again(world: &mut World, rules: &Rules, entry: &Waiting) {
     ) {
         Ok(None) if entry.band.is_none() => {}
         Ok(band) => handle(world, entry.entity, |mut entity| {
-            entity.insert(QueueEntry { offer, band });
+            entity.insert(QueueEntry {
+                offer,
+                band,
+                since: entry.since,
+            });
         }),
         Err(refusal) => send_back(
             world,

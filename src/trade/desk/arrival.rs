@@ -211,7 +211,7 @@ fn resume(world: &mut World, answer: Answer) -> Option<()> {
     standing.cooldowns = answer
         .cooldowns
         .into_iter()
-        .map(|row| (row.channel, row.ends_at))
+        .map(|row| (row.channel.clone(), row.countdown().corrected(now)))
         .collect();
     let gate = standing.gate.clone();
     let mut live: BTreeMap<_, _> = answer

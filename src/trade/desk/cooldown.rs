@@ -1,12 +1,13 @@
-//! How long a player's next cooldown is.
+//! How long a player's cooldowns are.
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
 use bevy_ecs::prelude::*;
 use tracing::warn;
 
-use super::Desk;
+use super::{Desk, standing::Standing};
 use crate::{
+    clock::{Clock, Timestamp},
     player::PlayerMeta,
     trade::{Channel, channel::duration},
 };
@@ -40,4 +41,20 @@ pub(super) fn length(world: &mut World, player: Entity, channel: &Channel) -> Du
         }
     }
     duration(channel.cooldown_seconds)
+}
+
+/// Keeps each running cooldown within its own length when the clock is set back.
+pub(in crate::trade) fn correct_cooldowns(
+    clock: Res<Clock>,
+    mut last_tick: Local<Timestamp>,
+    mut standings: Query<&mut Standing>,
+) {
+    let now = clock.now();
+    if now < mem::replace(&mut *last_tick, now) {
+        for mut standing in &mut standings {
+            for cooldown in standing.cooldowns.values_mut() {
+                *cooldown = cooldown.corrected(now);
+            }
+        }
+    }
 }

@@ -15,6 +15,7 @@ use super::{
     submit::OpenOffers,
 };
 use crate::{
+    clock::{Clock, Countdown},
     notify::notify,
     player::Players,
     store::Link,
@@ -81,6 +82,7 @@ pub(in crate::trade) fn hear(world: &mut World, event: &TradeEvent) -> Option<()
 }
 
 fn queued(world: &mut World, player: Entity, offer: &Arc<Offer>) -> Option<()> {
+    let now = world.resource::<Clock>().now();
     if Storage::is_unsaved(world) && world.get::<Tickets>(player)?.get(offer.ticket).is_none() {
         // It was still on its way from the player's last visit when this one began.
         let ticket = Ticket::from(&Live::Queued(offer.clone()));
@@ -96,9 +98,10 @@ fn queued(world: &mut World, player: Entity, offer: &Arc<Offer>) -> Option<()> {
         .get_mut(&offer.ticket)
         .filter(|open| open.accepted.is_none())?;
     open.accepted = Some(offer.clone());
+    let cooldown = Countdown::new(offer.queued_at, offer.cooldown_ends - offer.queued_at);
     standing
         .cooldowns
-        .insert(offer.channel.clone(), offer.cooldown_ends);
+        .insert(offer.channel.clone(), cooldown.corrected(now));
     world.resource_mut::<OpenOffers>().accept(offer.ticket);
     let offer = offer.clone();
     notify(world, TradeQueued { player, offer });
@@ -106,14 +109,14 @@ fn queued(world: &mut World, player: Entity, offer: &Arc<Offer>) -> Option<()> {
 }
 
 fn ready(world: &mut World, player: Entity, outcome: &Arc<Outcome>) -> Option<()> {
+    let now = world.resource::<Clock>().now();
     let mut standing = world.get_mut::<Standing>(player)?;
     standing.deposits.decide(outcome)?;
     match &outcome.cause {
         Cause::Cancel => drop(standing.deposits.cancelling.remove(&outcome.ticket)),
         Cause::Refusal(Refusal::Cooldown(left)) => {
-            standing
-                .cooldowns
-                .insert(outcome.channel.clone(), outcome.decided_at + *left);
+            let cooldown = Countdown::new(outcome.decided_at, *left).corrected(now);
+            standing.cooldowns.insert(outcome.channel.clone(), cooldown);
         }
         // The cooldown that was assumed for it never began.
         Cause::Refusal(_) => drop(standing.cooldowns.remove(&outcome.channel)),

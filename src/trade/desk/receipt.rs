@@ -43,7 +43,8 @@ pub(in crate::trade) fn ask_for_saves(world: &mut World) {
             gate.wanted_since = None;
             return false;
         }
-        gate.wanted_since.get_or_insert(now);
+        // The clock may have been set back since.
+        gate.wanted_since = Some(gate.wanted_since.map_or(now, |since| since.min(now)));
         if gate.is_overdue(now) && !mem::replace(&mut gate.warned, true) {
             warn!(
                 "the game has not confirmed a save of {} in {OVERDUE:?}; their trades wait for it",

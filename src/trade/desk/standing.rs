@@ -10,7 +10,7 @@ use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 
 use super::{receipt::SharedGate, submit::OpenOffers};
 use crate::{
-    clock::Timestamp,
+    clock::{Countdown, Timestamp},
     player::PlayerId,
     trade::{ChannelId, ClaimTicketId, Offer, Outcome, stream::Visit, ticket::Ticket},
 };
@@ -27,7 +27,7 @@ pub(crate) struct Standing {
     pub(super) was_current: bool,
     pub(super) gate: SharedGate,
     pub(super) deposits: Deposits,
-    pub(super) cooldowns: BTreeMap<ChannelId, Timestamp>,
+    pub(super) cooldowns: BTreeMap<ChannelId, Countdown>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,17 +42,15 @@ impl Standing {
     pub(super) fn cooldown_left(&self, channel: &ChannelId, now: Timestamp) -> Duration {
         self.cooldowns
             .get(channel)
-            .map_or(Duration::ZERO, |ends_at| *ends_at - now)
+            .map_or(Duration::ZERO, |cooldown| cooldown.left(now))
     }
 
     /// Follows a ticket that is not decided. Until it is accepted, its cooldown is assumed.
     pub(super) fn expect(&mut self, ticket: Ticket, accepted: Option<Arc<Offer>>, now: Timestamp) {
-        if accepted.is_none() && ticket.cooldown_millis > 0 {
-            let ends_at = now + Duration::from_millis(ticket.cooldown_millis);
-            self.cooldowns
-                .entry(ticket.channel.clone())
-                .and_modify(|known| *known = ends_at.max(*known))
-                .or_insert(ends_at);
+        let length = Duration::from_millis(ticket.cooldown_millis);
+        if accepted.is_none() && length > self.cooldown_left(&ticket.channel, now) {
+            let assumed = Countdown::new(now, length);
+            self.cooldowns.insert(ticket.channel.clone(), assumed);
         }
         *self
             .deposits
