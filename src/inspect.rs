@@ -5,13 +5,15 @@ mod events;
 mod history;
 mod holdings;
 mod pool;
+mod scan;
 mod status;
 mod tickets;
 
 pub(crate) use self::{
     admin::dry_run,
-    history::history,
+    history::history_page,
     pool::pool,
+    scan::Scan,
     tickets::{queue, stuck},
 };
 pub use self::{

@@ -6,47 +6,71 @@ use super::{
 };
 use crate::{
     clock::Timestamp,
-    inspect::{self, OpenTicket, PastTrade, PooledPokemon, TicketState},
+    inspect::{self, OpenTicket, PastTrade, PooledPokemon, Scan, TicketState},
     store::{StoreError, Transaction},
-    trade::{Cause, WriteOff},
+    trade::{Cause, WriteOff, records::HISTORY},
 };
 
 const PAGE_LINES: usize = 8;
 /// A list that has no pages stops here.
 const MAX_LINES: usize = 40;
 
-impl Lookup {
-    /// Runs on the store's worker.
-    pub fn read(self, tx: &mut Transaction, now: Timestamp) -> Result<Vec<Phrase>, StoreError> {
+/// A lookup, and what it has found so far.
+pub(super) struct Listing {
+    lookup: Lookup,
+    tickets: Scan<OpenTicket>,
+    pooled: Scan<PooledPokemon>,
+}
+
+impl Listing {
+    pub fn new(lookup: Lookup) -> Self {
+        Self {
+            lookup,
+            tickets: Scan::default(),
+            pooled: Scan::default(),
+        }
+    }
+
+    /// Runs on the store's worker, and gives the lines once it has read all that it needs.
+    pub fn read_on(
+        &mut self,
+        tx: &mut Transaction,
+        now: Timestamp,
+    ) -> Result<Option<Vec<Phrase>>, StoreError> {
         let ticket = |ticket: &OpenTicket| open_ticket(ticket, now);
-        Ok(match self {
-            Self::History(player, page) => {
-                let trades = inspect::history(tx, &player)?;
-                paged("history", &trades, page, |trade| past_trade(trade, now))
+        Ok(match &self.lookup {
+            Lookup::History(player, page) => {
+                let page = Page::new(*page, tx.count_owned(&HISTORY, player.as_str())?);
+                let trades = inspect::history_page(tx, player, page.skipped(), PAGE_LINES)?;
+                Some(page.titled("history", trades.iter().map(|trade| past_trade(trade, now))))
             }
-            Self::Queue(channel, page) => {
-                paged("admin", &inspect::queue(tx, Some(&channel))?, page, ticket)
+            Lookup::Queue(channel, page) => {
+                let queued = inspect::queue(tx, &mut self.tickets, Some(channel))?;
+                queued.map(|queued| admin_page(&queued, *page, ticket))
             }
-            Self::Stuck(page) => {
-                let stuck = inspect::stuck(tx, now, OpenTicket::STUCK_AFTER)?;
-                paged("admin", &stuck, page, ticket)
+            Lookup::Stuck(page) => {
+                let stuck = inspect::stuck(tx, &mut self.tickets, now, OpenTicket::STUCK_AFTER)?;
+                stuck.map(|stuck| admin_page(&stuck, *page, ticket))
             }
-            Self::Pool(pool, page) => {
-                paged("admin", &inspect::pool(tx, Some(&pool))?, page, pool_item)
+            Lookup::Pool(pool, page) => {
+                let pooled = inspect::pool(tx, &mut self.pooled, Some(pool))?;
+                pooled.map(|pooled| admin_page(&pooled, *page, pool_item))
             }
-            Self::DryRun(action) => match &*inspect::dry_run(tx, &action)? {
-                [] => vec![phrase!("admin.none")],
-                write_offs => {
-                    let mut lines = abridged(write_offs.iter().flat_map(write_off));
-                    if lines.len() > MAX_LINES {
-                        lines.push(phrase!("admin.full_list"));
-                    }
-                    lines.push(phrase!("admin.confirm"));
-                    lines
-                }
-            },
+            Lookup::DryRun(action) => Some(dry_run(&inspect::dry_run(tx, action)?)),
         })
     }
+}
+
+fn dry_run(write_offs: &[WriteOff]) -> Vec<Phrase> {
+    if write_offs.is_empty() {
+        return vec![phrase!("admin.none")];
+    }
+    let mut lines = abridged(write_offs.iter().flat_map(write_off));
+    if lines.len() > MAX_LINES {
+        lines.push(phrase!("admin.full_list"));
+    }
+    lines.push(phrase!("admin.confirm"));
+    lines
 }
 
 /// The first lines, and a count of the rest.
@@ -57,16 +81,49 @@ pub(super) fn abridged(mut all: impl Iterator<Item = Phrase>) -> Vec<Phrase> {
     lines
 }
 
-/// A title and one page. A page past the end is the last one.
-fn paged<T>(kind: &str, items: &[T], page: usize, line: impl Fn(&T) -> Phrase) -> Vec<Phrase> {
-    if items.is_empty() {
-        return vec![phrase!(format!("{kind}.none"))];
+/// One page of a list of `items` lines.
+struct Page {
+    number: usize,
+    pages: usize,
+    items: usize,
+}
+
+impl Page {
+    /// A page past the end is the last one.
+    fn new(wanted: usize, items: usize) -> Self {
+        let pages = items.div_ceil(PAGE_LINES);
+        let number = wanted.min(pages).max(1);
+        Self {
+            number,
+            pages,
+            items,
+        }
     }
-    let (count, pages) = (items.len(), items.len().div_ceil(PAGE_LINES));
-    let (key, page) = (format!("{kind}.title"), page.clamp(1, pages));
-    let title = phrase!(key, count = count, page = page, pages = pages);
-    let shown = items.iter().skip((page - 1) * PAGE_LINES).take(PAGE_LINES);
-    [title].into_iter().chain(shown.map(line)).collect()
+
+    /// How many lines the earlier pages hold.
+    fn skipped(&self) -> usize {
+        (self.number - 1) * PAGE_LINES
+    }
+
+    fn titled(&self, kind: &str, lines: impl Iterator<Item = Phrase>) -> Vec<Phrase> {
+        if self.items == 0 {
+            return vec![phrase!(format!("{kind}.none"))];
+        }
+        let key = format!("{kind}.title");
+        let title = phrase!(
+            key,
+            count = self.items,
+            page = self.number,
+            pages = self.pages
+        );
+        [title].into_iter().chain(lines).collect()
+    }
+}
+
+fn admin_page<T>(items: &[T], page: usize, line: impl Fn(&T) -> Phrase) -> Vec<Phrase> {
+    let page = Page::new(page, items.len());
+    let shown = items.iter().skip(page.skipped()).take(PAGE_LINES);
+    page.titled("admin", shown.map(line))
 }
 
 fn past_trade(trade: &PastTrade, now: Timestamp) -> Phrase {
@@ -132,4 +189,73 @@ fn write_off(write_off: &WriteOff) -> impl Iterator<Item = Phrase> {
         .chain(copied)
         .chain(lost)
         .chain(voided)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        command::Reply,
+        prelude::*,
+        store::{Access, Changes, Session, Table},
+        testing::{TestApp, TestBed},
+        trade::records::{POOLED, Pooled},
+    };
+
+    fn start() -> TestApp {
+        TestBed::default().start(|app| {
+            let channels = Channels::from_ron(r#"(channels: [(id: "main", cooldown_seconds: 0)])"#);
+            let trading = TradePlugin::new(channels.unwrap());
+            app.add_plugins((trading, PartyPlugin::default(), CommandPlugin::default()));
+        })
+    }
+
+    fn session(app: &TestApp) -> Session {
+        Session::new(app.bed().database().clone(), Access::Write)
+    }
+
+    #[test]
+    fn a_page_of_history_reads_no_other_page() {
+        let mut app = start();
+        let ash = app.join("ash");
+        let abra = app.give(ash, "abra");
+        for _ in 0..PAGE_LINES {
+            app.send(TradeRequest::submit(ash, abra.clone()));
+            app.send(TradeRequest::cancel(ash));
+        }
+        // This oldest record cannot be decoded, which shows whether it is read.
+        let mut changes = Changes::default();
+        changes.put(&Table::owned("trade.history", |()| "ash"), 0, &());
+        session(&app).write(|tx| tx.apply(changes)).unwrap();
+
+        let replies = app.record::<Reply>();
+        for (page, first_line) in [(1, "history.title"), (2, "error.unreadable")] {
+            app.send(ChatLine::new(ash, format!("/wt history {page}")));
+            assert_eq!(replies.take()[0].key(), first_line);
+        }
+    }
+
+    #[test]
+    fn a_long_list_is_read_in_several_transactions() {
+        let app = start();
+        let pool: crate::trade::PoolId = "box".parse().unwrap();
+        let mut changes = Changes::default();
+        for id in 0..3000 {
+            let item = Pooled {
+                pool: pool.clone(),
+                pokemon: Pokemon::new(id.into(), "abra", 5).into(),
+                depositor: None,
+            };
+            changes.put(&POOLED, id, &item);
+        }
+        let mut session = session(&app);
+        session.write(|tx| tx.apply(changes)).unwrap();
+
+        let mut listing = Listing::new(Lookup::Pool(pool, 1));
+        let mut step = || session.read(|tx| listing.read_on(tx, Timestamp::default()));
+        assert!(step().unwrap().is_none());
+        let title = step().unwrap().unwrap().remove(0);
+        let title = title.render(app.world().resource(), &|text| text);
+        assert_eq!(title, "3000 in all (page 1 of 375):");
+    }
 }

@@ -1,4 +1,5 @@
-//! Commands that read the database. They take turns, so that trading never waits for more than one.
+//! Commands that read the database. They take turns, and a long one takes several, so that trading
+//! never waits for more than one short read.
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -6,11 +7,12 @@ use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 
 use super::{
+    listing::Listing,
     phrase::{Phrase, phrase},
     say,
 };
 use crate::{
-    clock::{Clock, Timestamp},
+    clock::{Alarm, Clock, Timestamp},
     player::{Player, PlayerId},
     store::{Pending, Store, StoreError, StoreStatus},
     trade::{AdminAction, ChannelId, PoolId},
@@ -32,13 +34,14 @@ pub(super) enum Lookup {
 
 #[derive(Resource, Default)]
 pub(super) struct Lookups {
-    waiting: VecDeque<(Entity, Lookup)>,
-    in_flight: Option<Pending<(Entity, Lines)>>,
+    waiting: VecDeque<(Entity, Listing)>,
+    in_flight: Option<Pending<(Entity, Listing, Lines)>>,
     /// When each player who has asked lately has their whole burst again. It outlasts a logout.
     rested_at: HashMap<PlayerId, Timestamp>,
 }
 
-type Lines = Result<Vec<Phrase>, StoreError>;
+/// There are none while the listing has more to read.
+type Lines = Result<Option<Vec<Phrase>>, StoreError>;
 
 impl Lookups {
     fn admit(&mut self, player: PlayerId, now: Timestamp) -> bool {
@@ -65,7 +68,7 @@ pub(super) fn enqueue(world: &mut World, player: Entity, lookup: Lookup) {
     if !reachable {
         say(world, player, phrase!("error.unreadable"));
     } else if lookups.admit(id, now) {
-        lookups.waiting.push_back((player, lookup));
+        lookups.waiting.push_back((player, Listing::new(lookup)));
     } else {
         say(world, player, phrase!("error.slow_down"));
     }
@@ -73,19 +76,29 @@ pub(super) fn enqueue(world: &mut World, player: Entity, lookup: Lookup) {
 
 /// Answers the lookup that has ended, and starts the next.
 pub(super) fn advance(world: &mut World) {
-    if let Some((player, lines)) = Pending::poll(&mut world.resource_mut::<Lookups>().in_flight) {
-        for line in lines.unwrap_or_else(|_| vec![phrase!("error.unreadable")]) {
-            say(world, player, line);
+    match Pending::poll(&mut world.resource_mut::<Lookups>().in_flight) {
+        None => {}
+        Some((player, _, Err(_))) => say(world, player, phrase!("error.unreadable")),
+        Some((player, _, Ok(Some(lines)))) => {
+            lines.into_iter().for_each(|line| say(world, player, line));
+        }
+        Some((player, listing, Ok(None))) => {
+            let mut lookups = world.resource_mut::<Lookups>();
+            lookups.waiting.push_back((player, listing));
+            world.resource_mut::<Alarm>().unfinished = true;
         }
     }
     let now = world.resource::<Clock>().now();
     let mut lookups = world.resource_mut::<Lookups>();
     if lookups.in_flight.is_none()
-        && let Some((player, lookup)) = lookups.waiting.pop_front()
+        && let Some((player, mut listing)) = lookups.waiting.pop_front()
     {
         lookups.rested_at.retain(|_, rested_at| *rested_at > now);
         let store = world.resource::<Store>();
-        let pending = store.run(move |session| (player, session.read(|tx| lookup.read(tx, now))));
+        let pending = store.run(move |session| {
+            let lines = session.read(|tx| listing.read_on(tx, now));
+            (player, listing, lines)
+        });
         world.resource_mut::<Lookups>().in_flight = Some(pending);
     }
 }

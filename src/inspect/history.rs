@@ -79,7 +79,17 @@ pub enum Whereabouts {
 impl Inspector {
     /// A player's decided deposits, newest first.
     pub fn history(&mut self, player: &PlayerId) -> Result<Vec<PastTrade>, StoreError> {
-        self.session.read(|tx| history(tx, player))
+        self.recent_history(player, u32::MAX)
+    }
+
+    /// The newest `count` of a player's decided deposits, newest first. It reads no others.
+    pub fn recent_history(
+        &mut self,
+        player: &PlayerId,
+        count: u32,
+    ) -> Result<Vec<PastTrade>, StoreError> {
+        self.session
+            .read(|tx| history_page(tx, player, 0, count as usize))
     }
 
     /// Follows one Pokemon. It reads through every record, a page at a time.
@@ -91,33 +101,37 @@ impl Inspector {
                     outcomes.push(row.value);
                 }
             })?;
-            let live = tx.get(&LIVE, outcomes.iter().map(|outcome| outcome.ticket))?;
             Ok(Trail {
-                trades: newest_first(outcomes, live.into_iter().map(|row| row.value)),
+                trades: newest_first(tx, outcomes)?,
                 places: places(tx, pokemon)?,
             })
         })
     }
 }
 
-pub(crate) fn history(
+/// Up to `limit` of a player's decided deposits, after the `skip` newest. No others are read.
+pub(crate) fn history_page(
     tx: &mut Transaction,
     player: &PlayerId,
+    skip: usize,
+    limit: usize,
 ) -> Result<Vec<PastTrade>, StoreError> {
-    let outcomes = tx.owned_by(&HISTORY, [player])?.into_iter();
-    let outcomes = outcomes.map(|row| row.value).collect();
-    let live = tx.owned_by(&LIVE, [player])?.into_iter();
-    Ok(newest_first(outcomes, live.map(|row| row.value)))
+    let rows = tx.newest_owned_by(&HISTORY, player.as_str(), skip, limit)?;
+    newest_first(tx, rows.into_iter().map(|row| row.value).collect())
 }
 
-fn newest_first(mut outcomes: Vec<Outcome>, live: impl Iterator<Item = Live>) -> Vec<PastTrade> {
-    let live: foldhash::HashSet<_> = live.map(|live| live.ticket()).collect();
+fn newest_first(
+    tx: &mut Transaction,
+    mut outcomes: Vec<Outcome>,
+) -> Result<Vec<PastTrade>, StoreError> {
+    let live = tx.get(&LIVE, outcomes.iter().map(|outcome| outcome.ticket))?;
+    let live: foldhash::HashSet<_> = live.iter().map(|row| row.value.ticket()).collect();
     outcomes.sort_by_key(|outcome| Reverse((outcome.decided_at, outcome.ticket)));
     let trade = |outcome: Outcome| PastTrade {
         waiting: live.contains(&outcome.ticket),
         outcome,
     };
-    outcomes.into_iter().map(trade).collect()
+    Ok(outcomes.into_iter().map(trade).collect())
 }
 
 fn places(tx: &mut Transaction, id: &PokemonId) -> Result<Vec<Whereabouts>, StoreError> {

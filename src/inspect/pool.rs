@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Inspector;
+use super::{Inspector, Scan, scan::Step};
 use crate::{
     player::PlayerId,
     pokemon::Pokemon,
     store::{StoreError, Transaction},
-    trade::{PoolId, records::POOLED},
+    trade::{
+        PoolId,
+        records::{POOLED, Pooled},
+    },
 };
 
 /// A Pokemon in a pool.
@@ -27,24 +30,23 @@ pub struct PooledPokemon {
 impl Inspector {
     /// What one pool holds, or all, by pool and then by id.
     pub fn pool(&mut self, only: Option<&PoolId>) -> Result<Vec<PooledPokemon>, StoreError> {
-        self.session.read(|tx| pool(tx, only))
+        self.session
+            .read(|tx| Scan::run(|scan| pool(tx, scan, only)))
     }
 }
 
 pub(crate) fn pool(
     tx: &mut Transaction,
+    scan: &mut Scan<PooledPokemon>,
     only: Option<&PoolId>,
-) -> Result<Vec<PooledPokemon>, StoreError> {
-    let mut items = Vec::new();
-    tx.scan(&POOLED, |row| {
-        if only.is_none_or(|pool| *pool == row.value.pool) {
-            items.push(PooledPokemon {
-                pool: row.value.pool,
-                pokemon: row.value.pokemon,
-                depositor: row.value.depositor,
-            });
-        }
-    })?;
-    items.sort_by(|a, b| a.pool.cmp(&b.pool));
-    Ok(items)
+) -> Step<PooledPokemon> {
+    let select = |item: Pooled| {
+        let wanted = only.is_none_or(|pool| *pool == item.pool);
+        wanted.then_some(PooledPokemon {
+            pool: item.pool,
+            pokemon: item.pokemon,
+            depositor: item.depositor,
+        })
+    };
+    scan.step(tx, &POOLED, select, |item| item.pool.clone())
 }

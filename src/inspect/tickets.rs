@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use serde::Serialize;
 
-use super::Inspector;
+use super::{Inspector, Scan, scan::Step};
 use crate::{
     clock::Timestamp,
     player::PlayerId,
@@ -81,7 +81,8 @@ impl OpenTicket {
 impl Inspector {
     /// The entries that wait in one channel, or in all, oldest first.
     pub fn queue(&mut self, only: Option<&ChannelId>) -> Result<Vec<OpenTicket>, StoreError> {
-        self.session.read(|tx| queue(tx, only))
+        self.session
+            .read(|tx| Scan::run(|scan| queue(tx, scan, only)))
     }
 
     /// The tickets that have waited for `patience` or longer, that wait in a paused channel, or
@@ -91,28 +92,31 @@ impl Inspector {
         now: Timestamp,
         patience: Duration,
     ) -> Result<Vec<OpenTicket>, StoreError> {
-        self.session.read(|tx| stuck(tx, now, patience))
+        self.session
+            .read(|tx| Scan::run(|scan| stuck(tx, scan, now, patience)))
     }
 }
 
 pub(crate) fn queue(
     tx: &mut Transaction,
+    scan: &mut Scan<OpenTicket>,
     only: Option<&ChannelId>,
-) -> Result<Vec<OpenTicket>, StoreError> {
-    open_tickets(tx, |ticket| {
+) -> Step<OpenTicket> {
+    open_tickets(tx, scan, |ticket| {
         ticket.state == TicketState::Queued && only.is_none_or(|only| *only == ticket.channel)
     })
 }
 
 pub(crate) fn stuck(
     tx: &mut Transaction,
+    scan: &mut Scan<OpenTicket>,
     now: Timestamp,
     patience: Duration,
-) -> Result<Vec<OpenTicket>, StoreError> {
+) -> Step<OpenTicket> {
     let paused = tx.all(&PAUSED)?;
     let locked_out = tx.all(&ROLLBACKS)?.into_iter().map(|save| save.player);
     let locked_out: foldhash::HashSet<_> = locked_out.collect();
-    open_tickets(tx, |ticket| {
+    open_tickets(tx, scan, |ticket| {
         // A ticket from far in the future was stamped by a wrong clock, and its age is unknown.
         (now - ticket.since).max(ticket.since - now) >= patience
             || (ticket.state == TicketState::Queued && paused.contains(&ticket.channel))
@@ -122,12 +126,9 @@ pub(crate) fn stuck(
 
 fn open_tickets(
     tx: &mut Transaction,
+    scan: &mut Scan<OpenTicket>,
     wanted: impl Fn(&OpenTicket) -> bool,
-) -> Result<Vec<OpenTicket>, StoreError> {
-    let mut tickets = Vec::new();
-    tx.scan(&LIVE, |row| {
-        tickets.extend(Some(OpenTicket::of(row.value)).filter(&wanted));
-    })?;
-    tickets.sort_by_key(|ticket| ticket.since);
-    Ok(tickets)
+) -> Step<OpenTicket> {
+    let select = |live| Some(OpenTicket::of(live)).filter(&wanted);
+    scan.step(tx, &LIVE, select, |ticket| ticket.since)
 }

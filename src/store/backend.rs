@@ -35,6 +35,7 @@ pub(super) trait Backend: Send {
     fn delete_requests(&mut self, stream: &str, ids: &[u64]) -> Result<()>;
 
     fn records(&mut self, table: &str, filter: Filter<'_>) -> Result<Vec<Row>>;
+    fn count_owned(&mut self, table: &str, owner: &str) -> Result<usize>;
     /// Returns how many rows passed their guard, or fails with a conflict. No key comes twice.
     fn write(&mut self, table: &str, how: Write, rows: Vec<GuardedRow>) -> Result<usize>;
 }
@@ -135,6 +136,13 @@ pub(super) enum Filter<'a> {
     Keys(&'a [String]),
     /// Distinct owners. The rows come in any order.
     Owners(&'a [String]),
+    /// One owner's newest rows, after skipping some. They come in any order. Newest means the
+    /// highest key or the last added, whichever the database finds faster.
+    Newest {
+        owner: &'a str,
+        skip: usize,
+        limit: usize,
+    },
     /// The rows from this key on, in order.
     Page { from: &'a str, limit: usize },
 }

@@ -232,12 +232,22 @@ impl Backend for Connection {
                     .filter_map(|owner| table.keys_by_owner.get(owner));
                 keys.flatten().filter_map(row).collect()
             }
+            Filter::Newest { owner, skip, limit } => {
+                let keys = table.keys_by_owner.get(owner).into_iter().flatten();
+                keys.rev().skip(skip).take(limit).filter_map(row).collect()
+            }
             Filter::Page { from, limit } => {
                 let rest = (Bound::Included(from), Bound::Unbounded);
                 let rows = table.rows.range::<str, _>(rest).take(limit);
                 rows.map(|(_, row)| row.clone()).collect()
             }
         })
+    }
+
+    fn count_owned(&mut self, table: &str, owner: &str) -> Result<usize> {
+        let table = self.data().tables.get(table);
+        let keys = table.and_then(|table| table.keys_by_owner.get(owner));
+        Ok(keys.map_or(0, BTreeSet::len))
     }
 
     fn write(&mut self, name: &str, how: Write, rows: Vec<GuardedRow>) -> Result<usize> {

@@ -25,6 +25,8 @@ macro_rules! values {
 const REPLACE_RECORD: &str = "ON CONFLICT (kind, key) DO UPDATE
     SET owner = excluded.owner, version = excluded.version, body = excluded.body";
 const SELECT_RECORDS: &str = "SELECT r.key, r.version, r.body";
+/// The last condition lets the database use its partial index of owners.
+const OF_OWNER: &str = "FROM wonder_records AS r WHERE kind = $1 AND owner = $2 AND owner <> ''";
 
 pub(super) struct Sql<D> {
     driver: D,
@@ -272,6 +274,13 @@ impl<D: Driver> Backend for Sql<D> {
         let output = match filter {
             Filter::Keys(keys) => matching(keys, "r.key = wanted"),
             Filter::Owners(owners) => matching(owners, "r.owner = wanted AND r.owner <> ''"),
+            Filter::Newest { owner, skip, limit } => {
+                let order = D::RECORD_ORDER;
+                let select =
+                    format!("{SELECT_RECORDS} {OF_OWNER} ORDER BY {order} DESC LIMIT $3 OFFSET $4");
+                self.driver
+                    .run(&select, values![table, owner, limit as u64, skip as u64])
+            }
             Filter::Page { from, limit } => {
                 let select = format!(
                     "{SELECT_RECORDS} FROM wonder_records AS r
@@ -289,6 +298,12 @@ impl<D: Driver> Backend for Sql<D> {
             })
         };
         output?.rows.iter().map(record).collect()
+    }
+
+    fn count_owned(&mut self, table: &str, owner: &str) -> Result<usize> {
+        let count = format!("SELECT count(*) {OF_OWNER}");
+        let rows = self.driver.run(&count, values![table, owner])?.rows;
+        Ok(rows.first().map_or(Ok(0), |row| D::integer(row, 0))? as usize)
     }
 
     fn write(&mut self, table: &str, how: Write, rows: Vec<GuardedRow>) -> Result<usize> {

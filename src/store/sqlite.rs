@@ -79,6 +79,7 @@ impl Driver for Sqlite {
 
     const ON_TAKEN_KEY: &str = "ON CONFLICT (kind, key) DO NOTHING";
     /// A writer locks the whole database, so no row needs a lock of its own.
+    const RECORD_ORDER: &str = "rowid";
     const LOCK: &str = "";
     const NOW: &str = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
     const COUNT_MIGRATION_TABLES: &str =

@@ -57,6 +57,23 @@ impl Transaction<'_> {
         self.select(table, Filter::Owners(&distinct(owners)))
     }
 
+    /// How many records have this owner. It reads only the index.
+    pub fn count_owned<T>(&mut self, table: &Table<T>, owner: &str) -> Result<usize> {
+        self.backend.count_owned(table.name, owner)
+    }
+
+    /// Up to `limit` of an owner's records, after the `skip` newest, in the order of their keys.
+    /// It suits a table whose keys grow with time.
+    pub fn newest_owned_by<T: DeserializeOwned>(
+        &mut self,
+        table: &Table<T>,
+        owner: &str,
+        skip: usize,
+        limit: usize,
+    ) -> Result<Vec<Record<T>>> {
+        self.select(table, Filter::Newest { owner, skip, limit })
+    }
+
     /// Visits a whole table in the order of its keys, a page at a time.
     pub fn scan<T: DeserializeOwned>(
         &mut self,
@@ -64,15 +81,24 @@ impl Transaction<'_> {
         mut visit: impl FnMut(Record<T>),
     ) -> Result<()> {
         let mut next = Some(String::new());
-        while let Some(from) = &next.take() {
-            let limit = PAGE + 1;
-            let mut page = self.select(table, Filter::Page { from, limit })?;
-            if page.len() == limit {
-                next = page.pop().map(|record| record.key);
-            }
-            page.into_iter().for_each(&mut visit);
+        while let Some(from) = next {
+            next = self.scan_page(table, &from, &mut visit)?;
         }
         Ok(())
+    }
+
+    /// Visits one page of a table from a key on, and gives the first key of the next page.
+    pub fn scan_page<T: DeserializeOwned>(
+        &mut self,
+        table: &Table<T>,
+        from: &str,
+        visit: impl FnMut(Record<T>),
+    ) -> Result<Option<String>> {
+        let limit = PAGE + 1;
+        let mut page = self.select(table, Filter::Page { from, limit })?;
+        let next = page.split_off(page.len().min(PAGE)).pop();
+        page.into_iter().for_each(visit);
+        Ok(next.map(|record| record.key))
     }
 
     /// Every value of a table, in the order of their keys.

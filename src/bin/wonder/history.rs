@@ -26,6 +26,9 @@ pub struct Args {
     /// The Pokemon
     #[arg(long, group = "subject", value_name = "ID")]
     pokemon: Option<PokemonId>,
+    /// Only the player's newest trades
+    #[arg(long, conflicts_with = "pokemon", value_name = "COUNT")]
+    last: Option<u32>,
     /// Show hidden results that have not been claimed yet
     #[arg(long)]
     reveal: bool,
@@ -35,7 +38,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut inspector = args.live.inspector()?;
     let (mut trades, mut places) = (Vec::new(), None);
     if let Some(player) = &args.player {
-        trades = inspector.history(player)?;
+        trades = inspector.recent_history(player, args.last.unwrap_or(u32::MAX))?;
     }
     if let Some(pokemon) = &args.pokemon {
         let trail = inspector.trail(pokemon)?;

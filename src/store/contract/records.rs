@@ -131,6 +131,14 @@ fn records_are_found_by_key_and_by_current_owner(site: &Site) {
         keys(node.read(|tx| tx.owned_by(&NOTES, ["ash", "ash", "Misty", ""]))),
         "3"
     );
+
+    for (skip, limit, expected) in [(0, 1, "2"), (1, 5, "1"), (0, 5, "12"), (2, 5, "")] {
+        let newest = node.read(|tx| tx.newest_owned_by(&NOTES, "misty", skip, limit));
+        assert_eq!(keys(newest), expected);
+    }
+    for (owner, count) in [("misty", 2), ("ash", 1), ("gary", 0), ("", 0)] {
+        assert_eq!(node.read(|tx| tx.count_owned(&NOTES, owner)), Ok(count));
+    }
 }
 
 fn a_scan_visits_each_record_once_in_byte_order(site: &Site) {
