@@ -175,7 +175,7 @@ fn is_early(world: &World, player: Entity) -> bool {
         !world.contains_resource::<Rulebook>() && world.resource::<ConfigStatus>().is_loading();
     let loading = world
         .get::<Standing>(player)
-        .is_none_or(|standing| standing.phase == Phase::Loading);
+        .is_none_or(|standing| matches!(standing.phase, Phase::Loading | Phase::Accepted));
     let hopeful = matches!(
         world.resource(),
         StoreStatus::Connecting | StoreStatus::Ready
@@ -190,7 +190,7 @@ fn standing(world: &World, player: Entity) -> Result<&Standing, Refusal> {
     let followed = world.resource::<Players>().get(&standing.player) == Some(player);
     match standing.phase {
         Phase::Current if followed => Ok(standing),
-        Phase::Current | Phase::Loading => Err(Refusal::Unavailable),
+        Phase::Current | Phase::Loading | Phase::Accepted => Err(Refusal::Unavailable),
         Phase::RolledBack => Err(Refusal::RolledBack),
     }
 }

@@ -159,7 +159,9 @@ fn write_accepted_save(world: &mut World, player: Entity, revision: u64) -> Opti
         tickets.raise_past(revision - 1);
     }
     let tickets = tickets.clone();
-    let gate = world.get::<Standing>(player)?.gate.clone();
+    let mut standing = world.get_mut::<Standing>(player)?;
+    standing.phase = Phase::Accepted;
+    let gate = standing.gate.clone();
     gate.lock().accepted = Some(revision);
     release_when_saved(world, player, &gate, &tickets);
     Some(())

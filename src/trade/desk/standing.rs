@@ -32,10 +32,12 @@ pub(crate) struct Standing {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Phase {
-    /// The store has not said yet what it knows of the player, or has yet to write off their rollback.
+    /// The store has not said yet what it knows of the player.
     Loading,
     Current,
     RolledBack,
+    /// An admin accepted their rolled-back save. Their requests wait until it is written off.
+    Accepted,
 }
 
 impl Standing {

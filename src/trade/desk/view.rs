@@ -71,10 +71,12 @@ impl Trading<'_, '_> {
         match standing.phase {
             Phase::Loading => TraderStatus::Loading,
             Phase::RolledBack => TraderStatus::RolledBack,
-            Phase::Current if standing.gate.lock().is_overdue(self.clock.now()) => {
+            Phase::Current | Phase::Accepted
+                if standing.gate.lock().is_overdue(self.clock.now()) =>
+            {
                 TraderStatus::SaveOverdue
             }
-            Phase::Current => TraderStatus::Ready,
+            Phase::Current | Phase::Accepted => TraderStatus::Ready,
         }
     }
 
