@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use ron::error::{Span, SpannedError};
+use ron::error::{Position, Span, SpannedError};
 
 use super::{Config, Step, place::Locator, syntax::options};
 use crate::{bounded::SizeLimit, text::Printable};
@@ -103,26 +103,33 @@ fn explain(text: &str, error: &SpannedError) -> ConfigError {
         return ConfigError::new("the file is empty");
     }
     // RON ends a comment only at a line feed.
-    if text.contains('\r') && !text.contains('\n') {
+    if text.lines().any(|line| line.trim_end().contains('\r')) {
         return ConfigError::new("the lines end in CR alone: save the file with LF or CRLF");
     }
     // RON's span covers what it read last. If that is white space or a comment, a wrong token is at
     // the span's end. But a value that its own type has refused lies before the span.
     let Span { start, end } = error.span;
-    let first = text
-        .lines()
-        .nth(start.line - 1)
-        .and_then(|line| line.chars().nth(start.col - 1));
+    let char_at = |at: Position| text.lines().nth(at.line - 1)?.chars().nth(at.col - 1);
+    let first = char_at(start);
     let gap = first.is_none_or(|first| first.is_whitespace() || first == '/');
     let at = if gap && !matches!(error.code, ron::Error::Message(_)) {
         end
     } else {
         start
     };
+    // An editor does not show these, so RON's own message would make no sense.
+    let is_invisible = |it: &char| it.is_control() && !it.is_whitespace();
+    let message = match char_at(at).filter(is_invisible) {
+        Some(character) => format!(
+            "there is a control character, U+{:04X}, as in text copied from a terminal: remove it",
+            u32::from(character)
+        ),
+        None => error.code.to_string(),
+    };
     ConfigError {
         file: None,
         position: Some((at.line, at.col)),
-        message: error.code.to_string(),
+        message,
     }
 }
 

@@ -50,18 +50,20 @@ impl<'a> Locator<'a> {
     /// The line and column of the value at `place`. If the file leaves that value out, they are those
     /// of the nearest value around it.
     pub fn position(&mut self, place: &[Step]) -> (usize, usize) {
-        let (mut value, mut offset) = (self.text, 0);
+        // Each part borrows from the text, so its address gives its offset.
+        let offset_of = |part: &str| part.as_ptr().addr() - self.text.as_ptr().addr();
+        let mut found: Option<&RawValue> = None;
         for step in place {
-            let parts = self.parts.entry(offset);
+            let value = found.map_or(self.text, RawValue::get_ron);
+            let parts = self.parts.entry(offset_of(value));
             let parts = parts.or_insert_with(|| parse_parts(value, step).unwrap_or_default());
-            let Some(&(_, part)) = parts.iter().find(|(key, _)| key == step) else {
-                break;
-            };
-            value = part.trim().get_ron();
-            // Each part borrows from the text, so its address gives its offset.
-            offset = value.as_ptr().addr() - self.text.as_ptr().addr();
+            match parts.iter().find(|(key, _)| key == step) {
+                Some(&(_, part)) => found = Some(part),
+                None => break,
+            }
         }
-        let before = &self.text[..offset];
+        // Trimming parses the whole value, so only the innermost one is trimmed.
+        let before = &self.text[..found.map_or(0, |value| offset_of(value.trim().get_ron()))];
         let line = before.rsplit('\n').next().unwrap_or_default();
         (before.matches('\n').count() + 1, line.chars().count() + 1)
     }

@@ -99,7 +99,8 @@ impl Species {
 
     /// Whether this names a listed species, or a form of one.
     pub fn knows(&self, species: &str) -> bool {
-        self.0.known.contains_key(&Name::new(species)) || self.base_of(&words(species)).is_some()
+        let words = words(species);
+        self.0.known.contains_key(&Name::from_words(&words)) || self.base_of(&words).is_some()
     }
 
     /// Whether a Pokemon carries a label, itself or through its species.
@@ -114,6 +115,9 @@ impl Species {
 
     /// The listed name that is spelt most like this one.
     pub(crate) fn nearest(&self, species: &str) -> Option<&str> {
+        if species.len() > Pokemon::MAX_TEXT_BYTES {
+            return None;
+        }
         let names = self.0.known.keys().map(Name::as_str);
         let nearest = text::nearest(Name::new(species).as_str(), names)?;
         Some(&self.0.known.get(nearest)?.spelling)
@@ -242,6 +246,6 @@ mod tests {
 
     #[test]
     fn a_very_long_name_is_not_compared() {
-        assert_eq!(Species::default().nearest(&"z".repeat(1000)), None);
+        assert_eq!(Species::default().nearest(&"z".repeat(200)), None);
     }
 }

@@ -5,6 +5,7 @@ mod connector;
 mod migration;
 mod password_file;
 mod settings;
+mod tls_files;
 mod watchdog;
 
 use futures_lite::StreamExt;

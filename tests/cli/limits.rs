@@ -68,6 +68,51 @@ fn holdings_can_end_their_lines_in_cr() {
 }
 
 #[test]
+fn a_mistake_in_holdings_is_named() {
+    let shell = shell();
+    for (text, status, words) in [
+        ("\n[]", 2, "line 2: each line must be one save"),
+        (
+            "\n{\"player\": \"a\",}",
+            2,
+            "line 2: trailing comma at column",
+        ),
+        ("", 0, "warning: saves.jsonl holds no saves"),
+    ] {
+        shell.write("saves.jsonl", text);
+        shell.says("audit --holdings saves.jsonl", status, words);
+    }
+}
+
+#[test]
+fn a_character_that_an_editor_hides_in_a_config_is_named() {
+    let shell = Shell::new();
+    for (text, words) in [
+        (
+            "(channels: [\x1b[32m(id: \"a\")])",
+            ":1:13: there is a control character, U+001B",
+        ),
+        (
+            "// One.\r(channels: [(id: \"a\")])\n",
+            "the lines end in CR alone",
+        ),
+    ] {
+        shell.write("channels.ron", text);
+        shell.says("check .", 1, words);
+    }
+}
+
+#[test]
+fn each_warning_has_its_own_position() {
+    let shell = Shell::new();
+    let second = "/* b */ (id: \"b\", blocked_species: [\"mew\", /* c */ \"zzb\"])";
+    let ron = format!("(channels: [ (id: \"a\", blocked_species: [\"zza\"]),\n{second}])");
+    shell.write("channels.ron", ron);
+    shell.says("check .", 0, ":1:42: unknown species \"zza\"");
+    shell.says("check .", 0, ":2:52: unknown species \"zzb\"");
+}
+
+#[test]
 fn lines_piped_into_the_console_can_end_in_cr() {
     let shell = Shell::new();
     shell.write("lines.txt", "give ash onix\rgive ash seel\r");

@@ -280,6 +280,7 @@ fn a_mistake_is_named_with_its_place() {
             "name = a\nicon = ,\nenabled = true",
             "channels.conf, near line 4: expected a valid value",
         ),
+        ("name =\nenabled = true", "give each key one"),
         ("name = ${missing.name}", "missing.name"),
         ("include \"channels.conf\"", "Circular include"),
     ] {
@@ -296,6 +297,7 @@ fn a_file_that_cannot_be_used_is_named() {
         (b"channels = [{ id = main", "every bracket and quote closed"),
         (b"channels = [{ id = caf\xe9 }]", "not UTF-8"),
         (b"# One channel.\rchannels = [{ id = main }]", "CR alone"),
+        (b"# One.\rchannels = [{ id = main }]\n", "CR alone"),
         (&vec![b' '; 2 << 20], "has over"),
         (&[b"channels = ", &[b'['; 10_000][..]].concat(), "depth"),
     ] {

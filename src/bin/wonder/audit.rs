@@ -14,9 +14,9 @@ use bevy_wonder::{
 };
 
 use crate::{
-    lines::Lines,
+    lines::{Lines, parse_object},
     live::Address,
-    output::{say, say_json},
+    output::{complain, say, say_json},
 };
 
 const HOLDINGS_FILE: SizeLimit = SizeLimit::new("a file of holdings", 16 << 30);
@@ -64,13 +64,17 @@ fn check_with_file(database: &Database, path: &Path) -> anyhow::Result<Report> {
         save.map_err(|error| failure = Err(error)).ok()
     });
     let report = audit::check_with(database, saves.flatten())?;
-    failure.map(|()| report)
+    failure?;
+    if report.saves == 0 {
+        complain(format_args!("warning: {} holds no saves", path.display()));
+    }
+    Ok(report)
 }
 
 fn read_line(line: &str) -> anyhow::Result<Option<SavedHoldings>> {
     match line.trim() {
         "" => Ok(None),
-        json => Ok(Some(serde_json::from_str(json)?)),
+        json => Ok(Some(parse_object(json, "save")?)),
     }
 }
 

@@ -2,8 +2,23 @@
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
+use anyhow::{anyhow, ensure};
 use bevy_wonder::bounded::SizeLimit;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::de::DeserializeOwned;
+
+/// Parses one line of a JSON Lines file. Messages call its object a `noun`.
+pub fn parse_object<T: DeserializeOwned>(line: &str, noun: &str) -> anyhow::Result<T> {
+    ensure!(
+        line.trim_start().starts_with('{'),
+        "each line must be one {noun}, as a JSON object"
+    );
+    serde_json::from_str(line).map_err(|error| {
+        // The JSON parser sees one line at a time, so its "line 1" would be misleading.
+        let message = error.to_string();
+        anyhow!(message.replace(" at line 1 column ", " at column "))
+    })
+}
 
 /// Turns UTF-16 with a byte-order mark, which PowerShell writes, into UTF-8. Other input is unchanged.
 pub fn to_utf8(input: impl Read) -> impl Read {

@@ -8,7 +8,7 @@ use sqlx::{
 };
 use url::Url;
 
-use super::password_file;
+use super::{password_file, tls_files::TlsFiles};
 use crate::store::error::{Result, StoreError};
 
 /// The parameters that sqlx acts on, apart from `options[NAME]`.
@@ -34,6 +34,7 @@ const SSL_MODES: &str = "must be disable, allow, prefer, require, verify-ca or v
 pub(super) struct Address {
     options: PgConnectOptions,
     uses_password_file: bool,
+    tls_files: TlsFiles,
     /// Each `options[NAME]=VALUE`. They are set after the login, where a pooler allows them.
     pub settings: Vec<(String, String)>,
     /// What the URL asks for and does not get.
@@ -41,14 +42,14 @@ pub(super) struct Address {
 }
 
 impl Address {
-    /// The options for one login. The password file is read each time, since it may have changed.
-    pub fn login_options(&self) -> PgConnectOptions {
-        let options = self.options.clone();
+    /// The options for one login. The files are read each time, since they may have changed.
+    pub fn login_options(&self) -> Result<PgConnectOptions> {
+        let options = self.tls_files.read_into(self.options.clone())?;
         let password = self.uses_password_file.then_some(&options);
-        match password.and_then(password_file::find_password) {
+        Ok(match password.and_then(password_file::find_password) {
             Some(password) => options.password(&password),
             None => options,
-        }
+        })
     }
 }
 
@@ -90,6 +91,7 @@ impl FromStr for Address {
             supported.push(("password".into(), String::new()));
         }
 
+        let tls_files = TlsFiles::named_by(&supported);
         url.query_pairs_mut().clear().extend_pairs(supported);
         let options = PgConnectOptions::from_url(&url).map_err(|_| refuse(MALFORMED))?;
         warnings.extend(tls_warning(options.get_ssl_mode(), has_root).map(String::from));
@@ -97,6 +99,7 @@ impl FromStr for Address {
             // PgBouncer refuses a login that sets `extra_float_digits`, and no column holds a float.
             options: options.extra_float_digits(None).disable_statement_logging(),
             uses_password_file,
+            tls_files,
             settings,
             warnings,
         })

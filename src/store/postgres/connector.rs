@@ -52,7 +52,7 @@ impl Connector {
                 warn!(database = %self, "{warning}");
             }
         });
-        let (login, mut watchdog) = (self.address.login_options(), Watchdog::new());
+        let (login, mut watchdog) = (self.address.login_options()?, Watchdog::new());
         let mut connection = self.log_in(&login, &mut watchdog)?;
         watchdog.watch(&mut connection, login)?;
         let from_url = &self.address.settings;

@@ -2,14 +2,16 @@
 
 use std::{
     env,
-    fs::{self, Metadata},
+    fs::Metadata,
     path::{Path, PathBuf},
 };
 
 use sqlx::postgres::PgConnectOptions;
 use tracing::warn;
 
-const MAX_BYTES: u64 = 1 << 20;
+use crate::bounded::SizeLimit;
+
+const LIMIT: SizeLimit = SizeLimit::new("a password file", 1 << 20);
 
 /// The password for this login, from the file that `PGPASSFILE` names or else from the user's own.
 pub(super) fn find_password(login: &PgConnectOptions) -> Option<String> {
@@ -28,14 +30,14 @@ pub(super) fn find_password(login: &PgConnectOptions) -> Option<String> {
 
 fn read(path: &Path) -> Option<String> {
     let metadata = path.metadata().ok().filter(Metadata::is_file)?;
-    if metadata.len() > MAX_BYTES || is_open_to_others(&metadata) {
+    if metadata.len() > LIMIT.bytes() || is_open_to_others(&metadata) {
         warn!(
             ?path,
             "a password file must have mode 0600 and at most 1 MiB, so this is ignored"
         );
         return None;
     }
-    Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
+    Some(String::from_utf8_lossy(&LIMIT.read(path).ok()?).into_owned())
 }
 
 #[cfg(unix)]

@@ -62,7 +62,7 @@ fn read_text(path: &Path) -> anyhow::Result<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed, "{file} is not UTF-8: save it as UTF-8");
     ensure!(
-        text.contains('\n') || !text.trim_end().contains('\r'),
+        text.trim_end().contains('\n') || !text.trim_end().contains('\r'),
         "{file} ends its lines with CR alone: save it with LF or CRLF"
     );
     Ok(text.into_owned())
@@ -165,6 +165,12 @@ fn has_root_braces(text: &str) -> bool {
 
 fn explain(error: &Error) -> String {
     match error {
+        // The parser gives 0 where it has not kept the character. A key without a value takes the next
+        // key as its value, and so ends up here.
+        Error::UnexpectedToken {
+            found_beginning: 0, ..
+        } => "expected a value: give each key one, and put quotes around text with punctuation"
+            .into(),
         Error::UnexpectedToken {
             expected,
             found_beginning,

@@ -147,10 +147,13 @@ impl Console {
 
     /// On a shared database the coordinator may be another process, which takes real time.
     fn await_coordinator(&mut self) -> anyhow::Result<()> {
+        if self.temp_dir.is_some() || self.is_coordinator() {
+            return Ok(());
+        }
         let start = Instant::now();
         // An answer can lead to another request, so the wait ends only after two polls find none due.
         let mut quiet_polls = 0;
-        while self.temp_dir.is_none() && quiet_polls < 2 && start.elapsed() < ANSWER_TIMEOUT {
+        while quiet_polls < 2 && start.elapsed() < ANSWER_TIMEOUT {
             quiet_polls += 1;
             // An error is ignored here, since the App reports outages itself.
             if self.inspector.is_answer_due().unwrap_or(false) {
@@ -160,6 +163,17 @@ impl Console {
             self.idle()?;
         }
         Ok(())
+    }
+
+    fn is_coordinator(&mut self) -> bool {
+        let check = |trading: Trading, node: Res<Node>| {
+            node.id()
+                .is_some_and(|id| trading.coordinator() == Some(id))
+        };
+        self.app
+            .world_mut()
+            .run_system_cached(check)
+            .unwrap_or(false)
     }
 
     fn give(&mut self, player: &PlayerId, properties: &Properties) -> anyhow::Result<()> {

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use bevy_wonder::{
     PlayerId,
     bounded::SizeLimit,
@@ -16,7 +16,7 @@ use bevy_wonder::{
 };
 use serde::Deserialize;
 
-use crate::lines::{Lines, to_utf8};
+use crate::lines::{Lines, parse_object, to_utf8};
 
 /// This leaves room for several million tickets, all of which are held in memory.
 const TICKET_FILE: SizeLimit = SizeLimit::new("a file of tickets", 2 << 30);
@@ -66,18 +66,7 @@ fn open(path: &Path) -> io::Result<Box<dyn Read>> {
 }
 
 fn parse(line: usize, text: &str) -> anyhow::Result<Arrival> {
-    ensure!(
-        text.trim_start().starts_with('{'),
-        "each line must be one ticket, as a JSON object"
-    );
-    let ticket: Ticket = serde_json::from_str(text).map_err(|error| {
-        // The JSON parser sees one line at a time, so its "line 1" would be misleading.
-        anyhow!(
-            error
-                .to_string()
-                .replace(" at line 1 column ", " at column ")
-        )
-    })?;
+    let ticket: Ticket = parse_object(text, "ticket")?;
     ensure!(
         (0.0..=MAX_SECONDS).contains(&ticket.at),
         "`at` must be seconds, from 0 to {MAX_SECONDS}"
