@@ -59,7 +59,7 @@ fn run(
         let mut books = Books::from_checkpoint(tx)?;
         let pruned_events = books.mark.through;
         tx.replay(STREAM, pruned_events, |logged| books.enter(&logged))?;
-        let head = tx.lease(STREAM)?.head;
+        let head = tx.stream(STREAM)?.head;
         books.close(head);
 
         let mut census = Census::of_live_tables(tx, books)?;

@@ -124,6 +124,7 @@ mod rule_policy;
 #[cfg(feature = "wasm")]
 pub mod rules;
 mod store;
+mod stream;
 mod telemetry;
 pub mod testing;
 mod text;

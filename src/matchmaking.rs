@@ -30,38 +30,40 @@
 //!
 //! The [`Search`] is plain code, and can be used without an App.
 
-mod budget;
+mod checkpoints;
 mod coordinator;
+mod event;
 #[cfg(feature = "handoff")]
-mod handover;
-mod host;
-mod job;
-mod lead;
-mod line;
-mod lines;
+mod handoff;
+mod loader;
+mod local;
 mod matches;
-mod meters;
+mod metrics;
 mod notifications;
 mod party;
-mod passes;
 mod plugin;
+mod protocol;
 mod queue;
+mod queue_links;
 mod queues;
 mod rating;
+mod records;
 mod refusal;
+mod replica;
 mod requests;
+mod rounds;
 mod scorer;
 mod scorers;
 mod search;
 #[cfg(test)]
 mod simulation;
-mod stream;
+mod stored;
+mod systems;
 mod ticket;
 
 #[cfg(feature = "handoff")]
-pub use handover::{Assigned, HandoffPlugin};
-pub use host::LiveTickets;
-pub use lines::QueueStatus;
+pub use handoff::{Assigned, HandoffPlugin};
+pub use local::LiveTickets;
 pub use matches::{CallOff, Match, MatchedTicket, Team};
 pub use notifications::{
     MatchCalledOff, MatchFound, MatchRated, OutlookFound, RatingChange, RatingFound, ReportRefused,
@@ -70,8 +72,9 @@ pub use notifications::{
 pub use party::{
     Attributes, InputDevice, InvalidParty, Member, Party, Platform, RoundTrip, RoundTrips,
 };
-pub use plugin::{MatchmakingPlugin, MatchmakingSystems};
+pub use plugin::MatchmakingPlugin;
 pub use queue::{InvalidQueue, OnFailure, Queue, QueueId, Scoring, Weights, Widening};
+pub use queue_links::QueueStatus;
 pub use queues::Queues;
 pub use rating::{Rating, RatingScale};
 pub use refusal::{ReportRefusal, TicketRefusal};
@@ -82,4 +85,5 @@ pub use requests::{
 pub use scorer::{Candidate, CandidateTicket, Candidates, ScoreError, Scorer, Verdict};
 pub use scorers::Scorers;
 pub use search::{Grouping, Limit, Outlook, Pass, Placed, Search};
+pub use systems::MatchmakingSystems;
 pub use ticket::{Ending, Ticket, TicketId, TicketStatus};

@@ -134,23 +134,24 @@ impl Node {
     /// It is made of the time, the node's number and a count, never of chance: a seeded run that
     /// starts again must not repeat one. Later ids sort later, which keeps indexes compact.
     pub fn fresh_id(&mut self, now: Timestamp) -> Option<Uuid> {
-        let node = self.id?.0 as u32;
+        let node = self.id?;
         self.ids_given += 1;
-        let time = u128::from(now.as_millis()) << 80;
-        Some(Uuid::from_u128(
-            time | u128::from(node) << 48 | u128::from(self.ids_given),
-        ))
+        Some(unique_id(now, node, self.ids_given))
     }
 
-    /// The term to take leases for at this tick length, or `None` on a node that never does.
-    pub(crate) fn term(&self, tick: Duration) -> Option<Duration> {
-        (self.role != Role::Worker).then(|| self.patience(tick))
-    }
-
-    /// How long this node may be silent, at this tick length, before it is taken for dead.
-    pub(crate) fn patience(&self, tick: Duration) -> Duration {
-        // It speaks from the tick, so this must span several.
+    /// How long this node's leases run at this tick length. They are renewed from the tick, so a
+    /// term must span several.
+    pub(crate) fn lease_term(&self, tick: Duration) -> Duration {
         self.lease.max(tick.saturating_mul(8).min(MAX_LEASE))
+    }
+
+    /// A node whose lease may be far shorter than a real one.
+    #[cfg(test)]
+    pub(crate) fn with_unchecked_lease(lease: Duration) -> Self {
+        Self {
+            lease,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn access(&self) -> Access {
@@ -160,6 +161,12 @@ impl Node {
             first: true,
         }
     }
+}
+
+/// The id for the `count`th thing that a node has named. The count has 48 bits.
+pub(crate) fn unique_id(now: Timestamp, node: NodeId, count: u64) -> Uuid {
+    let (time, node) = (u128::from(now.as_millis()), u128::from(node.0 as u32));
+    Uuid::from_u128(time << 80 | node << 48 | u128::from(count))
 }
 
 /// The node's one source of randomness.

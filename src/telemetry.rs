@@ -10,10 +10,7 @@ use bevy_app::prelude::*;
 use bevy_diagnostic::{Diagnostic, DiagnosticPath, RegisterDiagnostic};
 use bevy_ecs::prelude::*;
 
-use crate::{
-    store::Link,
-    trade::{Trade, TradeSystems},
-};
+use crate::trade::{TradeLink, TradeSystems};
 
 /// Reports on trading and the store. It is one of the [`WonderPlugins`](crate::WonderPlugins).
 ///
@@ -71,7 +68,7 @@ impl Plugin for TelemetryPlugin {
         #[cfg(feature = "wasm")]
         app.add_observer(counters::count_rule_failure);
         // A game that only makes matches may have taken trading out of the group.
-        let trading = || resource_exists::<Link<Trade>>;
+        let trading = || resource_exists::<TradeLink>;
         app.init_resource::<counters::RecentCounts>()
             .add_systems(
                 FixedUpdate,

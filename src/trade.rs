@@ -14,6 +14,7 @@ mod custom_rules;
 mod desk;
 mod event;
 mod exchange;
+mod link;
 mod notification;
 pub(crate) mod records;
 mod refusal;
@@ -56,11 +57,12 @@ pub use self::{
 };
 pub(crate) use self::{
     custom_rules::ChannelModules,
+    link::TradeLink,
     refusal::Wait,
     rollback::Dossier,
     rulebook::Rulebook,
     storage::Storage,
-    stream::{Notice, Request, STREAM, Trade},
+    stream::{Notice, Request, STREAM},
 };
 pub use crate::rule_policy::OnFailure;
 use crate::{
@@ -169,6 +171,7 @@ impl Plugin for TradePlugin {
                     desk::collect_receipts,
                     coordinator::conclude,
                     exchange::close,
+                    coordinator::stand_down,
                 )
                     .chain()
                     .run_if(on_message::<AppExit>)

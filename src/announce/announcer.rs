@@ -20,10 +20,10 @@ use crate::{
     notify::notify,
     player::PlayerId,
     pokemon::{Pokemon, Species},
-    store::Link,
     text::Printable,
     trade::{
-        Channel, ChannelId, Channels, Delivery, Outcome, Rulebook, Trade, TradeEvent, TradeRecorded,
+        Channel, ChannelId, Channels, Delivery, Outcome, Rulebook, TradeEvent, TradeLink,
+        TradeRecorded,
     },
 };
 
@@ -104,7 +104,7 @@ impl<'w> AnnouncementWriter<'w> {
     }
 
     fn announce_statistics(&mut self, counts: &mut PeriodCounts) {
-        let link = self.world.resource::<Link<Trade>>();
+        let link = self.world.resource::<TradeLink>();
         let now = self.world.resource::<Clock>().now();
         if let Some(counts) = counts.take_if_ended(now)
             && let Some(statistics) = &self.config.statistics
@@ -112,13 +112,13 @@ impl<'w> AnnouncementWriter<'w> {
             let waiting = link.notice().depths.values().sum();
             let texts = (&statistics.chat, &statistics.discord);
             let value = |placeholder: &str| counts.value(placeholder, waiting);
-            self.write(Topic::Statistics, texts, value, link.is_leading());
+            self.write(Topic::Statistics, texts, value, link.is_coordinator());
         }
     }
 
     fn announce_events(&mut self, announcer: &mut Announcer) {
         let (world, config) = (self.world, self.config);
-        let link = world.resource::<Link<Trade>>();
+        let link = world.resource::<TradeLink>();
         let now = world.resource::<Clock>().now();
 
         // The coordinator's config decides which results are hidden. While this node has another

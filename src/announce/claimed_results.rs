@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use tracing::debug;
 
 use crate::{
-    store::{Pending, Store, StoreError},
+    store::Store,
+    stream::StoreJob,
     trade::{ClaimTicketId, Outcome, records::HISTORY},
 };
 
@@ -20,7 +21,7 @@ type Claim<T> = (T, bool);
 #[derive(Default)]
 pub(super) struct ClaimedResults {
     waiting: Vec<Claim<ClaimTicketId>>,
-    in_flight: Option<Pending<Result<Vec<Claim<Outcome>>, StoreError>>>,
+    job: StoreJob<(), Vec<Claim<Outcome>>>,
 }
 
 impl ClaimedResults {
@@ -32,10 +33,10 @@ impl ClaimedResults {
 
     /// Returns the hidden results that the last lookup found, and starts the next lookup.
     pub fn poll(&mut self, store: &Store) -> Vec<Claim<Outcome>> {
-        let answer = Pending::poll(&mut self.in_flight).unwrap_or(Ok(Vec::new()));
-        if self.in_flight.is_none() && !self.waiting.is_empty() {
+        let answer = self.job.poll().map_or(Ok(Vec::new()), |run| run.1);
+        if !self.job.is_running() && !self.waiting.is_empty() {
             let claims = mem::take(&mut self.waiting);
-            self.in_flight = Some(store.run(move |session| {
+            self.job.start(store, (), move |(), session| {
                 let tickets = claims.iter().map(|(ticket, _)| ticket);
                 let rows = session.read(|tx| tx.get(&HISTORY, tickets))?;
                 let hidden = rows.into_iter().map(|row| row.value).filter(|it| it.hidden);
@@ -43,7 +44,7 @@ impl ClaimedResults {
                 let with_outcome =
                     |(ticket, committed_here)| Some((hidden.remove(&ticket)?, committed_here));
                 Ok(claims.into_iter().filter_map(with_outcome).collect())
-            }));
+            });
         }
         answer
             .inspect_err(|error| debug!("some claimed results go unannounced: {error}"))

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use serde::de::IgnoredAny;
-
 use super::books::{Books, ENTRIES, MARK, TRACES};
 use crate::{
     clock::Timestamp,
@@ -35,7 +33,7 @@ pub fn prune(database: &Database, cutoff: Timestamp) -> Result<u64, StoreError> 
         };
         session.write(|tx| {
             tx.apply(checkpoint)?;
-            tx.prune_events(STREAM, last.number)
+            tx.prune_events::<TradeEvent>(STREAM, last.number)
         })?;
         pruned += events.len() as u64;
     }
@@ -51,11 +49,11 @@ fn last_old_event(session: &mut Session, cutoff: Timestamp) -> Result<u64, Store
     let (mut last_old, mut latest_time) = (mark.through, mark.latest_time);
     let mut last_read = last_old;
     loop {
-        let events = session.read(|tx| tx.events::<IgnoredAny>(STREAM, last_read, STEP))?;
+        let events = session.read(|tx| tx.event_times(STREAM, last_read))?;
         if events.is_empty() {
             return Ok(last_old);
         }
-        for Logged { number, at, .. } in events {
+        for (number, at) in events {
             if at < cutoff && (last_read == last_old || at >= latest_time) {
                 (last_old, latest_time) = (number, latest_time.max(at));
             }

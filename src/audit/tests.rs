@@ -145,7 +145,7 @@ fn missing_events_are_found_and_stop_pruning() {
     let mut scene = Scene::new();
     scene
         .session()
-        .write(|tx| tx.prune_events(STREAM, 2))
+        .write(|tx| tx.prune_events::<crate::trade::TradeEvent>(STREAM, 2))
         .unwrap();
     let before = check(scene.database()).unwrap();
     assert!(before.findings[0].to_string().contains("break off at 0"));

@@ -13,8 +13,7 @@ use super::{
 use crate::{
     config::ConfigLoaded,
     player::Permissions,
-    store::Link,
-    trade::{AdminRequest, Trade, TradeEvent, TradeRecorded},
+    trade::{AdminRequest, TradeEvent, TradeLink, TradeRecorded},
 };
 
 pub(super) fn register(app: &mut App) {
@@ -30,7 +29,7 @@ struct Askers(HashMap<Uuid, Entity>);
 pub(super) fn send(world: &mut World, admin: Entity, request: AdminRequest) {
     world.resource_mut::<Askers>().0.insert(request.id, admin);
     world.trigger(request);
-    if world.resource::<Link<Trade>>().leader().is_none() {
+    if world.resource::<TradeLink>().coordinator().is_none() {
         say(world, admin, phrase!("admin.waiting"));
     }
 }

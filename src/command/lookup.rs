@@ -14,7 +14,8 @@ use super::{
 use crate::{
     clock::{Alarm, Clock, Timestamp},
     player::{Player, PlayerId},
-    store::{Pending, Store, StoreError, StoreStatus},
+    store::{Store, StoreStatus},
+    stream::StoreJob,
     trade::{AdminAction, ChannelId, PoolId},
 };
 
@@ -35,13 +36,11 @@ pub(super) enum Lookup {
 #[derive(Resource, Default)]
 pub(super) struct Lookups {
     waiting: VecDeque<(Entity, Listing)>,
-    in_flight: Option<Pending<(Entity, Listing, Lines)>>,
+    /// It gives no lines while the listing has more to read.
+    job: StoreJob<(Entity, Listing), Option<Vec<Phrase>>>,
     /// When each player who has asked lately has their whole burst again. It outlasts a logout.
     rested_at: HashMap<PlayerId, Timestamp>,
 }
-
-/// There are none while the listing has more to read.
-type Lines = Result<Option<Vec<Phrase>>, StoreError>;
 
 impl Lookups {
     fn admit(&mut self, player: PlayerId, now: Timestamp) -> bool {
@@ -76,29 +75,29 @@ pub(super) fn enqueue(world: &mut World, player: Entity, lookup: Lookup) {
 
 /// Answers the lookup that has ended, and starts the next.
 pub(super) fn advance(world: &mut World) {
-    match Pending::poll(&mut world.resource_mut::<Lookups>().in_flight) {
+    match world.resource_mut::<Lookups>().job.poll() {
         None => {}
-        Some((player, _, Err(_))) => say(world, player, phrase!("error.unreadable")),
-        Some((player, _, Ok(Some(lines)))) => {
+        Some(((player, _), Err(_))) => say(world, player, phrase!("error.unreadable")),
+        Some(((player, _), Ok(Some(lines)))) => {
             lines.into_iter().for_each(|line| say(world, player, line));
         }
-        Some((player, listing, Ok(None))) => {
+        Some(((player, listing), Ok(None))) => {
             let mut lookups = world.resource_mut::<Lookups>();
             lookups.waiting.push_back((player, listing));
             world.resource_mut::<Alarm>().unfinished = true;
         }
     }
     let now = world.resource::<Clock>().now();
-    let mut lookups = world.resource_mut::<Lookups>();
-    if lookups.in_flight.is_none()
-        && let Some((player, mut listing)) = lookups.waiting.pop_front()
-    {
-        lookups.rested_at.retain(|_, rested_at| *rested_at > now);
-        let store = world.resource::<Store>();
-        let pending = store.run(move |session| {
-            let lines = session.read(|tx| listing.read_on(tx, now));
-            (player, listing, lines)
-        });
-        world.resource_mut::<Lookups>().in_flight = Some(pending);
-    }
+    world.resource_scope(|world, mut lookups: Mut<Lookups>| {
+        if !lookups.job.is_running()
+            && let Some(next) = lookups.waiting.pop_front()
+        {
+            lookups.rested_at.retain(|_, rested_at| *rested_at > now);
+            lookups.job.start(
+                world.resource::<Store>(),
+                next,
+                move |(_, listing), session| session.read(|tx| listing.read_on(tx, now)),
+            );
+        }
+    });
 }

@@ -4,7 +4,8 @@ use uuid::Uuid;
 
 use super::Inspector;
 use crate::{
-    store::{Access, Database, Session, StoreError, Transaction},
+    clock::Clock,
+    store::{Access, Changes, Database, Session, StoreError, Transaction},
     trade::{
         AdminAction, AdminReport, AdminRequest, Dossier, Request, STREAM, WriteOff,
         records::ADMIN_REPORTS,
@@ -16,7 +17,9 @@ use crate::{
 /// It blocks. [`Inspector::report`] tells what came of it.
 pub fn send_admin_request(database: &Database, request: &AdminRequest) -> Result<(), StoreError> {
     let mut session = Session::new(database.clone(), Access::Write);
-    session.write(|tx| tx.send(STREAM, &[Request::Admin(request.clone())]))
+    let (mut changes, request) = (Changes::default(), Request::Admin(request.clone()));
+    changes.send(STREAM, STREAM, Clock::default().now(), [request].iter());
+    session.write(|tx| tx.apply(changes))
 }
 
 impl Inspector {

@@ -20,13 +20,13 @@ impl Inspector {
 
     /// The number of the last event, or 0 before the first.
     pub fn last_event(&mut self) -> Result<u64, StoreError> {
-        self.session.read(|tx| Ok(tx.lease(STREAM)?.head))
+        self.session.read(|tx| Ok(tx.stream(STREAM)?.head))
     }
 
     /// The latest time at which anything was decided, from which a virtual clock can go on.
     pub fn latest_time(&mut self) -> Result<Timestamp, StoreError> {
         self.session.read(|tx| {
-            let head = tx.lease(STREAM)?.head;
+            let head = tx.stream(STREAM)?.head;
             let last = tx.events::<TradeEvent>(STREAM, head.saturating_sub(1), 1)?;
             let mut latest = last.first().map(|last| last.at).unwrap_or_default();
             // The last event may be pruned, or from a node whose clock was behind.
@@ -42,7 +42,8 @@ impl Inspector {
 
     /// Whether a coordinator has yet to answer a request. With none running, nothing is awaited.
     pub fn is_answer_due(&mut self) -> Result<bool, StoreError> {
-        self.session
-            .read(|tx| Ok(!tx.lease(STREAM)?.remaining.is_zero() && tx.has_requests(STREAM)?))
+        let mut stream = self.session.read(|tx| tx.stream(STREAM))?;
+        let lease = stream.lease(STREAM);
+        Ok(lease.running_holder().is_some() && lease.request_rows > 0)
     }
 }

@@ -8,21 +8,22 @@ use super::Inspector;
 use crate::{
     clock::Timestamp,
     player::PlayerId,
-    store::{NodeId, StoreError, Transaction},
+    store::{Lease, NodeId, StoreError, Transaction},
     trade::{
         ChannelId, Notice, PoolId, STREAM,
         records::{LIVE, Live, PAUSED, ROLLBACKS},
     },
 };
 
-/// What a matchmaking queue's stream is called, before the queue's id.
-const QUEUE_STREAM: &str = "match/";
+/// The stream of matchmaking, and what a queue's lease is called before the queue's id.
+const MATCHMAKING_STREAM: &str = "match";
+const QUEUE_LEASE_PREFIX: &str = "match/";
 
 /// How a cluster stands.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Status {
-    /// By stream: `trade`, and `match/QUEUE` for each matchmaking queue.
+    /// By name: `trade`, and `match/QUEUE` for each matchmaking queue.
     pub leases: BTreeMap<String, LeaseStatus>,
     /// The trade channels that are in use.
     pub channels: BTreeMap<ChannelId, ChannelStatus>,
@@ -34,7 +35,7 @@ pub struct Status {
     pub queues: BTreeMap<String, QueueDepth>,
 }
 
-/// Who writes one event stream.
+/// Who coordinates trading, or one queue.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct LeaseStatus {
@@ -42,7 +43,7 @@ pub struct LeaseStatus {
     pub coordinator: Option<NodeId>,
     /// Raised by each takeover.
     pub epoch: u64,
-    /// The number of the last event.
+    /// How many events its coordinators have committed.
     pub events: u64,
     /// Whether any request waits for the coordinator.
     pub requests_waiting: bool,
@@ -77,8 +78,11 @@ impl Inspector {
     pub fn status(&mut self) -> Result<Status, StoreError> {
         self.session.read(|tx| {
             let mut status = Status::default();
-            for stream in tx.streams()? {
-                status.read_stream(tx, stream)?;
+            for stream in [STREAM, MATCHMAKING_STREAM] {
+                let leases = tx.stream(stream)?.leases.into_values();
+                for lease in leases.filter(|lease| lease.epoch > 0) {
+                    status.read_lease(&lease)?;
+                }
             }
             status.read_trading(tx)?;
             Ok(status)
@@ -87,30 +91,31 @@ impl Inspector {
 
     /// The node that coordinates trading now.
     pub fn coordinator(&mut self) -> Result<Option<NodeId>, StoreError> {
-        let lease = self.session.read(|tx| tx.lease(STREAM))?;
-        Ok((!lease.remaining.is_zero()).then_some(lease.holder))
+        let mut stream = self.session.read(|tx| tx.stream(STREAM))?;
+        Ok(stream.lease(STREAM).running_holder())
     }
 }
 
 impl Status {
-    fn read_stream(&mut self, tx: &mut Transaction, stream: String) -> Result<(), StoreError> {
-        let lease = tx.lease(&stream)?;
-        if let Some(queue) = stream.strip_prefix(QUEUE_STREAM) {
-            let depth = lease.read_notice(&stream)?;
-            self.queues.insert(queue.into(), depth);
-        } else if stream == STREAM {
-            let notice: Notice = lease.read_notice(&stream)?;
+    fn read_lease(&mut self, lease: &Lease) -> Result<(), StoreError> {
+        if let Some(queue) = lease.name.strip_prefix(QUEUE_LEASE_PREFIX) {
+            self.queues.insert(queue.into(), lease.read_notice()?);
+        } else if *lease.name == *STREAM {
+            let notice: Notice = lease.read_notice()?;
             let channels = notice.depths.into_keys();
             self.channels = channels.map(|id| (id, ChannelStatus::default())).collect();
             self.pools = notice.pool_sizes;
+        } else {
+            // The lease for housekeeping has no requests, and is of no concern to an operator.
+            return Ok(());
         }
         let status = LeaseStatus {
-            coordinator: (!lease.remaining.is_zero()).then_some(lease.holder),
+            coordinator: lease.running_holder(),
             epoch: lease.epoch,
-            events: lease.head,
-            requests_waiting: tx.has_requests(&stream)?,
+            events: lease.events,
+            requests_waiting: lease.request_rows > 0,
         };
-        self.leases.insert(stream, status);
+        self.leases.insert(lease.name.to_string(), status);
         Ok(())
     }
 

@@ -113,13 +113,12 @@ impl CallOff {
     }
 }
 
-/// A match as it is stored.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A match, and how far it has come.
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct MatchRecord {
     pub game: Arc<Match>,
     pub revision: u32,
     pub phase: Phase,
-    #[serde(default)]
     pub placement: Placement,
 }
 
@@ -132,8 +131,7 @@ impl MatchRecord {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Phase {
     ReadyCheck,
     Allocating,
@@ -150,16 +148,13 @@ impl Phase {
 }
 
 /// How far the search for a game server has come, so that a new coordinator carries on from there.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Placement {
     /// The regions to try after the match's own, best first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub other_regions: Vec<RegionId>,
     /// The failed attempts in the match's region.
     pub attempts: u32,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// The servers that did not acknowledge the roster.
     pub failed: Vec<GameServer>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<Box<GameServer>>,
 }

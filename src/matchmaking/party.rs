@@ -1,12 +1,13 @@
-//! What a ticket says of its players: plain data, as it is stored.
+//! What a ticket says of its players, as plain data.
 
 mod attributes;
+mod interner;
 mod round_trips;
-mod shared;
 mod validation;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::round_trips::{PackedRoundTrip, RegionList};
 pub use self::{
     attributes::Attributes,
     round_trips::{RoundTrip, RoundTrips},
@@ -103,12 +104,12 @@ impl Member {
     }
 }
 
-shared::shared_name! {
+interner::interned_name! {
     /// What a player plays on, such as `pc`. It is kept in lower case.
     Platform
 }
 
-shared::shared_name! {
+interner::interned_name! {
     /// What a player plays with, such as `pad`. It is kept in lower case.
     InputDevice
 }

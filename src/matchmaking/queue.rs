@@ -95,6 +95,8 @@ fn rtt_disparity() -> Widening {
 impl Queue {
     /// The most players in a match.
     pub const MAX_PLAYERS: usize = 256;
+    /// How long closed tickets and matches are remembered, unless a queue says otherwise.
+    pub(super) const DEFAULT_HISTORY: Duration = Duration::from_secs(86_400);
     /// The largest number in any setting, which keeps every sum of costs finite.
     const MAX_NUMBER: f64 = 1e9;
 
@@ -119,7 +121,7 @@ impl Queue {
             grace_seconds: 30.0,
             ready_check_seconds: None,
             cooldown_seconds: 60.0,
-            history_seconds: 86_400.0,
+            history_seconds: Self::DEFAULT_HISTORY.as_secs_f64(),
             signed_pings: false,
         }
     }

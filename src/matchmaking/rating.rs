@@ -31,7 +31,7 @@ impl From<&Member> for Rating {
 }
 
 /// A rating with the season in which it last moved.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct StoredRating {
     pub rating: Rating,
     pub season: u32,

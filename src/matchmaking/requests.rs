@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::{
     Party, QueueId, TicketId, TicketStatus,
-    ticket::{Standing, TicketData},
+    ticket::{PlayerState, TicketData},
 };
 use crate::{PlayerId, Timestamp};
 
@@ -28,7 +28,11 @@ impl SubmitTicket {
         let ticket = TicketData {
             id,
             queue,
-            standings: party.players.iter().map(|_| Standing::default()).collect(),
+            player_states: party
+                .players
+                .iter()
+                .map(|_| PlayerState::default())
+                .collect(),
             party,
             since: Timestamp::default(),
             revision: 0,
@@ -83,7 +87,7 @@ impl TicketData {
             .iter()
             .filter_map(|(region, ping)| Some((region.clone(), ping.relay()?.as_str().into())));
         Arc::make_mut(&mut self.party).players[position].rtts = round_trips.collect();
-        self.standings[position].relays = relays.collect();
+        self.player_states[position].relays = relays.collect();
     }
 }
 

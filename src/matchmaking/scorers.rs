@@ -12,10 +12,10 @@ use super::{QueueId, Scorer};
 ///
 /// Set a scorer on every node that can coordinate its queue.
 #[derive(Resource, Default)]
-pub struct Scorers(HashMap<QueueId, Arc<Installed>>);
+pub struct Scorers(HashMap<QueueId, Arc<InstalledScorer>>);
 
 /// A pass keeps its own handle, so a swap never waits for one.
-pub(super) struct Installed {
+pub(super) struct InstalledScorer {
     pub label: Arc<str>,
     pub scorer: Mutex<Box<dyn Scorer>>,
 }
@@ -28,7 +28,7 @@ impl Scorers {
         label: impl Into<Arc<str>>,
         scorer: impl Scorer + 'static,
     ) {
-        let installed = Installed {
+        let installed = InstalledScorer {
             label: label.into(),
             scorer: Mutex::new(Box::new(scorer)),
         };
@@ -45,7 +45,7 @@ impl Scorers {
         self.0.get(queue).map(|installed| &*installed.label)
     }
 
-    pub(super) fn get(&self, queue: &QueueId) -> Option<&Arc<Installed>> {
+    pub(super) fn get(&self, queue: &QueueId) -> Option<&Arc<InstalledScorer>> {
         self.0.get(queue)
     }
 }

@@ -13,10 +13,11 @@ use bevy_app::AppExit;
 use rand::{prelude::*, rngs::Xoshiro256PlusPlus};
 
 use self::{audit::Audit, server::Server};
-use super::{budget::Budget, *};
+use super::{queue_links::QueueLinks, *};
 use crate::{
     PlayerId, Role,
     store::{Fault, Worker},
+    stream::Budget,
     testing::TestBed,
 };
 
@@ -35,35 +36,11 @@ fn no_ticket_is_lost_or_in_two_matches() {
         }
     }
     println!("{seen:?}");
-    assert!(seen.contains_key("started") && seen.contains_key("fault"));
-}
-
-#[test]
-fn a_removed_queue_is_led_until_its_last_events_are_delivered() {
-    let bed = TestBed::default();
-    let server = &mut Server::start(&bed, 1, &Audit::default());
-    for number in 0..3 {
-        let mut player = Member::new(number.into(), 1500.0, 100.0);
-        player.rtts = [("eu".parse().unwrap(), 20.0)].into_iter().collect();
-        let queue = QUEUES[1].parse().unwrap();
-        server.submit(SubmitTicket::new(
-            number.into(),
-            queue,
-            Party::new([player]),
-        ));
-    }
-    (0..10).for_each(|_| server.step());
-    // All three end in one round, which comes back late to a node that is out of time.
-    server.app.insert_resource(Queues::new([]).unwrap());
-    server.step();
-    server.app.insert_resource(Budget::STARVED);
-    bed.clock().advance(Duration::from_secs(60));
-    let states = [(); 3].map(|()| {
-        server.step();
-        let line = &server.app.world().resource::<lines::Lines>().all[1];
-        (line.events.len(), line.lead.is_some())
-    });
-    assert_eq!(states, [(2, true), (1, true), (0, false)]);
+    assert!(
+        ["started", "fault", "checkpoint"]
+            .iter()
+            .all(|it| seen.contains_key(it))
+    );
 }
 
 fn queues() -> Queues {
@@ -122,7 +99,12 @@ impl Simulation {
         }
         for server in &mut self.servers {
             server.app.insert_resource(queues());
-            server.app.insert_resource(Budget::default());
+            server
+                .app
+                .world_mut()
+                .resource_mut::<QueueLinks>()
+                .driver
+                .budget = Budget::default();
         }
         for _ in 0..60 {
             self.bed.clock().advance(Duration::from_millis(1500));
@@ -148,9 +130,6 @@ impl Simulation {
         }
         if let Some(ghost) = self.ghosts.choose_mut(rng).filter(|_| millis < 20) {
             ghost.run_next();
-        }
-        if millis % 4 == 0 {
-            self.audit.check_players(&self.bed);
         }
     }
 

@@ -36,15 +36,17 @@ pub(super) struct TicketData {
     pub revision: u32,
     pub status: TicketStatus,
     /// One for each player of the party, in its order.
-    pub standings: SmallVec<[Standing; 1]>,
+    #[serde(rename = "standings")]
+    pub player_states: SmallVec<[PlayerState; 1]>,
 }
 
 /// What changes about one player while their ticket lives.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Standing {
+pub(super) struct PlayerState {
     /// The node that they are on, or `None` while they are away.
-    pub host: Option<NodeId>,
+    #[serde(rename = "host")]
+    pub node: Option<NodeId>,
     /// Whether a `Player` entity stands for them there, so that its absence means something.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_entity: bool,
@@ -89,15 +91,20 @@ impl Ticket {
     /// Whether this player has accepted the ready check that is under way.
     pub fn has_accepted(&self, player: &PlayerId) -> bool {
         let position = self.position(player);
-        position.is_some_and(|position| self.0.standings[position].accepted)
+        position.is_some_and(|position| self.0.player_states[position].accepted)
     }
 
     pub(super) fn position(&self, player: &PlayerId) -> Option<usize> {
         self.players().position(|id| id == player)
     }
 
-    pub(super) fn standings(&self) -> impl Iterator<Item = (&PlayerId, &Standing)> {
-        self.players().zip(&self.0.standings)
+    pub(super) fn player_states(&self) -> impl Iterator<Item = (&PlayerId, &PlayerState)> {
+        self.players().zip(&self.0.player_states)
+    }
+
+    /// The node of each player who is not away.
+    pub(super) fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.0.player_states.iter().filter_map(|state| state.node)
     }
 
     /// Whether two tickets with one id ask for the same thing.

@@ -1,9 +1,6 @@
 //! When trainers are loaded and saved. One batch is with the store at a time.
 
-use std::{
-    mem,
-    time::{Duration, Instant},
-};
+use std::{mem, time::Duration};
 
 use bevy_app::prelude::*;
 use bevy_ecs::{prelude::*, world::DeferredWorld};
@@ -17,12 +14,10 @@ use super::{
 use crate::{
     node::NodeSystems,
     player::Player,
-    store::{Pending, Store, StoreError},
+    store::Store,
+    stream::StoreJob,
     trade::{Receipt, SaveRejected, Tickets},
 };
-
-/// The rest after a batch has failed.
-const RETRY: Duration = Duration::from_millis(250);
 
 pub(super) fn register(app: &mut App, pc_capacity: usize) {
     app.insert_resource(Saving {
@@ -52,8 +47,7 @@ pub(super) fn register(app: &mut App, pc_capacity: usize) {
 struct Saving {
     pc_capacity: usize,
     next: Batch,
-    in_flight: Option<Pending<(Batch, Result<Done, StoreError>)>>,
-    failed_at: Option<Instant>,
+    job: StoreJob<Batch, Done>,
     loads_done: u64,
 }
 
@@ -114,30 +108,25 @@ fn queue(world: &mut DeferredWorld, entity: Entity, tickets: Tickets, receipt: O
 
 fn send(world: &mut World) {
     let exiting = !world.resource::<Messages<AppExit>>().is_empty();
-    if exiting && world.resource::<Saving>().in_flight.is_some() {
+    if exiting && world.resource::<Saving>().job.is_running() {
         world.resource::<Store>().flush();
         receive(world);
     }
-    let hurried = exiting || world.resource::<Store>().is_lockstep();
-    let saving = world.resource::<Saving>();
-    let resting = saving.failed_at.is_some_and(|at| at.elapsed() < RETRY) && !hurried;
-    if saving.in_flight.is_some() || saving.next.is_empty() || resting {
-        return;
-    }
-    let mut batch = mem::take(&mut world.resource_mut::<Saving>().next);
-    let pending = world.resource::<Store>().run(move |session| {
-        let result = batch.run(session);
-        (batch, result)
+    world.resource_scope(|world, saving: Mut<Saving>| {
+        let (Saving { next, job, .. }, store) = (saving.into_inner(), world.resource::<Store>());
+        // An exit cannot wait out the pause that follows a failure.
+        let is_due = job.is_due(store, Duration::ZERO) || (exiting && !job.is_running());
+        if is_due && !next.is_empty() {
+            job.start(store, mem::take(next), Batch::run);
+        }
     });
-    world.resource_mut::<Saving>().in_flight = Some(pending);
 }
 
 fn receive(world: &mut World) {
     let saving = world.resource_mut::<Saving>().into_inner();
-    let Some((mut batch, result)) = Pending::poll(&mut saving.in_flight) else {
+    let Some((mut batch, result)) = saving.job.poll() else {
         return;
     };
-    saving.failed_at = result.is_err().then(Instant::now);
     let Ok(done) = result else {
         batch.absorb(mem::take(&mut saving.next));
         saving.next = batch;

@@ -16,7 +16,8 @@ use super::{
 use crate::{
     clock::{Clock, Timestamp},
     config::{ConfigStatus, ReloadConfig},
-    store::{Pending, Store, StoreError, Transaction},
+    store::{Store, StoreError, Transaction},
+    stream::StoreJob,
     text::Printable,
 };
 
@@ -28,7 +29,7 @@ type Key = (Purpose, String);
 #[derive(Resource, Default)]
 pub(super) struct Library {
     slots: BTreeMap<Key, Slot>,
-    asking: Option<Pending<Result<Vec<Answer>, StoreError>>>,
+    asking: StoreJob<(), Vec<Answer>>,
     asked_at: Option<Timestamp>,
 }
 
@@ -85,7 +86,7 @@ impl Library {
         let due = self
             .asked_at
             .is_none_or(|at| (now - at).max(at - now) >= POLL);
-        if !due || self.asking.is_some() || self.slots.is_empty() {
+        if !due || self.asking.is_running() || self.slots.is_empty() {
             return;
         }
         let question = |(key, slot): (&Key, &Slot)| Question {
@@ -95,7 +96,9 @@ impl Library {
         };
         let questions: Vec<_> = self.slots.iter().map(question).collect();
         self.asked_at = Some(now);
-        self.asking = Some(store.run(|session| session.read(|tx| answer(tx, questions))));
+        self.asking.start(store, (), |(), session| {
+            session.read(|tx| answer(tx, questions))
+        });
     }
 }
 
@@ -108,7 +111,7 @@ pub(super) fn refresh(
     files: Res<Assets<RuleFile>>,
 ) {
     // The store reports its own outages, and through one the modules stay as they are.
-    let answers = Pending::poll(&mut library.asking).and_then(Result::ok);
+    let answers = library.asking.poll().and_then(|run| run.1.ok());
     for answer in answers.unwrap_or_default() {
         let (Answer::Unpublished(key) | Answer::Moved(key, ..)) = &answer;
         match (library.slots.get_mut(key), answer) {
@@ -122,7 +125,7 @@ pub(super) fn refresh(
         slot.advance(&assets, &files, store.is_lockstep());
     }
     status.modules_loading =
-        library.asking.is_some() || library.slots.values().any(Slot::is_loading);
+        library.asking.is_running() || library.slots.values().any(Slot::is_loading);
 }
 
 pub(super) fn reload(_: On<ReloadConfig>, mut library: ResMut<Library>, assets: Res<AssetServer>) {

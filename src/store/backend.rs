@@ -1,8 +1,12 @@
 //! The contract that every kind of database keeps.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, ops::RangeInclusive, sync::Arc, time::Duration};
 
-use super::{NodeId, error::Result};
+use super::{
+    NodeId,
+    error::Result,
+    lease::{Lease, StreamState},
+};
 use crate::clock::Timestamp;
 
 /// The primitives of one connection. Everything but `enrol` runs between `begin` and its end.
@@ -15,34 +19,48 @@ pub(super) trait Backend: Send {
 
     /// Fails if a newer release has changed the storage format.
     fn begin(&mut self, mode: Mode) -> Result<()>;
+    /// Begins, and reads how a stream stands, in one round trip. In [`Mode::Write`] it locks the
+    /// stream, so that nobody else can write to it until the transaction ends.
+    fn begin_on(&mut self, mode: Mode, stream: &'static str) -> Result<StreamState>;
     fn commit(&mut self) -> Result<()>;
     fn rollback(&mut self) -> Result<()>;
 
-    /// With `lock`, nobody else can lock this lease until the transaction ends.
-    fn lease(&mut self, stream: &str, lock: bool) -> Result<Lease>;
-    /// Replaces a lease that this transaction has locked.
-    fn set_lease(&mut self, stream: &str, lease: &Lease) -> Result<()>;
-    /// Every stream that has had a coordinator, in order.
-    fn streams(&mut self) -> Result<Vec<String>>;
+    fn stream(&mut self, stream: &'static str) -> Result<StreamState>;
+    fn journal(&mut self, stream: &'static str, filter: JournalFilter) -> Result<Vec<JournalRow>>;
+    /// The oldest rows of requests, each with its id. They stay until they are deleted.
+    fn requests(
+        &mut self,
+        stream: &'static str,
+        lease: &str,
+        limit: usize,
+    ) -> Result<Vec<(u64, RequestRow)>>;
+    fn records(&mut self, table: TableName, filter: Filter<'_>) -> Result<Vec<Row>>;
+    fn count_owned(&mut self, table: TableName, owner: &str) -> Result<usize>;
+    /// The entries that have these distinct hashes, each with the number of its event.
+    fn index(&mut self, hashes: &[u64]) -> Result<Vec<(u64, u64)>>;
 
-    fn append_events(&mut self, stream: &str, events: Vec<EventRow>) -> Result<()>;
-    fn events(&mut self, stream: &str, after: u64, limit: usize) -> Result<Vec<EventRow>>;
-    fn prune_events(&mut self, stream: &str, through: u64) -> Result<()>;
+    /// Writes all of it in one round trip. It fails with a conflict if a guard does.
+    fn write(&mut self, writes: Writes) -> Result<()>;
 
-    fn push_requests(&mut self, stream: &str, bodies: Vec<String>) -> Result<()>;
-    /// The oldest requests, with their ids. They stay until they are deleted.
-    fn requests(&mut self, stream: &str, limit: usize) -> Result<Vec<(u64, String)>>;
-    fn delete_requests(&mut self, stream: &str, ids: &[u64]) -> Result<()>;
-
-    fn records(&mut self, table: &str, filter: Filter<'_>) -> Result<Vec<Row>>;
-    fn count_owned(&mut self, table: &str, owner: &str) -> Result<usize>;
-    /// Returns how many rows passed their guard, or fails with a conflict. No key comes twice.
-    fn write(&mut self, table: &str, how: Write, rows: Vec<GuardedRow>) -> Result<usize>;
+    /// Deletes the rows that end at number `through` or before.
+    fn prune_journal(&mut self, stream: &'static str, through: u64) -> Result<()>;
+    /// Deletes up to `limit` of those rows that are one lease's and are from before `cutoff`, and
+    /// tells how many.
+    fn expire_journal(
+        &mut self,
+        stream: &'static str,
+        lease: &str,
+        cutoff: Timestamp,
+        through: u64,
+        limit: usize,
+    ) -> Result<usize>;
+    /// Deletes the entries with these hashes that lead to events before number `oldest`.
+    fn sweep_index(&mut self, hashes: RangeInclusive<u64>, oldest: u64) -> Result<()>;
 }
 
 /// What a transaction is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mode {
+pub(crate) enum Mode {
     /// Sees one snapshot.
     Read,
     /// Sees one snapshot, and adds requests.
@@ -77,25 +95,63 @@ impl Access {
     }
 }
 
-/// The right to write one event stream.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Lease {
-    pub holder: NodeId,
-    /// Raised by each takeover. A write under an older epoch is refused.
-    pub epoch: u64,
-    /// By the database's clock. Zero means that anyone may take over.
-    pub remaining: Duration,
-    /// The number of the stream's last event.
-    pub head: u64,
-    /// What the coordinator wants every node to know.
-    pub notice: String,
+/// What one call writes. No row is named twice.
+#[derive(Default)]
+pub(super) struct Writes {
+    /// By whether their tables are small, and by the kind of write.
+    pub records: BTreeMap<(bool, Write), Vec<GuardedRow>>,
+    pub journal: Vec<JournalRow>,
+    pub heads: BTreeMap<&'static str, u64>,
+    /// Each with the name of its stream.
+    pub leases: Vec<(&'static str, Lease)>,
+    pub requests: Vec<RequestRow>,
+    /// The stream, the lease and the id of each row of requests to delete.
+    pub answered_requests: Vec<(&'static str, Arc<str>, u64)>,
+    /// Hashes, each with the number of an event. Of two numbers for one hash, the higher stays.
+    pub index: Vec<(u64, u64)>,
+}
+
+/// Events that follow each other, and have one lease and one time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct JournalRow {
+    pub stream: &'static str,
+    /// The number of the last.
+    pub last_event: u64,
+    /// How many there are.
+    pub events: u64,
+    pub lease: String,
+    pub at: Timestamp,
+    pub body: Vec<u8>,
+}
+
+impl JournalRow {
+    pub fn first_event(&self) -> u64 {
+        (self.last_event + 1).saturating_sub(self.events)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum JournalFilter<'a> {
+    /// The first rows that end after this number, in order.
+    After { after: u64, rows: usize },
+    /// The rows that end within these ranges, which do not overlap. They come in any order.
+    Ending(&'a [RangeInclusive<u64>]),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct EventRow {
-    pub number: u64,
-    pub at: Timestamp,
-    pub body: String,
+pub(super) struct RequestRow {
+    pub stream: &'static str,
+    pub lease: String,
+    /// When the first was sent, by its sender's clock.
+    pub sent_at: Timestamp,
+    pub body: Vec<u8>,
+}
+
+/// Where one kind of record is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct TableName {
+    pub kind: &'static str,
+    pub small: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -109,6 +165,7 @@ pub(super) struct Row {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct GuardedRow {
+    pub kind: &'static str,
     pub row: Row,
     /// The version that [`Write::Update`] and [`Write::Delete`] must find.
     pub expected: u64,
@@ -128,6 +185,13 @@ pub(super) enum Write {
     Raise,
     /// Whatever is there.
     Clear,
+}
+
+impl Write {
+    /// Whether a row that is not written is a conflict.
+    pub fn is_guarded(self) -> bool {
+        matches!(self, Self::Insert | Self::Update | Self::Delete)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,14 +4,12 @@
 mod alone;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod formats;
-mod leases;
-mod ledger;
+mod journal;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod records;
 #[cfg(feature = "sqlite")]
 mod sqlite;
-mod streams;
 
 use std::{
     thread,
@@ -41,10 +39,10 @@ macro_rules! contract {
         contract!(sql: $($test),*);
     };
 }
-use contract;
+pub(crate) use contract;
 
 /// Long enough that no test sees it run out.
-const LONG: Duration = Duration::from_secs(600);
+pub(crate) const LONG: Duration = Duration::from_secs(600);
 
 const NODE: Access = Access::Node {
     coordinates: true,
@@ -58,21 +56,21 @@ const NOTES: Table<String> = Table::owned("test.notes", |note| {
 });
 
 /// A new database of a test's own.
-struct Site {
+pub(crate) struct Site {
     database: Database,
     /// Runs SQL as another program would, and counts the rows that it gives.
     sql: Box<dyn Fn(&str) -> usize + Sync>,
 }
 
 impl Site {
-    fn memory() -> Self {
+    pub fn memory() -> Self {
         Self {
             database: Database::memory(Clock::default()),
             sql: Box::new(|_| unreachable!("memory has no SQL")),
         }
     }
 
-    fn node(&self) -> Session {
+    pub fn node(&self) -> Session {
         Session::new(self.database.clone(), NODE)
     }
 
@@ -102,7 +100,7 @@ fn notes(session: &mut Session) -> Vec<String> {
 }
 
 #[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
+pub(crate) fn eventually(mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
         assert!(start.elapsed() < Duration::from_secs(60), "it never held");

@@ -50,3 +50,19 @@ impl StoreError {
 }
 
 pub(crate) type Result<T> = std::result::Result<T, StoreError>;
+
+/// How this node stands with its database.
+#[derive(bevy_ecs::resource::Resource, Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StoreStatus {
+    /// The first connection is being made. Requests wait.
+    #[default]
+    Connecting,
+    /// All is well.
+    Ready,
+    /// The database failed or has stopped answering. The node keeps trying, and refuses new offers
+    /// meanwhile.
+    Unavailable(StoreError),
+    /// Trying again cannot help, so the node has stopped writing until it is restarted.
+    Halted(StoreError),
+}

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    ops::Bound,
+    ops::{Bound, RangeInclusive},
     sync::Arc,
 };
 
@@ -10,8 +10,12 @@ use parking_lot::{Condvar, Mutex};
 
 use super::{
     NodeId,
-    backend::{Access, Backend, EventRow, Filter, GuardedRow, Lease, Mode, Row, Write},
-    error::Result,
+    backend::{
+        Access, Backend, Filter, GuardedRow, JournalFilter, JournalRow, Mode, RequestRow, Row,
+        TableName, Write, Writes,
+    },
+    error::{Result, StoreError},
+    lease::{Lease, StreamState},
 };
 use crate::clock::{Clock, Timestamp};
 
@@ -28,16 +32,14 @@ pub(super) struct Memory {
 struct Data {
     nodes: u64,
     last_request: u64,
-    streams: BTreeMap<String, StreamData>,
-    tables: BTreeMap<String, TableData>,
-}
-
-#[derive(Default)]
-struct StreamData {
-    lease: Lease,
-    expires: Timestamp,
-    events: BTreeMap<u64, EventRow>,
-    requests: BTreeMap<u64, String>,
+    heads: BTreeMap<&'static str, u64>,
+    /// By stream and name, each with the time at which it runs out.
+    leases: BTreeMap<(&'static str, Arc<str>), (Lease, Timestamp)>,
+    /// By stream and last event.
+    journal: BTreeMap<(&'static str, u64), JournalRow>,
+    requests: BTreeMap<u64, RequestRow>,
+    index: BTreeMap<u64, u64>,
+    tables: BTreeMap<TableName, TableData>,
 }
 
 #[derive(Default)]
@@ -99,14 +101,60 @@ impl Connection {
         self.data.as_mut().expect("a transaction is open")
     }
 
-    fn stream(&mut self, stream: &str) -> &mut StreamData {
-        self.data().streams.entry(stream.into()).or_default()
+    /// Sets or removes one entry of a map, such that a rollback puts the old one back.
+    fn set<K, V>(&mut self, map: fn(&mut Data) -> &mut BTreeMap<K, V>, key: K, new: Option<V>)
+    where
+        K: Ord + Clone + Send + 'static,
+        V: Send + 'static,
+    {
+        let set = move |data: &mut Data, key: K, value: Option<V>| match value {
+            Some(value) => map(data).insert(key, value),
+            None => map(data).remove(&key),
+        };
+        let old = set(self.data(), key.clone(), new);
+        (self.undo).push(Box::new(move |data| drop(set(data, key, old))));
     }
 
-    fn on_rollback(&mut self, stream: &str, undo: impl FnOnce(&mut StreamData) + Send + 'static) {
-        let stream = stream.to_owned();
-        let undo = move |data: &mut Data| undo(data.streams.entry(stream).or_default());
-        self.undo.push(Box::new(undo));
+    /// Tells whether the row passed its guard.
+    fn write_record(&mut self, name: TableName, how: Write, new: GuardedRow) -> bool {
+        let (GuardedRow { row, expected, .. }, tables) = (new, &mut self.data().tables);
+        let table = tables.entry(name).or_default();
+        let found = table.rows.get(&row.key).map(|row| row.version);
+        let passes = match how {
+            Write::Insert => found.is_none(),
+            Write::Update | Write::Delete => found == Some(expected),
+            Write::Put => true,
+            Write::Raise => found < Some(row.version),
+            Write::Clear => found.is_some(),
+        };
+        if passes {
+            let key = row.key.clone();
+            let new = (!matches!(how, Write::Delete | Write::Clear)).then_some(row);
+            let old = table.replace(&key, new);
+            self.undo.push(Box::new(move |data| {
+                data.tables.entry(name).or_default().replace(&key, old);
+            }));
+        }
+        passes
+    }
+
+    /// Deletes up to `limit` of the rows that end at `through` or before, and are picked.
+    fn delete_journal_rows(
+        &mut self,
+        (stream, through): (&'static str, u64),
+        limit: usize,
+        is_picked: impl Fn(&JournalRow) -> bool,
+    ) -> usize {
+        let rows = self.data().journal.range((stream, 0)..=(stream, through));
+        let keys = Vec::from_iter(
+            rows.filter(|it| is_picked(it.1))
+                .map(|it| *it.0)
+                .take(limit),
+        );
+        for &key in &keys {
+            self.set(|data| &mut data.journal, key, None);
+        }
+        keys.len()
     }
 }
 
@@ -115,8 +163,8 @@ impl Backend for Connection {
         self.begin(Mode::Write)?;
         let alone = self.presence.as_ref().map(Arc::strong_count) == Some(2);
         let data = self.data();
-        for stream in data.streams.values_mut().filter(|_| alone) {
-            stream.expires = Timestamp::default();
+        for (_, expires) in data.leases.values_mut().filter(|_| alone) {
+            *expires = Timestamp::default();
         }
         data.nodes += 1;
         let node = NodeId(data.nodes);
@@ -129,6 +177,11 @@ impl Backend for Connection {
         freed.wait_while(&mut data, |data| data.is_none());
         self.data = data.take();
         Ok(())
+    }
+
+    fn begin_on(&mut self, mode: Mode, stream: &'static str) -> Result<StreamState> {
+        self.begin(mode)?;
+        self.stream(stream)
     }
 
     fn commit(&mut self) -> Result<()> {
@@ -145,82 +198,55 @@ impl Backend for Connection {
         Ok(())
     }
 
-    fn lease(&mut self, stream: &str, _lock: bool) -> Result<Lease> {
+    fn stream(&mut self, stream: &'static str) -> Result<StreamState> {
         let now = self.memory.clock.now();
-        let stream = self.stream(stream);
-        Ok(Lease {
-            remaining: stream.expires - now,
-            ..stream.lease.clone()
+        let (data, mut state) = (self.data(), StreamState::default());
+        state.head = data.heads.get(stream).copied().unwrap_or(0);
+        for (_, (lease, expires)) in data.leases.iter().filter(|it| it.0.0 == stream) {
+            *state.lease(&lease.name) = Lease {
+                remaining: *expires - now,
+                request_rows: 0,
+                ..lease.clone()
+            };
+        }
+        for row in data.requests.values().filter(|row| row.stream == stream) {
+            state.lease(&row.lease).request_rows += 1;
+        }
+        Ok(state)
+    }
+
+    fn journal(&mut self, stream: &'static str, filter: JournalFilter) -> Result<Vec<JournalRow>> {
+        let journal = &self.data().journal;
+        let between = |first, last| {
+            let rows = journal.range((stream, first)..=(stream, last));
+            rows.map(|(_, row)| row.clone())
+        };
+        Ok(match filter {
+            JournalFilter::After { after, rows } => between(after.saturating_add(1), u64::MAX)
+                .take(rows)
+                .collect(),
+            JournalFilter::Ending(ranges) => {
+                let ranges = ranges.iter();
+                ranges
+                    .flat_map(|it| between(*it.start(), *it.end()))
+                    .collect()
+            }
         })
     }
 
-    fn set_lease(&mut self, name: &str, lease: &Lease) -> Result<()> {
-        let expires = self.memory.clock.now() + lease.remaining;
-        let stream = self.stream(name);
-        let old = (stream.lease.clone(), stream.expires);
-        (stream.lease, stream.expires) = (lease.clone(), expires);
-        self.on_rollback(name, move |stream| (stream.lease, stream.expires) = old);
-        Ok(())
+    fn requests(
+        &mut self,
+        stream: &'static str,
+        lease: &str,
+        limit: usize,
+    ) -> Result<Vec<(u64, RequestRow)>> {
+        let rows = self.data().requests.iter();
+        let rows = rows.filter(|(_, row)| row.stream == stream && row.lease == lease);
+        Ok(rows.take(limit).map(|it| (*it.0, it.1.clone())).collect())
     }
 
-    fn streams(&mut self) -> Result<Vec<String>> {
-        let streams = self.data().streams.iter();
-        let led = streams.filter(|(_, stream)| stream.lease.epoch > 0);
-        Ok(led.map(|(name, _)| name.clone()).collect())
-    }
-
-    fn append_events(&mut self, stream: &str, events: Vec<EventRow>) -> Result<()> {
-        if let Some(first) = events.first().map(|event| event.number) {
-            let numbered = events.into_iter().map(|event| (event.number, event));
-            self.stream(stream).events.extend(numbered);
-            self.on_rollback(stream, move |stream| drop(stream.events.split_off(&first)));
-        }
-        Ok(())
-    }
-
-    fn events(&mut self, stream: &str, after: u64, limit: usize) -> Result<Vec<EventRow>> {
-        let events = self
-            .stream(stream)
-            .events
-            .range(after.saturating_add(1)..)
-            .take(limit);
-        Ok(events.map(|(_, event)| event.clone()).collect())
-    }
-
-    fn prune_events(&mut self, stream: &str, through: u64) -> Result<()> {
-        let events = &mut self.stream(stream).events;
-        let pruned: Vec<_> = events.extract_if(..=through, |_, _| true).collect();
-        self.on_rollback(stream, |stream| stream.events.extend(pruned));
-        Ok(())
-    }
-
-    fn push_requests(&mut self, stream: &str, bodies: Vec<String>) -> Result<()> {
-        for body in bodies {
-            self.data().last_request += 1;
-            let id = self.data().last_request;
-            self.stream(stream).requests.insert(id, body);
-            self.on_rollback(stream, move |stream| drop(stream.requests.remove(&id)));
-        }
-        Ok(())
-    }
-
-    fn requests(&mut self, stream: &str, limit: usize) -> Result<Vec<(u64, String)>> {
-        let requests = self.stream(stream).requests.iter().take(limit);
-        Ok(requests.map(|(id, body)| (*id, body.clone())).collect())
-    }
-
-    fn delete_requests(&mut self, stream: &str, ids: &[u64]) -> Result<()> {
-        let requests = &mut self.stream(stream).requests;
-        let deleted: Vec<_> = ids
-            .iter()
-            .filter_map(|id| requests.remove_entry(id))
-            .collect();
-        self.on_rollback(stream, |stream| stream.requests.extend(deleted));
-        Ok(())
-    }
-
-    fn records(&mut self, table: &str, filter: Filter<'_>) -> Result<Vec<Row>> {
-        let Some(table) = self.data().tables.get(table) else {
+    fn records(&mut self, table: TableName, filter: Filter<'_>) -> Result<Vec<Row>> {
+        let Some(table) = self.data().tables.get(&table) else {
             return Ok(Vec::new());
         };
         let row = |key: &String| table.rows.get(key).cloned();
@@ -244,38 +270,80 @@ impl Backend for Connection {
         })
     }
 
-    fn count_owned(&mut self, table: &str, owner: &str) -> Result<usize> {
-        let table = self.data().tables.get(table);
+    fn count_owned(&mut self, table: TableName, owner: &str) -> Result<usize> {
+        let table = self.data().tables.get(&table);
         let keys = table.and_then(|table| table.keys_by_owner.get(owner));
         Ok(keys.map_or(0, BTreeSet::len))
     }
 
-    fn write(&mut self, name: &str, how: Write, rows: Vec<GuardedRow>) -> Result<usize> {
-        let table = self.data().tables.entry(name.into()).or_default();
-        let mut replaced = Vec::new();
-        for GuardedRow { row, expected } in rows {
-            let found = table.rows.get(&row.key).map(|row| row.version);
-            let passes = match how {
-                Write::Insert => found.is_none(),
-                Write::Update | Write::Delete => found == Some(expected),
-                Write::Put => true,
-                Write::Raise => found < Some(row.version),
-                Write::Clear => found.is_some(),
-            };
-            if passes {
-                let key = row.key.clone();
-                let new = (!matches!(how, Write::Delete | Write::Clear)).then_some(row);
-                replaced.push((table.replace(&key, new), key));
+    fn index(&mut self, hashes: &[u64]) -> Result<Vec<(u64, u64)>> {
+        let index = &self.data().index;
+        let entry = |hash: &u64| Some((*hash, *index.get(hash)?));
+        Ok(hashes.iter().filter_map(entry).collect())
+    }
+
+    fn write(&mut self, writes: Writes) -> Result<()> {
+        for ((small, how), rows) in writes.records {
+            for row in rows {
+                let kind = row.kind;
+                if !self.write_record(TableName { kind, small }, how, row) && how.is_guarded() {
+                    return Err(StoreError::Conflict("a record"));
+                }
             }
         }
-        let (name, written) = (name.to_owned(), replaced.len());
-        self.undo.push(Box::new(move |data| {
-            let table = data.tables.entry(name).or_default();
-            for (old, key) in replaced {
-                table.replace(&key, old);
+        for row in writes.journal {
+            let key = (row.stream, row.last_event);
+            if self.data().journal.contains_key(&key) {
+                return Err(StoreError::Conflict("a record"));
             }
-        }));
-        Ok(written)
+            self.set(|data| &mut data.journal, key, Some(row));
+        }
+        for (stream, head) in writes.heads {
+            self.set(|data| &mut data.heads, stream, Some(head));
+        }
+        for (stream, lease) in writes.leases {
+            let (key, now) = ((stream, lease.name.clone()), self.memory.clock.now());
+            let expires = now + lease.remaining;
+            self.set(|data| &mut data.leases, key, Some((lease, expires)));
+        }
+        for row in writes.requests {
+            self.data().last_request += 1;
+            let id = self.data().last_request;
+            self.set(|data| &mut data.requests, id, Some(row));
+        }
+        for (_, _, id) in writes.answered_requests {
+            self.set(|data| &mut data.requests, id, None);
+        }
+        for (hash, event) in writes.index {
+            let newest = self.data().index.get(&hash).copied().max(Some(event));
+            self.set(|data| &mut data.index, hash, newest);
+        }
+        Ok(())
+    }
+
+    fn prune_journal(&mut self, stream: &'static str, through: u64) -> Result<()> {
+        self.delete_journal_rows((stream, through), usize::MAX, |_| true);
+        Ok(())
+    }
+
+    fn expire_journal(
+        &mut self,
+        stream: &'static str,
+        lease: &str,
+        cutoff: Timestamp,
+        through: u64,
+        limit: usize,
+    ) -> Result<usize> {
+        let has_expired = |row: &JournalRow| row.lease == lease && row.at < cutoff;
+        Ok(self.delete_journal_rows((stream, through), limit, has_expired))
+    }
+
+    fn sweep_index(&mut self, hashes: RangeInclusive<u64>, oldest: u64) -> Result<()> {
+        let dead = self.data().index.range(hashes).filter(|it| *it.1 < oldest);
+        for hash in Vec::from_iter(dead.map(|it| *it.0)) {
+            self.set(|data| &mut data.index, hash, None);
+        }
+        Ok(())
     }
 }
 

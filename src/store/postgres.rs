@@ -1,6 +1,7 @@
 //! The database for several servers.
 
 mod address;
+mod bulk;
 mod connector;
 mod migration;
 mod password_file;
@@ -9,25 +10,18 @@ mod tls_files;
 mod watchdog;
 
 use futures_lite::StreamExt;
-use sqlx::{
-    AssertSqlSafe, Either, Executor, PgConnection, Row,
-    postgres::{PgArguments, PgRow},
-    query::Query,
-};
+use sqlx::{AssertSqlSafe, Either, Execute, Executor, PgConnection, Row, postgres::PgRow};
 
 pub(super) use self::connector::Connector;
-use self::watchdog::Watchdog;
+use self::{bulk::Message, watchdog::Watchdog};
 use super::{
     backend::Mode,
     error::{Result, StoreError},
-    sql::driver::{Driver, FORMAT, Input, Output, Value, explain},
+    sql::driver::{Driver, FORMAT, Output, Statement, Value, explain},
 };
 
 /// Names the advisory lock of would-be coordinators, with the schema so that two can share a database.
 const PRESENCE: &str = "hashtextextended('wonder ' || current_schema(), 0)";
-
-/// PostgreSQL refuses a message of 1 GiB, so a batch goes in statements of about this much text.
-const MAX_STATEMENT_BYTES: usize = 8 << 20;
 
 pub(super) struct Postgres {
     connection: PgConnection,
@@ -35,11 +29,8 @@ pub(super) struct Postgres {
 }
 
 impl Postgres {
-    fn fetch(
-        &mut self,
-        query: Query<'_, sqlx::Postgres, PgArguments>,
-        output: &mut Output<PgRow>,
-    ) -> Result<()> {
+    fn fetch<'q>(&mut self, query: impl Execute<'q, sqlx::Postgres> + 'q) -> Result<Output<PgRow>> {
+        let mut output = Output::default();
         self.watchdog.wait(async {
             let mut steps = self.connection.fetch_many(query);
             while let Some(step) = steps.try_next().await? {
@@ -48,7 +39,7 @@ impl Postgres {
                     Either::Right(row) => output.rows.push(row),
                 }
             }
-            Ok(())
+            Ok(output)
         })
     }
 }
@@ -100,57 +91,44 @@ impl Driver for Postgres {
             query = match value {
                 Value::Integer(number) => query.bind(number),
                 Value::Text(text) => query.bind(text),
+                Value::Bytes(bytes) => query.bind(bytes),
             };
         }
-        let mut output = Output::default();
-        self.fetch(query, &mut output).map(|()| output)
+        self.fetch(query)
     }
 
-    /// Each column travels as one array, so one prepared statement serves any number of rows.
-    ///
-    /// Even the scope does: as a constant, it would invite the planner to read all of its rows.
-    fn run_with_input(&mut self, input: Input, sql: &str) -> Result<Output<PgRow>> {
-        let Input {
-            columns,
-            scope,
-            width,
-            values,
-        } = input;
-        let parameters = Vec::from_iter((1..=width + 1).map(|n| format!("${n}"))).join(", ");
-        let sql = format!("WITH input ({columns}) AS (SELECT * FROM unnest({parameters})) {sql}");
-        let mut output = Output::default();
-        let mut values = values.into_iter();
-        while values.len() > 0 {
-            let mut arrays = vec![(Vec::new(), Vec::new()); width];
-            let (mut rows, mut bytes) = (0, 0);
-            while bytes < MAX_STATEMENT_BYTES && values.len() > 0 {
-                rows += 1;
-                for ((numbers, texts), value) in arrays.iter_mut().zip(&mut values) {
-                    match value {
-                        Value::Integer(number) => numbers.push(number),
-                        Value::Text(text) => {
-                            bytes += text.len();
-                            texts.push(text);
-                        }
-                    }
+    fn run_script(&mut self, sql: &str) -> Result<Vec<PgRow>> {
+        Ok(self.fetch(sqlx::raw_sql(AssertSqlSafe(sql)))?.rows)
+    }
+
+    fn read(&mut self, query: Statement) -> Result<Vec<PgRow>> {
+        let mut rows = Vec::new();
+        for message in Message::pack(vec![query]) {
+            rows.append(&mut self.fetch(message.into_read())?.rows);
+        }
+        Ok(rows)
+    }
+
+    fn write(&mut self, statements: Vec<Statement>) -> Result<Vec<usize>> {
+        let mut changed = vec![0; statements.len()];
+        for message in Message::pack(statements) {
+            let positions = message.positions();
+            for counts in self.fetch(message.into_write())?.rows {
+                for (column, &position) in positions.iter().enumerate() {
+                    changed[position] += Self::integer(&counts, column)? as usize;
                 }
             }
-            let mut query = sqlx::query(AssertSqlSafe(sql.as_str())).bind(vec![scope; rows]);
-            for (numbers, texts) in arrays {
-                query = if texts.is_empty() {
-                    query.bind(numbers)
-                } else {
-                    query.bind(texts)
-                };
-            }
-            self.fetch(query, &mut output)?;
         }
-        Ok(output)
+        Ok(changed)
     }
 
     fn integer(row: &PgRow, column: usize) -> Result<u64> {
         let number: i64 = row.try_get(column).map_err(explain)?;
         u64::try_from(number).map_err(|_| StoreError::Corrupt(format!("{number} is negative")))
+    }
+
+    fn bytes(row: &PgRow, column: usize) -> Result<Vec<u8>> {
+        row.try_get(column).map_err(explain)
     }
 
     fn text(row: &PgRow, column: usize) -> Result<String> {

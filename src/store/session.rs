@@ -9,9 +9,10 @@ use parking_lot::Mutex;
 use tracing::{error, info, warn};
 
 use super::{
-    Database, NodeId, StoreStatus,
+    Database, NodeId,
     backend::{Access, Backend, Mode},
-    error::{Result, StoreError},
+    error::{Result, StoreError, StoreStatus},
+    lease::StreamState,
     transaction::Transaction,
 };
 
@@ -64,12 +65,12 @@ impl Session {
 
     /// Reads one snapshot.
     pub fn read<T>(&mut self, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.transact(Mode::Read, work)
+        self.transact(Mode::Read, None, |tx, _| work(tx))
     }
 
     /// Commits durably if `work` succeeds. After [`StoreError::Unavailable`] the outcome is unknown.
     pub fn write<T>(&mut self, work: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.transact(Mode::Write, work)
+        self.transact(Mode::Write, None, |tx, _| work(tx))
     }
 
     /// This node's number, which takes a first connection to learn.
@@ -80,17 +81,29 @@ impl Session {
         Ok(self.health.lock().node.unwrap_or_default())
     }
 
-    pub(super) fn transact<T>(
+    /// Runs a transaction that starts from how a stream stands. In [`Mode::Write`] it holds that
+    /// stream's lock.
+    pub fn transact_on<T>(
         &mut self,
         mode: Mode,
-        work: impl FnOnce(&mut Transaction) -> Result<T>,
+        stream: &'static str,
+        work: impl FnOnce(&mut Transaction, StreamState) -> Result<T>,
+    ) -> Result<T> {
+        self.transact(mode, Some(stream), work)
+    }
+
+    fn transact<T>(
+        &mut self,
+        mode: Mode,
+        stream: Option<&'static str>,
+        work: impl FnOnce(&mut Transaction, StreamState) -> Result<T>,
     ) -> Result<T> {
         if let StoreStatus::Halted(error) = &self.health.lock().status {
             return Err(error.clone());
         }
         let started = Instant::now();
         self.health.lock().busy_since = Some(started);
-        let result = self.attempt(mode, work);
+        let result = self.attempt(mode, stream, work);
         if mode != Mode::Read && result.is_ok() {
             let took = started.elapsed();
             metrics::histogram!("wonder_store_commit_seconds").record(took);
@@ -106,16 +119,21 @@ impl Session {
     fn attempt<T>(
         &mut self,
         mode: Mode,
-        work: impl FnOnce(&mut Transaction) -> Result<T>,
+        stream: Option<&'static str>,
+        work: impl FnOnce(&mut Transaction, StreamState) -> Result<T>,
     ) -> Result<T> {
         let mut backend = match self.backend.take() {
             Some(backend) => backend,
             None => self.connect()?,
         };
-        backend.begin(mode)?;
-        let result = work(&mut Transaction {
+        let state = match stream {
+            Some(stream) => backend.begin_on(mode, stream)?,
+            None => backend.begin(mode).map(|()| StreamState::default())?,
+        };
+        let transaction = &mut Transaction {
             backend: backend.as_mut(),
-        });
+        };
+        let result = work(transaction, state);
         match (&result, self.fault.take()) {
             (Ok(_), None) => backend.commit()?,
             (Ok(_), Some(fault)) => {

@@ -16,7 +16,7 @@ use self::files::Files;
 use super::{
     backend::Mode,
     error::{Result, StoreError},
-    sql::driver::{Driver, FORMAT, Input, Output, Value, explain, migrator},
+    sql::driver::{Driver, FORMAT, Output, Statement, Value, explain, migrator},
 };
 
 /// Rows go to SQLite in powers of two up to this, so that few statements need preparing.
@@ -48,6 +48,25 @@ impl Sqlite {
         self.files.check()
     }
 
+    fn run_in_parts(&mut self, statement: Statement) -> Result<Output<SqliteRow>> {
+        let Statement {
+            sql,
+            columns,
+            width,
+            values,
+        } = statement;
+        let tuple = format!("({})", vec!["?"; width].join(","));
+        let mut output = Output::default();
+        let mut values = values.into_iter();
+        while let Some(power) = (values.len() / width).checked_ilog2() {
+            let count = MAX_ROWS.min(1 << power);
+            let tuples = vec![tuple.as_str(); count].join(",");
+            let sql = format!("WITH input ({columns}) AS (VALUES {tuples}) {sql}");
+            self.run_into(&sql, values.by_ref().take(count * width), &mut output)?;
+        }
+        Ok(output)
+    }
+
     fn run_into(
         &mut self,
         sql: &str,
@@ -59,6 +78,7 @@ impl Sqlite {
             query = match value {
                 Value::Integer(number) => query.bind(number),
                 Value::Text(text) => query.bind(text),
+                Value::Bytes(bytes) => query.bind(bytes),
             };
         }
         wait(async {
@@ -78,8 +98,8 @@ impl Driver for Sqlite {
     type Row = SqliteRow;
 
     const ON_TAKEN_KEY: &str = "ON CONFLICT (kind, key) DO NOTHING";
-    /// A writer locks the whole database, so no row needs a lock of its own.
     const RECORD_ORDER: &str = "rowid";
+    /// A writer locks the whole database, so no row needs a lock of its own.
     const LOCK: &str = "";
     const NOW: &str = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
     const COUNT_MIGRATION_TABLES: &str =
@@ -134,29 +154,24 @@ impl Driver for Sqlite {
         self.run_into(sql, parameters, &mut output).map(|()| output)
     }
 
-    fn run_with_input(&mut self, input: Input, sql: &str) -> Result<Output<SqliteRow>> {
-        let Input {
-            columns,
-            scope,
-            width,
-            values,
-        } = input;
-        let tuple = format!("({})", vec!["?"; width].join(","));
-        let mut output = Output::default();
-        let mut values = values.into_iter();
-        while let Some(power) = (values.len() / width).checked_ilog2() {
-            let count = MAX_ROWS.min(1 << power);
-            let (tuples, last) = (vec![tuple.as_str(); count].join(","), count * width + 1);
-            let sql = format!(
-                "WITH input ({columns}) AS (SELECT ${last}, * FROM (VALUES {tuples})) {sql}"
-            );
-            let parameters = values.by_ref().take(count * width).chain([scope.into()]);
-            self.run_into(&sql, parameters, &mut output)?;
-        }
-        Ok(output)
+    fn run_script(&mut self, sql: &str) -> Result<Vec<SqliteRow>> {
+        Ok(self.run(sql, Vec::new())?.rows)
+    }
+
+    fn read(&mut self, query: Statement) -> Result<Vec<SqliteRow>> {
+        Ok(self.run_in_parts(query)?.rows)
+    }
+
+    fn write(&mut self, statements: Vec<Statement>) -> Result<Vec<usize>> {
+        let run = |statement| Ok(self.run_in_parts(statement)?.changed);
+        statements.into_iter().map(run).collect()
     }
 
     fn integer(row: &SqliteRow, column: usize) -> Result<u64> {
+        row.try_get(column).map_err(explain)
+    }
+
+    fn bytes(row: &SqliteRow, column: usize) -> Result<Vec<u8>> {
         row.try_get(column).map_err(explain)
     }
 

@@ -2,20 +2,19 @@
 
 use std::fmt::Display;
 
-use serde::{Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 
 use super::{
-    backend::{Backend, Filter, Lease, Row},
-    changes::{Changes, Table, encode},
-    error::{Result, StoreError},
+    backend::{Backend, Filter, RequestRow, Row},
+    changes::{Changes, Table},
+    encoding::{Stored, from_json, unreadable},
+    error::Result,
+    lease::StreamState,
 };
 use crate::clock::Timestamp;
 
 /// How many rows a streaming read holds at once.
 const PAGE: usize = 2048;
-
-/// Requests travel this many to a row, because rows cost far more than bytes.
-const REQUESTS_PER_ROW: usize = 64;
 
 /// An open transaction.
 pub(crate) struct Transaction<'a> {
@@ -30,12 +29,12 @@ pub(crate) struct Record<T> {
     pub value: T,
 }
 
-/// A committed event. A stream's numbers start at 1 and have no gaps.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Logged<E> {
-    pub number: u64,
-    pub at: Timestamp,
-    pub event: E,
+/// One row of requests that wait for a coordinator.
+#[derive(Debug, PartialEq)]
+pub(crate) struct WaitingRequests<R> {
+    pub id: u64,
+    pub sent_at: Timestamp,
+    pub requests: Vec<R>,
 }
 
 impl Transaction<'_> {
@@ -101,6 +100,16 @@ impl Transaction<'_> {
         Ok(next.map(|record| record.key))
     }
 
+    /// The first records of a table, in the order of their keys.
+    #[cfg_attr(not(feature = "matchmaking"), allow(dead_code))]
+    pub fn first<T: DeserializeOwned>(
+        &mut self,
+        table: &Table<T>,
+        limit: usize,
+    ) -> Result<Vec<Record<T>>> {
+        self.select(table, Filter::Page { from: "", limit })
+    }
+
     /// Every value of a table, in the order of their keys.
     pub fn all<T: DeserializeOwned>(&mut self, table: &Table<T>) -> Result<Vec<T>> {
         let mut values = Vec::new();
@@ -112,64 +121,29 @@ impl Transaction<'_> {
         changes.write(self.backend)
     }
 
-    /// Up to `limit` of a stream's events that follow number `after`.
-    pub fn events<E: DeserializeOwned>(
+    /// The oldest rows of requests that wait for a lease's coordinator.
+    pub fn requests<R: Stored>(
         &mut self,
-        stream: &str,
-        after: u64,
+        stream: &'static str,
+        lease: &str,
         limit: usize,
-    ) -> Result<Vec<Logged<E>>> {
-        let rows = self.backend.events(stream, after, limit)?.into_iter();
-        rows.map(|row| {
-            Ok(Logged {
-                number: row.number,
-                at: row.at,
-                event: decode(&row.body, format_args!("event {} of {stream}", row.number))?,
+    ) -> Result<Vec<WaitingRequests<R>>> {
+        let decode = |(id, RequestRow { sent_at, body, .. })| {
+            let requests = R::decode(&body, |_| true);
+            let requests = requests.map_err(|it| unreadable(format_args!("request {id}"), it))?;
+            Ok(WaitingRequests {
+                id,
+                sent_at,
+                requests,
             })
-        })
-        .collect()
+        };
+        let rows = self.backend.requests(stream, lease, limit)?;
+        rows.into_iter().map(decode).collect()
     }
 
-    /// Visits all of a stream's events that follow number `after`, a page at a time.
-    pub fn replay<E: DeserializeOwned>(
-        &mut self,
-        stream: &str,
-        mut after: u64,
-        mut visit: impl FnMut(Logged<E>),
-    ) -> Result<()> {
-        loop {
-            let page = self.events(stream, after, PAGE)?;
-            let Some(last) = page.last() else {
-                return Ok(());
-            };
-            after = last.number;
-            page.into_iter().for_each(&mut visit);
-        }
-    }
-
-    /// Deletes a stream's events up to and including number `through`.
-    pub fn prune_events(&mut self, stream: &str, through: u64) -> Result<()> {
-        self.backend.prune_events(stream, through)
-    }
-
-    /// Leaves requests for a stream's coordinator.
-    pub fn send<R: Serialize>(&mut self, stream: &str, requests: &[R]) -> Result<()> {
-        let bodies = requests.chunks(REQUESTS_PER_ROW).map(encode).collect();
-        self.backend.push_requests(stream, bodies)
-    }
-
-    /// Whether any request waits for a stream's coordinator.
-    pub fn has_requests(&mut self, stream: &str) -> Result<bool> {
-        Ok(!self.backend.requests(stream, 1)?.is_empty())
-    }
-
-    pub fn lease(&mut self, stream: &str) -> Result<Lease> {
-        self.backend.lease(stream, false)
-    }
-
-    /// Every stream that has had a coordinator, in order.
-    pub fn streams(&mut self) -> Result<Vec<String>> {
-        self.backend.streams()
+    /// A stream's head and leases.
+    pub fn stream(&mut self, stream: &'static str) -> Result<StreamState> {
+        self.backend.stream(stream)
     }
 
     fn select<T: DeserializeOwned>(
@@ -181,17 +155,13 @@ impl Transaction<'_> {
         rows.sort_by(|a, b| a.key.cmp(&b.key));
         let record = |row: Row| {
             Ok(Record {
-                value: decode(&row.body, format_args!("{} `{}`", table.name, row.key))?,
+                value: from_json(&row.body, format_args!("{} `{}`", table.name.kind, row.key))?,
                 key: row.key,
                 version: row.version,
             })
         };
         rows.into_iter().map(record).collect()
     }
-}
-
-pub(super) fn decode<T: DeserializeOwned>(body: &str, place: impl Display) -> Result<T> {
-    serde_json::from_str(body).map_err(|error| StoreError::Corrupt(format!("{place}: {error}")))
 }
 
 fn distinct(items: impl IntoIterator<Item: Display>) -> Vec<String> {

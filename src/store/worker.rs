@@ -1,6 +1,7 @@
 //! The thread that owns the database, and the tick's handle on it.
 
 use std::{
+    panic::{self, AssertUnwindSafe},
     sync::{Arc, mpsc},
     thread,
     time::{Duration, Instant},
@@ -77,7 +78,11 @@ impl Store {
         job: impl FnOnce(&mut Session) -> T + Send + 'static,
     ) -> Pending<T> {
         let (reply, pending) = mpsc::sync_channel(1);
-        let job = move |session: &mut Session| drop(reply.send(job(session)));
+        let job = move |session: &mut Session| {
+            // A job can run the game's own code, such as a scorer. Its panic belongs to the tick.
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| job(session)));
+            reply.send(outcome).ok();
+        };
         // A worker that is gone never replies, which `status` shows as an outage.
         self.jobs.send(Some(Box::new(job))).ok();
         Pending(Mutex::new(pending))
@@ -165,13 +170,13 @@ impl Worker {
 }
 
 /// The outcome of a job, once it has run.
-pub(crate) struct Pending<T>(Mutex<mpsc::Receiver<T>>);
+pub(crate) struct Pending<T>(Mutex<mpsc::Receiver<thread::Result<T>>>);
 
 impl<T> Pending<T> {
     /// Takes the outcome out of `slot` if it has arrived, which leaves the slot free.
     pub fn poll(slot: &mut Option<Self>) -> Option<T> {
         let outcome = slot.as_mut()?.0.get_mut().try_recv().ok()?;
         *slot = None;
-        Some(outcome)
+        Some(outcome.unwrap_or_else(|panic| panic::resume_unwind(panic)))
     }
 }

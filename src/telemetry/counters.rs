@@ -5,10 +5,7 @@ use std::time::Duration;
 use bevy_ecs::prelude::*;
 use metrics::{counter, histogram};
 
-use crate::{
-    store::Link,
-    trade::{Cause, ChannelId, Trade, TradeEvent, TradeRecorded, TradeRefused, Trading},
-};
+use crate::trade::{Cause, ChannelId, TradeEvent, TradeLink, TradeRecorded, TradeRefused, Trading};
 
 /// What has happened since the last sample.
 #[derive(Resource, Default)]
@@ -35,7 +32,7 @@ pub(super) fn count_trade_events(
     mut recorded: MessageReader<TradeRecorded>,
     mut refused: MessageReader<TradeRefused>,
     mut recent: ResMut<RecentCounts>,
-    link: Res<Link<Trade>>,
+    link: Res<TradeLink>,
     trading: Trading,
 ) {
     // A channel that the config lacks gets the empty label, so that players cannot create series.

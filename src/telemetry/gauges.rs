@@ -9,8 +9,8 @@ use metrics::gauge;
 use super::{counters::RecentCounts, paths};
 use crate::{
     clock::{Clock, Timestamp},
-    store::{Link, Store, StoreStatus},
-    trade::{Trade, Trading},
+    store::{Store, StoreStatus},
+    trade::{TradeLink, Trading},
 };
 
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -26,7 +26,7 @@ pub(super) struct LastSample {
 
 pub(super) fn sample(
     clock: Res<Clock>,
-    (store, status, link): (Res<Store>, Res<StoreStatus>, Res<Link<Trade>>),
+    (store, status, link): (Res<Store>, Res<StoreStatus>, Res<TradeLink>),
     trading: Trading,
     #[cfg(feature = "matchmaking")] queues: Query<&crate::matchmaking::QueueStatus>,
     mut recent: ResMut<RecentCounts>,
@@ -56,9 +56,9 @@ pub(super) fn sample(
     let pools = pools.chain(&notice.pool_sizes);
     last.pool_sizes.set("wonder_trade_pool_size", "pool", pools);
 
-    let holder = link.leader().map_or(0.0, |node| node.0 as f64);
+    let holder = link.coordinator().map_or(0.0, |node| node.0 as f64);
     gauge!("wonder_trade_lease_holder").set(holder);
-    gauge!("wonder_trade_coordinating").set(u8::from(link.is_leading()));
+    gauge!("wonder_trade_coordinating").set(u8::from(link.is_coordinator()));
     gauge!("wonder_trade_backlog").set(link.backlog() as f64);
     gauge!("wonder_store_up").set(u8::from(*status == StoreStatus::Ready));
 

@@ -32,15 +32,15 @@ use super::{
     TradeSystems,
     channel::{ChannelId, Delivery, PoolId},
     event::{Cause, Outcome, TradeEvent},
+    link::TradeLink,
     rulebook::{ChannelRules, Rulebook, Rules},
     screen::Intake,
-    stream::{Notice, State, Trade},
+    stream::{Notice, State},
 };
 use crate::{
     clock::{Clock, Timestamp},
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
-    store::Link,
 };
 
 pub(super) fn register(app: &mut App) {
@@ -104,7 +104,7 @@ impl Coordinator {
 pub(super) fn take_office(world: &mut World, state: State) {
     stand_down(world);
     let Some(rules) = Rulebook::of(world) else {
-        return world.resource_mut::<Link<Trade>>().resign();
+        return world.resource_mut::<TradeLink>().resign();
     };
     world.insert_resource(Coordinator {
         rules,
@@ -159,7 +159,7 @@ pub(super) fn conclude(world: &mut World) {
     };
     if coordinator.tampered {
         warn!("the game despawned a queue entry, cooldown or pool item; loading them again");
-        world.resource_mut::<Link<Trade>>().resign();
+        world.resource_mut::<TradeLink>().resign();
         return stand_down(world);
     }
     let notice = Notice {
@@ -168,7 +168,7 @@ pub(super) fn conclude(world: &mut World) {
         paused: coordinator.paused.clone(),
         config: Some(coordinator.rules.fingerprint.clone()),
     };
-    world.resource_mut::<Link<Trade>>().publish(notice);
+    world.resource_mut::<TradeLink>().publish(notice);
 }
 
 /// Whether a Pokemon is queued or pooled. Only the coordinator's node can know.
@@ -187,7 +187,7 @@ fn now(world: &World) -> Timestamp {
 
 fn stage(world: &mut World, event: TradeEvent) {
     let now = now(world);
-    world.resource_mut::<Link<Trade>>().stage(now, event);
+    world.resource_mut::<TradeLink>().stage(now, event);
 }
 
 /// Ends an entry with its result.

@@ -3,59 +3,63 @@
 use std::sync::Arc;
 
 use bevy_app::prelude::*;
-use bevy_ecs::prelude::*;
-use bevy_time::{Fixed, Time};
+use bevy_ecs::{prelude::*, system::SystemState};
 use tracing::warn;
 
 use super::{
     admin::{AdminAction, AdminRequest},
     coordinator, desk,
     event::TradeEvent,
+    link::{Coordination, TradeLink},
     notification::TradeRecorded,
     rulebook::Rulebook,
-    stream::{Request, STREAM, Trade},
+    stream::Request,
 };
 use crate::{
+    clock::Alarm,
     config::ReloadConfig,
-    node::{Node, Role},
+    node::Role,
     notify::{Inbox, notify},
-    store::{Lead, Link, Logged, NodeId, Store},
+    store::{Logged, NodeId},
+    stream::{News, Tick},
 };
 
 pub(super) fn register(app: &mut App) {
     Inbox::<AdminRequest>::add_to(app);
-    app.insert_resource(Link::<Trade>::new(STREAM));
+    app.init_resource::<TradeLink>();
 }
 
-pub(super) fn receive(world: &mut World) {
-    for request in Inbox::<AdminRequest>::take(world) {
-        world
-            .resource_mut::<Link<Trade>>()
-            .send(Request::Admin(request));
-    }
-    let Some(update) = world.resource_mut::<Link<Trade>>().receive() else {
+pub(super) fn receive(world: &mut World, link: &mut SystemState<(ResMut<TradeLink>, Tick)>) {
+    let admin_requests = Inbox::<AdminRequest>::take(world);
+    let Ok((mut link, tick)) = link.get_mut(world) else {
         return;
     };
-    match update.lead {
-        Lead::Unchanged => {}
-        Lead::Gained(state) => coordinator::take_office(world, state),
-        Lead::Lost => coordinator::stand_down(world),
+    let (coordination, intake) = link.receive(&tick);
+    for request in admin_requests {
+        link.send(Request::Admin(request));
     }
-    coordinator::take_in(world, update.intake);
-    for Logged { number, at, event } in update.events {
-        desk::hear(world, &event);
-        if let TradeEvent::Administered(report) = &event
-            && report.request.action == AdminAction::Reload
-        {
-            world.trigger(ReloadConfig);
+    match coordination {
+        Coordination::Unchanged => {}
+        Coordination::Gained(state) => coordinator::take_office(world, state),
+        Coordination::Lost => coordinator::stand_down(world),
+    }
+    if let Some(intake) = intake {
+        coordinator::take_in(world, intake);
+    }
+    while let Some(news) = world.resource_mut::<TradeLink>().driver.next_news() {
+        match news {
+            News::Event(Logged { number, at, event }) => {
+                desk::hear(world, &event);
+                if let TradeEvent::Administered(report) = &event
+                    && report.request.action == AdminAction::Reload
+                {
+                    world.trigger(ReloadConfig);
+                }
+                notify(world, TradeRecorded { number, at, event });
+            }
+            News::Answer(answer) => drop(desk::adopt(world, answer)),
+            News::Gap => desk::ask_again(world),
         }
-        notify(world, TradeRecorded { number, at, event });
-    }
-    for answer in update.answers {
-        desk::adopt(world, answer);
-    }
-    if update.missed {
-        desk::ask_again(world);
     }
 }
 
@@ -67,17 +71,20 @@ pub(super) struct Warned {
 }
 
 pub(super) fn send(
-    mut link: ResMut<Link<Trade>>,
-    store: Res<Store>,
-    node: Res<Node>,
-    time: Res<Time<Fixed>>,
+    mut link: ResMut<TradeLink>,
+    mut alarm: ResMut<Alarm>,
+    tick: Tick,
     rulebook: Option<Res<Rulebook>>,
     mut warned: Local<Warned>,
 ) {
-    let term = node.term(time.timestep()).filter(|_| rulebook.is_some());
-    link.exchange(&store, node.id(), term);
+    let node = &tick.node;
+    alarm.unfinished |= link.driver.has_work();
+    link.start_round(&tick, node.role() != Role::Worker && rulebook.is_some());
 
-    let Some(leader) = link.leader().filter(|leader| Some(*leader) != node.id()) else {
+    let Some(leader) = link
+        .coordinator()
+        .filter(|leader| Some(*leader) != node.id())
+    else {
         return;
     };
     if node.role() == Role::Local && warned.rival.replace(leader) != Some(leader) {
@@ -96,7 +103,6 @@ pub(super) fn send(
     }
 }
 
-pub(super) fn close(world: &mut World) {
-    world.resource_scope(|world, mut link: Mut<Link<Trade>>| link.close(world.resource()));
-    coordinator::stand_down(world);
+pub(super) fn close(mut link: ResMut<TradeLink>, tick: Tick) {
+    link.close(&tick);
 }

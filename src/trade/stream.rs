@@ -22,16 +22,19 @@ use super::{
     ticket::{ClaimTicketId, Ticket},
 };
 use crate::{
+    clock::Timestamp,
     player::PlayerId,
-    store::{Changes, StoreError, Stream, Transaction},
+    store::{Changes, StoreError, Transaction, stored_as_json, to_json},
+    stream::{Domain, LeaseIndex, Round},
 };
 
 /// The name of trading's lease and event stream.
 pub(crate) const STREAM: &str = "trade";
 
-pub(crate) struct Trade;
+stored_as_json!(Request);
+stored_as_json!(TradeEvent);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Request {
     Report(Report),
@@ -43,7 +46,7 @@ pub(crate) enum Request {
 }
 
 /// What a player's durable save calls for.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Report {
     pub player: PlayerId,
     pub revision: u64,
@@ -79,6 +82,7 @@ pub(crate) struct State {
 }
 
 /// A desk asks what is on record about a player who has arrived with this save.
+#[derive(Clone)]
 pub(crate) struct Question {
     pub visit: Visit,
     pub save: SaveMark,
@@ -105,16 +109,92 @@ pub(crate) struct Answer {
     pub unsettled: bool,
 }
 
-impl Stream for Trade {
+/// A coordinator's decisions since its last round began.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub events: Vec<(Timestamp, TradeEvent)>,
+    /// Housekeeping that no event implies. It is applied before the events' own changes.
+    pub changes: Changes,
+    pub notice: Option<Notice>,
+    /// The requests of the last round have not all been decided, and must be given out again.
+    pub leaves_requests: bool,
+}
+
+impl Batch {
+    pub fn is_empty(&self) -> bool {
+        self.events.is_empty() && self.changes.is_empty() && self.notice.is_none()
+    }
+}
+
+/// What a round brings to the tick, beside its news.
+#[derive(Default)]
+pub(crate) struct RoundOutput {
+    pub notice: Notice,
+    /// If this round took the lease: the number of the last event, and the state after it.
+    pub state: Option<(u64, State)>,
+    pub intake: Intake,
+}
+
+/// Trading's work in each round. The coordinator itself decides on the tick, between two rounds.
+pub(crate) struct Trade;
+
+const LEASE: LeaseIndex = LeaseIndex::FIRST;
+
+impl Domain for Trade {
+    const STREAM: &'static str = STREAM;
+
     type Request = Request;
     type Event = TradeEvent;
-    type Notice = Notice;
-    type State = State;
-    type Intake = Intake;
     type Question = Question;
-    type Answers = Vec<Answer>;
+    type Answer = Answer;
+    type Input = Batch;
+    type Output = RoundOutput;
 
-    fn load(tx: &mut Transaction, _: &str) -> Result<State, StoreError> {
+    fn prepare(&mut self, round: &Round<Self>, batch: &mut Batch) -> bool {
+        for (_, event) in &batch.events {
+            records::project(event, &mut batch.changes);
+        }
+        round.may_acquire(LEASE) || (round.holds(LEASE) && !batch.is_empty())
+    }
+
+    fn run(
+        &mut self,
+        round: &mut Round<Self>,
+        tx: &mut Transaction,
+        batch: Batch,
+    ) -> Result<RoundOutput, StoreError> {
+        let mut output = RoundOutput::default();
+        if round.holds(LEASE) {
+            round.changes = batch.changes;
+            for (at, event) in batch.events {
+                round.append(LEASE, at, event);
+            }
+            if let Some(notice) = &batch.notice {
+                round.publish(LEASE, to_json(notice));
+            }
+            if !batch.leaves_requests {
+                round.acknowledge(LEASE);
+            }
+            // New requests are screened against all that has been decided.
+            round.flush(tx)?;
+        } else if round.acquire(LEASE) {
+            output.state = Some((round.head(), Self::load(tx)?));
+        }
+        if round.holds(LEASE) {
+            let (requests, _) = round.take_requests(tx, LEASE)?;
+            output.intake = screen::screen(tx, requests)?;
+        }
+        if !round.questions().is_empty() {
+            let unsettled = round.has_unanswered_requests(LEASE);
+            round.answer(Self::answer(tx, round.questions(), unsettled)?);
+        }
+        output.notice = round.lease(LEASE).read_notice()?;
+        Ok(output)
+    }
+}
+
+impl Trade {
+    fn load(tx: &mut Transaction) -> Result<State, StoreError> {
         let mut queued = Vec::new();
         tx.scan(&LIVE, |row| {
             if let Live::Queued(offer) = row.value {
@@ -131,20 +211,12 @@ impl Stream for Trade {
         })
     }
 
-    fn screen(tx: &mut Transaction, _: &str, requests: Vec<Request>) -> Result<Intake, StoreError> {
-        screen::screen(tx, requests)
-    }
-
-    fn project(event: &TradeEvent, _: &str, changes: &mut Changes) {
-        records::project(event, changes);
-    }
-
     /// Another node may commit between two reads. In this order, a ticket that moves meanwhile is
     /// never taken for ended without its claim's revision showing too.
     fn answer(
         tx: &mut Transaction,
-        _: &str,
         questions: &[Question],
+        unsettled: bool,
     ) -> Result<Vec<Answer>, StoreError> {
         let players = || questions.iter().map(|question| &question.save.player);
         let tickets = questions.iter().flat_map(|question| &question.save.tickets);
@@ -172,8 +244,6 @@ impl Stream for Trade {
         let accepted: HashMap<_, _> = accepted.map(|row| (row.key, row.value)).collect();
         let pardons = tx.get(&PARDONS, players())?.into_iter();
         let pardons: HashMap<_, _> = pardons.map(|row| (row.key, row.value)).collect();
-
-        let unsettled = tx.has_requests(STREAM)?;
 
         let answer = |Question { visit, save }: &Question| Answer {
             visit: *visit,

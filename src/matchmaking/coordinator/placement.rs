@@ -1,38 +1,68 @@
-//! Decides what follows each attempt to get a match a game server.
+//! Decides what follows each call to the allocator.
 
 use std::sync::Arc;
 
 use uuid::Uuid;
 
-use super::Coordinator;
+use super::{allocations::Outcome, decisions::Coordinator};
 use crate::{
     handoff::GameServer,
     matchmaking::{
         CallOff,
+        event::Event,
         matches::{MatchRecord, Phase},
     },
 };
 
-impl Coordinator {
+impl Coordinator<'_, '_> {
+    /// Acts on the calls that have ended.
+    pub(super) fn finish_allocations(&mut self) {
+        let Some(retries) = self
+            .state
+            .conditions
+            .allocator
+            .as_ref()
+            .map(|it| it.retries)
+        else {
+            return;
+        };
+        let (queue, now) = (self.queue().id.clone(), self.now());
+        for outcome in self.state.allocations.poll(&queue, retries, now) {
+            match outcome {
+                Outcome::Claimed(id, server) => self.claimed(id, server),
+                Outcome::Confirmed(id, server) => self.confirmed(id, server),
+                Outcome::Failed { match_id, attempts } => {
+                    self.not_placed(match_id, attempts);
+                    // Another region is tried at once.
+                    let record = self.allocating(match_id);
+                    if record.is_some_and(|record| record.placement.attempts > 0) {
+                        self.state.allocations.pause(match_id, now + retries.pause);
+                    }
+                }
+                Outcome::Released(release) => self.decide(Event::Released(Box::new(release))),
+            }
+        }
+    }
+
     /// The match, if it is waiting for a server.
-    pub fn allocating(&self, match_id: Uuid) -> Option<&MatchRecord> {
-        let record = self.lobbies.get(&match_id).map(|lobby| &lobby.record);
-        record.filter(|record| record.phase == Phase::Allocating)
+    fn allocating(&self, match_id: Uuid) -> Option<MatchRecord> {
+        let record = self.pending_match(match_id);
+        record.filter(|it| it.phase == Phase::Allocating).cloned()
     }
 
     /// A server is claimed. That commits before it gets the roster, so that whoever calls the match
     /// off knows what to release.
-    pub fn claimed(&mut self, match_id: Uuid, server: GameServer) {
-        let Some(mut record) = self.allocating(match_id).cloned() else {
+    fn claimed(&mut self, match_id: Uuid, server: GameServer) {
+        let Some(mut record) = self.allocating(match_id) else {
             return self.release(match_id, server);
         };
         record.placement.server = Some(Box::new(server));
-        self.record(record.in_phase(Phase::Allocating), Vec::new());
+        self.change_match(record.in_phase(Phase::Allocating), Vec::new());
     }
 
     /// The server has acknowledged the roster.
-    pub fn confirmed(&mut self, match_id: Uuid, server: GameServer) {
-        match self.allocating(match_id).cloned() {
+    fn confirmed(&mut self, match_id: Uuid, server: GameServer) {
+        match self.allocating(match_id) {
             Some(record) => self.start(record),
             // The call-off's own release may have come before the acknowledgement.
             None => self.release(match_id, server),
@@ -41,8 +71,8 @@ impl Coordinator {
 
     /// An attempt failed. The match leaves its region once it has failed there `attempts` times,
     /// and is called off when no region is left.
-    pub fn not_placed(&mut self, match_id: Uuid, attempts: u32) {
-        let Some(mut record) = self.allocating(match_id).cloned() else {
+    fn not_placed(&mut self, match_id: Uuid, attempts: u32) {
+        let Some(mut record) = self.allocating(match_id) else {
             return;
         };
         let placement = &mut record.placement;
@@ -58,6 +88,6 @@ impl Coordinator {
             placement.failed.push((*server).clone());
             self.release(match_id, *server);
         }
-        self.record(record.in_phase(Phase::Allocating), Vec::new());
+        self.change_match(record.in_phase(Phase::Allocating), Vec::new());
     }
 }

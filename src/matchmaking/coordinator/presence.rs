@@ -2,35 +2,24 @@
 
 use std::time::Duration;
 
-use super::{Context, Coordinator};
+use super::{decisions::Coordinator, state::OtherNode};
 use crate::{
     NodeId, PlayerId, Timestamp,
-    matchmaking::{
-        TicketId, TicketStatus,
-        ticket::{Ticket, TicketData},
-    },
+    matchmaking::{TicketId, TicketStatus, event::Event, ticket::TicketData},
 };
 
-/// Another node, which has players.
-pub(super) struct Host {
-    /// When it is taken for dead.
-    pub until: Timestamp,
-    /// Until it first speaks it may be dead already, and these tickets wait outside the search.
-    pub held: Option<Vec<TicketId>>,
-}
-
-impl Coordinator {
+impl Coordinator<'_, '_> {
     pub(super) fn arrive(&mut self, id: &TicketId, player: &PlayerId, node: NodeId, entity: bool) {
         if let Some(ticket) = self.live(id)
             && let Some(position) = ticket.position(player)
-            && let old = &ticket.0.standings[position]
-            && (old.host, old.has_entity) != (Some(node), entity)
+            && let old = &ticket.0.player_states[position]
+            && (old.node, old.has_entity) != (Some(node), entity)
         {
-            self.change(ticket.clone().revised(|data| {
-                data.standings[position].host = Some(node);
-                data.standings[position].has_entity = entity;
-                self.context.pause_or_resume(data);
-            }));
+            self.decide(Event::Changed(ticket.clone().revised(|data| {
+                data.player_states[position].node = Some(node);
+                data.player_states[position].has_entity = entity;
+                self.pause_or_resume(data);
+            })));
         }
     }
 
@@ -38,82 +27,91 @@ impl Coordinator {
     pub(super) fn leave(&mut self, id: &TicketId, player: &PlayerId, node: NodeId) {
         if let Some(ticket) = self.live(id)
             && let Some(position) = ticket.position(player)
-            && ticket.0.standings[position].host == Some(node)
+            && ticket.0.player_states[position].node == Some(node)
         {
-            self.change(ticket.clone().revised(|data| {
-                data.standings[position].host = None;
-                self.context.pause_or_resume(data);
-            }));
+            self.decide(Event::Changed(ticket.clone().revised(|data| {
+                data.player_states[position].node = None;
+                self.pause_or_resume(data);
+            })));
         }
     }
 
-    pub(super) fn hear(&mut self, node: NodeId, patience: Duration, leases: Option<usize>) {
-        if node == self.context.node {
+    /// A heartbeat with no `timeout` says that the node is exiting.
+    pub(super) fn take_heartbeat(
+        &mut self,
+        node: NodeId,
+        timeout: Duration,
+        leases: Option<usize>,
+    ) {
+        if node == self.state.conditions.node {
             return;
         }
-        self.idlest = self.idlest.into_iter().chain(leases).min();
-        let until = self.context.now + patience;
-        let old = self.hosts.insert(node, Host { until, held: None });
-        if patience.is_zero() {
-            return self.lose(node);
+        if timeout.is_zero() {
+            return self.lose_node(node);
         }
-        for id in old.and_then(|host| host.held).unwrap_or_default() {
-            self.enlist(&id);
-        }
-    }
-
-    /// Gives each node of the ticket that has not spoken yet its time to do so.
-    pub(super) fn expect_hosts(&mut self, ticket: &Ticket) {
-        let nodes = ticket.0.standings.iter().filter_map(|it| it.host);
-        for node in nodes.filter(|&node| node != self.context.node) {
-            self.hosts.entry(node).or_insert_with(|| Host {
-                until: self.context.now + self.context.patience,
-                held: Some(Vec::new()),
-            });
+        let fewest = &mut self.state.fewest_standby_leases;
+        *fewest = fewest.iter().copied().chain(leases).min();
+        let (until, held_back) = (self.now() + timeout, None);
+        let old = self
+            .state
+            .nodes
+            .insert(node, OtherNode { until, held_back });
+        for id in old.and_then(|it| it.held_back).unwrap_or_default() {
+            if let Some(ticket) = self.records.replica.live_ticket(&id) {
+                self.state.add_to_search(ticket);
+            }
         }
     }
 
-    /// Counts the players of every node that was overdue at `heard` as away. All that was said
-    /// before that time must have been handled.
-    pub fn expire_hosts(&mut self, heard: Timestamp) {
-        while let Some((&node, _)) = self.hosts.iter().find(|(_, host)| host.until <= heard) {
-            self.lose(node);
+    /// Gives up on every node whose heartbeat was overdue at `heard`.
+    pub(super) fn expire_nodes(&mut self, heard: Timestamp) {
+        while let Some((&node, _)) = self.state.nodes.iter().find(|it| it.1.until <= heard) {
+            self.lose_node(node);
         }
     }
 
-    fn lose(&mut self, node: NodeId) {
-        self.hosts.remove(&node);
-        let tickets = self.tickets.values().map(|entry| &entry.ticket);
-        let hosted = tickets.filter(|it| it.0.standings.iter().any(|it| it.host == Some(node)));
-        let mut hosted: Vec<_> = hosted.cloned().collect();
-        hosted.sort_unstable_by(|a, b| a.id().cmp(b.id()));
-        for ticket in hosted {
-            self.change(ticket.revised(|data| {
-                for standing in &mut data.standings {
-                    standing.host.take_if(|host| *host == node);
-                }
-                self.context.pause_or_resume(data);
-            }));
+    /// Marks the players of lost nodes as away, in up to `limit` tickets.
+    pub(super) fn pause_stranded(&mut self, limit: usize) {
+        for _ in 0..limit {
+            let Some((node, id)) = self.state.stranded.pop_front() else {
+                return;
+            };
+            if let Some(ticket) = self.live(&id).filter(|it| it.nodes().any(|it| it == node)) {
+                self.decide(Event::Changed(ticket.clone().revised(|data| {
+                    for state in &mut data.player_states {
+                        state.node.take_if(|it| *it == node);
+                    }
+                    self.pause_or_resume(data);
+                })));
+            }
         }
     }
-}
 
-impl Context {
     /// Has a ticket wait again after a match that came to nothing.
-    pub(super) fn requeue(&self, data: &mut TicketData) {
+    pub(super) fn wait_again(&self, data: &mut TicketData) {
         data.status = TicketStatus::Waiting;
-        for standing in &mut data.standings {
-            standing.accepted = false;
+        for state in &mut data.player_states {
+            state.accepted = false;
         }
         self.pause_or_resume(data);
     }
 
-    /// A match that is under way goes on: the player may be back in time for it.
+    /// A node can have a million tickets, so they are only listed here.
+    fn lose_node(&mut self, node: NodeId) {
+        self.state.nodes.remove(&node);
+        let queue = &self.state.settings.queue.id;
+        let tickets = self.records.replica.live_tickets();
+        let stranded = tickets.filter(|it| it.queue() == queue && it.nodes().any(|it| it == node));
+        let stranded = stranded.map(|ticket| (node, ticket.id().clone()));
+        self.state.stranded.extend(stranded);
+    }
+
+    /// A match that is under way goes on, since the player may be back in time for it.
     fn pause_or_resume(&self, data: &mut TicketData) {
-        let away = data.standings.iter().any(|it| it.host.is_none());
+        let away = data.player_states.iter().any(|it| it.node.is_none());
         match data.status {
             TicketStatus::Waiting if away => {
-                let until = self.after(self.queue.grace_seconds);
+                let until = self.state.after(self.queue().grace_seconds);
                 data.status = TicketStatus::Paused { until };
             }
             TicketStatus::Paused { .. } if !away => data.status = TicketStatus::Waiting,

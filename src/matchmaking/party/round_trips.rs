@@ -7,7 +7,7 @@ use serde::{
     de::{MapAccess, Visitor},
 };
 
-use super::shared::Interner;
+use super::interner::Interner;
 use crate::RegionId;
 
 /// A player's connection to one region.
@@ -63,28 +63,55 @@ impl From<f32> for RoundTrip {
 /// In JSON it is `{"eu": 24, "us": {"rtt": 95, "jitter": 3, "loss": 0.01}}`.
 #[derive(Clone, PartialEq)]
 pub struct RoundTrips {
-    /// Sorted.
-    regions: Arc<Vec<RegionId>>,
-    packed: Box<[Packed]>,
+    regions: RegionList,
+    packed: Box<[PackedRoundTrip]>,
+}
+
+/// The regions that a player has round trips to, in the order of their names. Equal lists share
+/// one copy.
+#[derive(Clone, PartialEq)]
+pub struct RegionList(Arc<Vec<RegionId>>);
+
+impl RegionList {
+    pub fn new(regions: Vec<RegionId>) -> Self {
+        static LISTS: Interner<Vec<RegionId>> = Interner::new();
+        Self(LISTS.share(regions))
+    }
+
+    pub fn as_slice(&self) -> &[RegionId] {
+        &self.0
+    }
 }
 
 impl RoundTrips {
+    /// Gives `None` unless there is one round trip for each region.
+    pub(in crate::matchmaking) fn from_packed(
+        regions: RegionList,
+        packed: Box<[PackedRoundTrip]>,
+    ) -> Option<Self> {
+        (regions.0.len() == packed.len()).then_some(Self { regions, packed })
+    }
+
+    pub(in crate::matchmaking) fn as_packed(&self) -> (&RegionList, &[PackedRoundTrip]) {
+        (&self.regions, &self.packed)
+    }
+
     /// The connection to one region.
     pub fn get(&self, region: &RegionId) -> Option<RoundTrip> {
-        let position = self.regions.binary_search(region).ok()?;
+        let position = self.regions.0.binary_search(region).ok()?;
         Some(self.packed[position].into())
     }
 
     /// Every connection, in the order of the regions' names.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&RegionId, RoundTrip)> {
         let round_trips = self.packed.iter().map(|&packed| packed.into());
-        self.regions.iter().zip(round_trips)
+        self.regions.0.iter().zip(round_trips)
     }
 
     /// [`Self::get`], faster if the region is the one at `position` of [`Self::iter`].
     #[inline]
     pub(crate) fn get_near(&self, region: &RegionId, position: usize) -> Option<RoundTrip> {
-        match self.regions.get(position) {
+        match self.regions.0.get(position) {
             Some(found) if found == region => Some(self.packed[position].into()),
             _ => self.get(region),
         }
@@ -94,13 +121,14 @@ impl RoundTrips {
 impl<T: Into<RoundTrip>> FromIterator<(RegionId, T)> for RoundTrips {
     /// Of two connections to one region, such as a direct and a relayed one, keeps the faster.
     fn from_iter<I: IntoIterator<Item = (RegionId, T)>>(pairs: I) -> Self {
-        static REGION_LISTS: Interner<Vec<RegionId>> = Interner::new();
-        let pack = |(region, round_trip): (RegionId, T)| (region, Packed::from(round_trip.into()));
+        let pack = |(region, round_trip): (RegionId, T)| {
+            (region, PackedRoundTrip::from(round_trip.into()))
+        };
         let mut pairs: Vec<_> = pairs.into_iter().map(pack).collect();
         pairs.sort_unstable();
         pairs.dedup_by(|later, earlier| later.0 == earlier.0);
         let packed = pairs.iter().map(|pair| pair.1).collect();
-        let regions = REGION_LISTS.share(pairs.into_iter().map(|pair| pair.0).collect());
+        let regions = RegionList::new(pairs.into_iter().map(|pair| pair.0).collect());
         Self { regions, packed }
     }
 }
@@ -117,20 +145,21 @@ impl fmt::Debug for RoundTrips {
     }
 }
 
+/// A [`RoundTrip`] in tenths of a millisecond, and hundredths of a percent.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Packed {
-    millis: u16,
-    jitter: u16,
-    loss: u16,
+pub struct PackedRoundTrip {
+    pub millis: u16,
+    pub jitter: u16,
+    pub loss: u16,
 }
 
-impl Packed {
+impl PackedRoundTrip {
     const INVALID: u16 = u16::MAX;
     const STEPS_A_MILLI: f32 = 10.0;
     const STEPS_OF_LOSS: f32 = 10_000.0;
 }
 
-impl From<RoundTrip> for Packed {
+impl From<RoundTrip> for PackedRoundTrip {
     fn from(round_trip: RoundTrip) -> Self {
         let pack = |number: f32, highest: f32, steps: f32| {
             if (0.0..=highest).contains(&number) {
@@ -147,16 +176,16 @@ impl From<RoundTrip> for Packed {
     }
 }
 
-impl From<Packed> for RoundTrip {
-    fn from(packed: Packed) -> Self {
+impl From<PackedRoundTrip> for RoundTrip {
+    fn from(packed: PackedRoundTrip) -> Self {
         let unpack = |number: u16, steps: f32| match number {
-            Packed::INVALID => f32::NAN,
+            PackedRoundTrip::INVALID => f32::NAN,
             _ => f32::from(number) / steps,
         };
         Self {
-            millis: unpack(packed.millis, Packed::STEPS_A_MILLI),
-            jitter: unpack(packed.jitter, Packed::STEPS_A_MILLI),
-            loss: unpack(packed.loss, Packed::STEPS_OF_LOSS),
+            millis: unpack(packed.millis, PackedRoundTrip::STEPS_A_MILLI),
+            jitter: unpack(packed.jitter, PackedRoundTrip::STEPS_A_MILLI),
+            loss: unpack(packed.loss, PackedRoundTrip::STEPS_OF_LOSS),
         }
     }
 }
@@ -211,7 +240,7 @@ impl From<RoundTrip> for Written {
     }
 }
 
-// By hand, since the store writes each ticket several times and a map in between doubles that cost.
+// These are written by hand, since building a map in between would double their cost.
 impl Serialize for RoundTrips {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter().map(|pair| (pair.0, Written::from(pair.1))))

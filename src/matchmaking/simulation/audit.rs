@@ -4,13 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uuid::Uuid;
 
-use super::{QUEUES, Server};
+use super::server::Server;
 use crate::{
     PlayerId, StoreError,
     matchmaking::{
-        CallOff, Ticket, TicketId, TicketStatus,
+        CallOff, QueueId, Ticket, TicketId, TicketStatus,
+        event::Event,
+        loader::Loader,
         matches::{MatchRecord, Phase},
-        stream::{Event, LOCKS, QueueStream, TICKETS},
+        protocol::{Answer, Question},
+        records::Records,
+        stored::{CHECKPOINT_LEASE, Checkpoint, STREAM},
     },
     store::{Access, Session, Transaction},
     testing::TestBed,
@@ -25,7 +29,9 @@ pub(super) struct Audit {
     tickets: BTreeMap<TicketId, Vec<Ticket>>,
     matches: BTreeMap<Uuid, MatchRecord>,
     started: BTreeSet<Uuid>,
-    games: BTreeMap<(String, PlayerId), u32>,
+    games: BTreeMap<(QueueId, PlayerId), u32>,
+    /// The last ticket that held each player.
+    latest: BTreeMap<PlayerId, TicketId>,
 }
 
 fn read<T>(bed: &TestBed, work: impl FnOnce(&mut Transaction) -> Result<T, StoreError>) -> T {
@@ -34,40 +40,10 @@ fn read<T>(bed: &TestBed, work: impl FnOnce(&mut Transaction) -> Result<T, Store
 }
 
 impl Audit {
-    /// No player is in two live tickets, and exactly those in one are locked.
-    pub fn check_players(&self, bed: &TestBed) {
-        let (live, locks) = read(bed, |tx| {
-            Ok((tx.owned_by(&TICKETS, QUEUES)?, tx.all(&LOCKS)?))
-        });
-        let mut held = BTreeMap::new();
-        for ticket in live.iter().map(|record| &record.value) {
-            for player in ticket.players() {
-                assert_eq!(
-                    held.insert(player, ticket.id()),
-                    None,
-                    "{player} queues twice"
-                );
-            }
-        }
-        assert_eq!(
-            held,
-            locks.iter().map(|it| (&it.player, &it.ticket)).collect()
-        );
-    }
-
     pub fn conclude(&mut self, bed: &TestBed, servers: &mut [Server]) -> Vec<&'static str> {
-        self.check_players(bed);
-        for queue in QUEUES {
-            let stream = QueueStream::name(&queue.parse().unwrap());
-            read(bed, |tx| tx.replay(&stream, 0, |it| self.replay(it.event)));
-        }
-        let stored = read(bed, |tx| tx.all(&TICKETS));
-        let last = self.tickets.values().filter_map(|it| it.last());
-        assert!(
-            stored.iter().eq(last),
-            "the records are not what the events imply"
-        );
-        for ticket in &stored {
+        read(bed, |tx| tx.replay(STREAM, 0, |it| self.replay(it.event)));
+        read(bed, |tx| self.check_records(tx, bed));
+        for ticket in self.tickets.values().filter_map(|it| it.last()) {
             assert!(!ticket.status().is_live(), "stuck: {ticket:?}");
             self.seen.push(match ticket.status() {
                 TicketStatus::Ended(why) => why.code(),
@@ -83,9 +59,52 @@ impl Audit {
         std::mem::take(&mut self.seen)
     }
 
+    /// A node that starts from the last checkpoint finds what the whole stream implies.
+    fn check_records(&mut self, tx: &mut Transaction, bed: &TestBed) -> Result<(), StoreError> {
+        let mut stream = tx.stream(STREAM)?;
+        let checkpoint: Checkpoint = stream.lease(CHECKPOINT_LEASE).read_notice()?;
+        self.seen
+            .extend((checkpoint.position > 0).then_some("checkpoint"));
+        let mut loader = Loader::new(&checkpoint);
+        while !loader.catch_up(tx, &checkpoint, stream.head, 100)? {}
+        assert_eq!(loader.replica.live_tickets().len(), 0);
+
+        let tickets = self.tickets.keys().cloned().map(Question::Ticket);
+        let latest = self.latest.keys().cloned().map(Question::LatestTicket);
+        let ratings = self
+            .games
+            .keys()
+            .cloned()
+            .map(|it| Question::Rating(it.0, it.1));
+        let questions = Vec::from_iter(tickets.chain(latest).chain(ratings));
+        let mut records = Records::new(&mut loader.replica, bed.clock().now(), Default::default());
+        for answer in records.answer(tx, &questions)? {
+            match answer {
+                Answer::Ticket(id, found) => assert_eq!(found.as_ref(), self.tickets[&id].last()),
+                Answer::LatestTicket {
+                    player,
+                    ticket,
+                    record,
+                } => {
+                    assert_eq!(ticket.as_ref(), self.tickets[&self.latest[&player]].last());
+                    let match_id = ticket.and_then(|ticket| ticket.status().match_id());
+                    assert_eq!(record.as_deref(), match_id.map(|id| &self.matches[&id]));
+                }
+                Answer::Rating(queue, player, found) => {
+                    assert_eq!(
+                        found.map(|it| it.rating.games),
+                        Some(self.games[&(queue, player)])
+                    );
+                }
+                Answer::LiveTicket(_) | Answer::Outlook(..) => panic!("nobody asked for this"),
+            }
+        }
+        Ok(())
+    }
+
     fn replay(&mut self, event: Event) {
         match event {
-            Event::Opened { ticket, .. } | Event::Changed(ticket) | Event::Noted(ticket) => {
+            Event::Opened(ticket) | Event::Changed(ticket) => {
                 self.revise(ticket);
             }
             Event::Match { record, tickets } => {
@@ -105,7 +124,7 @@ impl Audit {
                 record, changes, ..
             } => {
                 for change in changes {
-                    let key = (record.game.queue.to_string(), change.player);
+                    let key = (record.game.queue.clone(), change.player);
                     let games = self.games.entry(key).or_default();
                     *games += 1;
                     assert_eq!(change.after.games, *games, "a result was lost or doubled");
@@ -119,6 +138,12 @@ impl Audit {
     }
 
     fn revise(&mut self, ticket: Ticket) {
+        for player in ticket.players().filter(|_| ticket.status().is_live()) {
+            let other = self.latest.insert(player.clone(), ticket.id().clone());
+            let other = other.filter(|other| other != ticket.id());
+            let is_live = |id| self.tickets[&id].last().unwrap().status().is_live();
+            assert!(!other.is_some_and(is_live), "{player} queues twice");
+        }
         let history = self.tickets.entry(ticket.id().clone()).or_default();
         assert_eq!(ticket.0.revision as usize, history.len() + 1, "{ticket:?}");
         if let Some(old) = history.last() {

@@ -8,8 +8,9 @@ use parking_lot::Mutex;
 use super::{Audit, queues};
 use crate::{
     Player, PlayerId, Players, Timestamp,
-    matchmaking::{budget::Budget, *},
+    matchmaking::{queue_links::QueueLinks, rounds::RoundLimits, *},
     store::{Fault, Store, Worker},
+    stream::Budget,
     testing::{TestApp, TestBed},
 };
 
@@ -49,8 +50,17 @@ impl Server {
                 .add_observer(move |found: On<MatchFound>| {
                     matches.lock().matches.push(found.game.clone());
                 });
+            let mut links = app.world_mut().resource_mut::<QueueLinks>();
             if seed % 4 >= 2 {
-                app.insert_resource(Budget::STARVED);
+                links.driver.budget = Budget::STARVED;
+            }
+            // Small rounds and frequent checkpoints put the faults between any two of their steps.
+            if !seed.is_multiple_of(3) {
+                links.limits = RoundLimits {
+                    steps: 2,
+                    page: 8,
+                    events_per_checkpoint: 20,
+                };
             }
             #[cfg(feature = "handoff")]
             if seed.is_multiple_of(2) {

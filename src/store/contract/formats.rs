@@ -62,7 +62,7 @@ fn an_unreadable_record_is_named_and_kept(site: &Site) {
 fn tools_create_nothing_and_readers_change_nothing(site: &Site) {
     (site.sql)("CREATE TABLE game (name TEXT)");
     for access in [Access::Read, Access::Write] {
-        let result = site.tool(access).read(|tx| tx.streams());
+        let result = site.tool(access).read(|tx| tx.stream("test"));
         assert!(matches!(result, Err(StoreError::Address(_))), "{result:?}");
     }
     site.node().node().unwrap();
@@ -85,7 +85,7 @@ fn tables_that_vanish_are_not_made_again(site: &Site) {
 pub fn an_older_format_waits_for_a_server(site: &Site, dump: &str) {
     (site.sql)(dump);
     for access in [Access::Read, Access::Write] {
-        let error = site.tool(access).read(|tx| tx.streams()).unwrap_err();
+        let error = site.tool(access).read(|tx| tx.stream("test")).unwrap_err();
         let advice = "it has format 1, and a server must upgrade it";
         assert!(error.to_string().contains(advice), "{error}");
     }

@@ -9,15 +9,12 @@ use std::{env, fs, sync::Arc, time::Duration};
 use async_io::block_on;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, Row, postgres::PgRow};
 
-use super::{
-    LONG, NODE, NOTES, Site, add_note, change, eventually,
-    ledger::{Peer, STREAM},
-    notes,
-};
+use super::{LONG, NODE, NOTES, Site, add_note, change, eventually, notes};
 use crate::store::{Access, Database, Session, StoreError, backend::Mode};
+use crate::stream::contract::ledger::{Peer, STREAM};
 
 impl Site {
-    pub(super) fn postgres() -> Self {
+    pub fn postgres() -> Self {
         schema().0
     }
 }
@@ -138,13 +135,13 @@ fn tls_connects_and_checks_the_certificate() {
 #[ignore = "needs WONDER_TEST_POSTGRES"]
 fn a_cut_connection_comes_back() {
     let site = Site::postgres();
-    let mut leader = Peer::leader(&site);
-    leader.link.send(1);
+    let mut leader = Peer::coordinator(&site);
+    leader.send(1);
     leader.round();
     (site.sql)(&format!(
         "SELECT pg_terminate_backend(pid, 9000) FROM {OTHER_CONNECTIONS}"
     ));
-    leader.rounds(3);
+    leader.rounds(4);
     assert_eq!((leader.losses, leader.seen), (1, vec![1]));
 }
 
@@ -159,12 +156,11 @@ fn a_frozen_lock_holder_is_cut_off_and_cannot_commit() {
         lease,
         first,
     });
-    let late = frozen.transact(Mode::Write, |tx| {
-        tx.backend.lease(STREAM, true)?;
+    let late = frozen.transact_on(Mode::Write, STREAM, |_, _| {
         successor.term = Some(LONG);
         eventually(|| {
             successor.round();
-            successor.link.is_leading()
+            successor.is_coordinator()
         });
         Ok(())
     });

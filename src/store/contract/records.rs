@@ -66,8 +66,8 @@ fn a_failed_guard_undoes_the_whole_transaction(site: &Site) {
         let mut changes = Changes::default();
         changes.insert(&NOTES, "new", 1, &"ash note".into());
         changes.delete(&NOTES, "kept", 1);
+        changes.send("test", "lease", Default::default(), [1u64].iter());
         tx.apply(changes)?;
-        tx.send("stream", &[1])?;
         let mut changes = Changes::default();
         changes.delete(&NOTES, "missing", 1);
         tx.apply(changes)
@@ -75,7 +75,10 @@ fn a_failed_guard_undoes_the_whole_transaction(site: &Site) {
     assert_eq!(result, CONFLICT);
     assert_eq!(notes(node), ["kept:1:note"]);
     assert_eq!(node.read(|tx| tx.owned_by(&NOTES, ["ash"])), Ok(vec![]));
-    assert_eq!(node.read(|tx| tx.backend.requests("stream", 9)), Ok(vec![]));
+    assert_eq!(
+        node.read(|tx| tx.backend.requests("test", "lease", 9)),
+        Ok(vec![])
+    );
 }
 
 fn changes_to_one_record_fold_under_the_first_guard(site: &Site) {
@@ -210,7 +213,7 @@ fn readers_and_senders_see_one_snapshot(site: &Site) {
     writer.node().unwrap();
     for (key, mode) in [("a", Mode::Read), ("b", Mode::Send)] {
         thread::scope(|scope| {
-            let read_twice = reader.transact(mode, |tx| {
+            let read_twice = reader.transact_on(mode, "test", |tx, _| {
                 let before = tx.all(&NOTES)?;
                 let (written, wait) = mpsc::channel();
                 let writer = &mut writer;

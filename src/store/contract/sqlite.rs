@@ -16,7 +16,7 @@ use crate::store::{
 };
 
 impl Site {
-    pub(super) fn sqlite() -> Self {
+    pub fn sqlite() -> Self {
         sqlite_file().0
     }
 }
@@ -68,7 +68,7 @@ fn a_tool_makes_no_file() {
     let (site, path) = sqlite_file();
     let error = site
         .tool(Access::Write)
-        .read(|tx| tx.streams())
+        .read(|tx| tx.stream("test"))
         .unwrap_err();
     assert!(error.to_string().ends_with("does not exist"), "{error}");
     assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 0);

@@ -51,23 +51,51 @@ pub(in crate::store) trait Driver: Send {
     /// Runs one statement with the parameters `$1`, `$2` and so on.
     fn run(&mut self, sql: &str, parameters: Vec<Value>) -> Result<Output<Self::Row>>;
 
-    /// Runs a statement that reads `input` as the table of that name, perhaps in several parts.
-    fn run_with_input(&mut self, input: Input, sql: &str) -> Result<Output<Self::Row>>;
+    /// Runs statements that have no parameters in one round trip, and gives all their rows.
+    fn run_script(&mut self, sql: &str) -> Result<Vec<Self::Row>>;
+
+    /// Runs a query, perhaps in several parts.
+    fn read(&mut self, query: Statement) -> Result<Vec<Self::Row>>;
+
+    /// Runs statements that touch different rows, in as few round trips as it can, and tells how
+    /// many rows each has changed.
+    fn write(&mut self, statements: Vec<Statement>) -> Result<Vec<usize>>;
 
     fn integer(row: &Self::Row, column: usize) -> Result<u64>;
     fn text(row: &Self::Row, column: usize) -> Result<String>;
+    fn bytes(row: &Self::Row, column: usize) -> Result<Vec<u8>>;
 }
 
-/// Rows that travel as parameters.
-pub(in crate::store) struct Input<'a> {
-    pub columns: &'a str,
-    /// The first column, which is the same in every row.
-    pub scope: &'a str,
-    /// How many other columns there are.
+/// A statement that reads a table named `input`, whose rows travel as parameters.
+pub(in crate::store) struct Statement {
+    pub sql: String,
+    pub columns: &'static str,
+    /// How many columns there are.
     pub width: usize,
     /// Their values, row after row.
     pub values: Vec<Value>,
 }
+
+impl Statement {
+    pub fn new<const WIDTH: usize>(
+        sql: impl Into<String>,
+        columns: &'static str,
+        rows: impl IntoIterator<Item = [Value; WIDTH]>,
+    ) -> Self {
+        Self {
+            sql: sql.into(),
+            columns,
+            width: WIDTH,
+            values: Vec::from_iter(rows).into_flattened(),
+        }
+    }
+}
+
+/// The values of one row, or the parameters of one statement.
+macro_rules! values {
+    ($($value:expr),*) => { [$($crate::store::sql::driver::Value::from($value)),*] };
+}
+pub(super) use values;
 
 pub(in crate::store) struct Output<Row> {
     pub rows: Vec<Row>,
@@ -86,6 +114,13 @@ impl<Row> Default for Output<Row> {
 pub(in crate::store) enum Value {
     Integer(i64),
     Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl From<Vec<u8>> for Value {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Bytes(bytes)
+    }
 }
 
 impl From<u64> for Value {

@@ -9,9 +9,8 @@ use super::{despawn, note_discard, now};
 use crate::{
     clock::Timestamp,
     player::PlayerId,
-    store::Link,
     trade::{
-        ChannelId, Trade,
+        ChannelId, TradeLink,
         records::{COOLDOWNS, CooldownRecord, cooldown_key},
     },
 };
@@ -32,7 +31,7 @@ pub(super) fn correct(world: &mut World) {
     for mut record in ahead {
         (record.started_at, record.ends_at) = (now, record.countdown().corrected(now).ends_at());
         let key = cooldown_key(&record.player, &record.channel);
-        let mut link = world.resource_mut::<Link<Trade>>();
+        let mut link = world.resource_mut::<TradeLink>();
         link.changes().put(&COOLDOWNS, key, &record);
         start(world, record);
     }
@@ -49,7 +48,7 @@ pub(super) fn expire(world: &mut World) {
         .collect();
     for (entity, key) in due {
         world
-            .resource_mut::<Link<Trade>>()
+            .resource_mut::<TradeLink>()
             .changes()
             .clear(&COOLDOWNS, key);
         despawn(world, entity);

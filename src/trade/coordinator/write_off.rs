@@ -3,10 +3,7 @@
 use bevy_ecs::prelude::*;
 
 use super::{Coordinator, admin::Verdict, queue::Queues, send_back, stage};
-use crate::{
-    store::Link,
-    trade::{Cause, Dossier, ReturnReason, Trade, TradeEvent, WriteOff},
-};
+use crate::trade::{Cause, Dossier, ReturnReason, TradeEvent, TradeLink, WriteOff};
 
 /// Voids nothing, since the saves may be old copies of current ones.
 pub(super) fn accept_rollbacks(world: &mut World, dossiers: Vec<Dossier>) -> Verdict {
@@ -52,7 +49,7 @@ pub(super) fn remove_player(world: &mut World, mut dossiers: Vec<Dossier>) -> Ve
 }
 
 fn up_to_date(world: &World, mut dossier: Dossier) -> Dossier {
-    let staged = world.resource::<Link<Trade>>().staged();
+    let staged = world.resource::<TradeLink>().staged();
     staged.for_each(|event| dossier.apply(event));
     dossier
 }

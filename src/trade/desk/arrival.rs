@@ -16,9 +16,9 @@ use crate::{
     clock::Clock,
     notify::notify,
     player::Player,
-    store::{Link, StoreStatus},
+    store::StoreStatus,
     trade::{
-        Request, SaveMark, SaveRejected, Storage, Tickets, Trade, TradeReady, WaitingResult,
+        Request, SaveMark, SaveRejected, Storage, Tickets, TradeLink, TradeReady, WaitingResult,
         records::{Live, Pardon},
         stream::{Answer, Question, Visit},
         ticket::Ticket,
@@ -82,7 +82,7 @@ pub(in crate::trade) fn welcome(world: &mut World) {
                 visit: standing.visit,
                 save: SaveMark::new(standing.player.clone(), tickets),
             };
-            world.resource_mut::<Link<Trade>>().ask(question);
+            world.resource_mut::<TradeLink>().ask(question);
         }
     }
 }
@@ -138,7 +138,7 @@ pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
                 save.player, save.revision
             );
             world
-                .resource_mut::<Link<Trade>>()
+                .resource_mut::<TradeLink>()
                 .send(Request::RolledBack(save));
         }
         world.get_mut::<Standing>(entity)?.phase = Phase::RolledBack;
@@ -146,7 +146,7 @@ pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
         return None;
     } else if answer.rollback.is_some() || (answer.unsettled && highest > 0) {
         world
-            .resource_mut::<Link<Trade>>()
+            .resource_mut::<TradeLink>()
             .send(Request::SaveRestored(save.player));
     }
     resume(world, answer)

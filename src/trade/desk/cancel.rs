@@ -3,11 +3,8 @@
 use bevy_ecs::prelude::*;
 
 use super::{standing, standing::Standing};
-use crate::{
-    store::Link,
-    trade::{
-        ClaimTicketId, Refusal, Request, Trade, TradeRequest, rulebook::Rulebook, stream::Report,
-    },
+use crate::trade::{
+    ClaimTicketId, Refusal, Request, TradeLink, TradeRequest, rulebook::Rulebook, stream::Report,
 };
 
 pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Vec<ClaimTicketId>, Refusal> {
@@ -20,7 +17,7 @@ pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Vec<ClaimTi
         .filter(|ticket| request.covers(&ticket.channel, &ticket.pokemon.id))
         .collect();
     let rules = Rulebook::of(world);
-    let paused = &world.resource::<Link<Trade>>().notice().paused;
+    let paused = &world.resource::<TradeLink>().notice().paused;
     let allowed = wanted.iter().filter(|ticket| {
         rules
             .as_ref()
@@ -57,7 +54,7 @@ pub(super) fn send(world: &mut World, player: Entity, mut tickets: Vec<ClaimTick
             settle: Vec::new(),
         };
         world
-            .resource_mut::<Link<Trade>>()
+            .resource_mut::<TradeLink>()
             .send(Request::Report(report));
     }
 }

@@ -18,11 +18,10 @@ use crate::{
     clock::{Clock, Countdown},
     notify::notify,
     player::Players,
-    store::Link,
     trade::{
-        Cause, Offer, Outcome, Refusal, Request, Storage, Tickets, Trade, TradeAction,
-        TradeCancelled, TradeEvent, TradeMatched, TradeQueued, TradeReady, WaitingResult,
-        records::Live, ticket::Ticket,
+        Cause, Offer, Outcome, Refusal, Request, Storage, Tickets, TradeAction, TradeCancelled,
+        TradeEvent, TradeLink, TradeMatched, TradeQueued, TradeReady, WaitingResult, records::Live,
+        ticket::Ticket,
     },
 };
 
@@ -68,7 +67,7 @@ pub(in crate::trade) fn hear(world: &mut World, event: &TradeEvent) -> Option<()
         }
         TradeEvent::RolledBack(save) if save.revision < revision => {
             world
-                .resource_mut::<Link<Trade>>()
+                .resource_mut::<TradeLink>()
                 .send(Request::SaveRestored(save.player.clone()));
             None
         }

@@ -15,8 +15,7 @@ use super::{Desk, RETRY, standing::Standing};
 use crate::{
     clock::{Alarm, Clock, Timestamp},
     player::PlayerId,
-    store::Link,
-    trade::{ClaimTicketId, Request, Storage, Tickets, Trade, stream::Report},
+    trade::{ClaimTicketId, Request, Storage, Tickets, TradeLink, stream::Report},
 };
 
 /// A save that takes longer than this is warned of, and shown in the player's status.
@@ -80,7 +79,7 @@ pub(in crate::trade) fn collect_receipts(world: &mut World) {
 }
 
 /// Reports what a durable save calls for. It works after the player has left, too.
-pub(super) fn release(gate: &SharedGate, saved: &Tickets, link: &mut Link<Trade>) {
+pub(super) fn release(gate: &SharedGate, saved: &Tickets, link: &mut TradeLink) {
     let gate = &mut *gate.lock();
     let revision = saved.revision();
     if gate.durable > Some(revision) {

@@ -15,10 +15,10 @@ use crate::{
     node::Node,
     player::{Permissions, PlayerId},
     pokemon::{Pokemon, PokemonId},
-    store::{Link, StoreStatus},
+    store::StoreStatus,
     trade::{
-        ChannelId, ClaimTicketId, PokemonStorage, Refusal, Storage, Tickets, Trade, TradeRequest,
-        coordinator,
+        ChannelId, ClaimTicketId, PokemonStorage, Refusal, Storage, Tickets, TradeLink,
+        TradeRequest, coordinator,
         rulebook::{Rulebook, Rules},
         ticket::Ticket,
         validation::{Facts, validate},
@@ -35,7 +35,7 @@ pub(super) struct Checked {
 
 pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Checked, Refusal> {
     let standing = standing(world, request.player)?;
-    let link = world.resource::<Link<Trade>>();
+    let link = world.resource::<TradeLink>();
     let working = *world.resource::<StoreStatus>() == StoreStatus::Ready && !link.is_backed_up();
     let (true, Some(rules), Some(storage)) = (working, Rulebook::of(world), Storage::of(world))
     else {
@@ -148,7 +148,7 @@ struct Requested<'a> {
     world: &'a World,
     request: &'a TradeRequest,
     standing: &'a Standing,
-    link: &'a Link<Trade>,
+    link: &'a TradeLink,
     storage: &'a dyn PokemonStorage,
 }
 

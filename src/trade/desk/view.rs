@@ -8,8 +8,10 @@ use super::standing::{Deposits, Phase, Standing};
 use crate::{
     clock::{Clock, Timestamp},
     pokemon::Pokemon,
-    store::{Link, NodeId},
-    trade::{Channel, ChannelId, ClaimTicketId, PoolId, Trade, WaitingResult, rulebook::Rulebook},
+    store::NodeId,
+    trade::{
+        Channel, ChannelId, ClaimTicketId, PoolId, TradeLink, WaitingResult, rulebook::Rulebook,
+    },
 };
 
 /// Reads the state of trading from a system. A player is named by their entity on this node.
@@ -18,7 +20,7 @@ use crate::{
 #[derive(SystemParam)]
 pub struct Trading<'w, 's> {
     rulebook: Option<Res<'w, Rulebook>>,
-    link: Res<'w, Link<Trade>>,
+    link: Res<'w, TradeLink>,
     clock: Res<'w, Clock>,
     standings: Query<'w, 's, &'static Standing>,
 }
@@ -60,7 +62,7 @@ impl Trading<'_, '_> {
 
     /// The node that is matching. While there is none, offers wait.
     pub fn coordinator(&self) -> Option<NodeId> {
-        self.link.leader()
+        self.link.coordinator()
     }
 
     /// Whether anything holds up a player's trades.

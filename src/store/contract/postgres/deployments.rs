@@ -7,8 +7,9 @@ use sqlx::Row;
 use super::{node_at, query, schema, server, server_with};
 use crate::store::{
     Access, Session,
-    contract::{add_note, formats, ledger::Peer, notes},
+    contract::{add_note, formats, notes},
 };
+use crate::stream::contract::ledger::Peer;
 
 const FORMAT_1: &str = include_str!("../../../../tests/formats/1.postgres.sql");
 
@@ -44,8 +45,8 @@ fn a_node_works_through_pgbouncer_in_a_schema_of_its_own() {
     let port = env::var("WONDER_TEST_PGBOUNCER_PORT").expect("run this through .ci/postgres");
     let (mut site, url) = schema();
     site.database = format!("{url}&port={port}").parse().unwrap();
-    let mut leader = Peer::leader(&site);
-    leader.link.send(1);
+    let mut leader = Peer::coordinator(&site);
+    leader.send(1);
     leader.rounds(3);
     assert_eq!(leader.seen, [1]);
     add_note(&mut site.node(), "a").unwrap();

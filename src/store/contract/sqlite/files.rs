@@ -103,7 +103,7 @@ fn a_read_only_copy_is_read_with_all_its_commits() {
                 set_mode(&copy, 0o644);
                 let writer = &mut Session::new(database, NODE);
                 add_note(writer, "b").unwrap();
-                reader.read(|tx| tx.streams()).unwrap_err();
+                reader.read(|tx| tx.stream("test")).unwrap_err();
                 assert_eq!(notes(reader).len(), 2);
             }
         }

@@ -1,0 +1,99 @@
+//! One queue's turn in a round: its requests, then the search's findings, then its deadlines.
+
+use super::{
+    decisions::Coordinator,
+    passes::{Finding, SearchChange},
+};
+use crate::{
+    Timestamp,
+    matchmaking::{Ending, event::Event, protocol::Request},
+};
+
+/// A turn with this many requests is likely to have left more behind.
+const RUSH: usize = 2048;
+
+/// Indexing a ticket costs a fraction of deciding about one.
+const INDEXED_PER_STEP: usize = 4;
+
+impl Coordinator<'_, '_> {
+    /// Handles all of the requests, which are all that were sent before `heard`. Each other stage
+    /// takes up to `steps` steps, and leaves the rest for the next round.
+    pub fn take_turn(&mut self, requests: Vec<Request>, heard: Timestamp, steps: usize) {
+        self.index_tickets(steps * INDEXED_PER_STEP);
+        self.state.in_rush = requests.len() >= RUSH;
+        for request in requests {
+            self.handle(request);
+        }
+        self.pause_stranded(steps);
+        // A finding may name a ticket whose node is gone.
+        if self.state.stranded.is_empty() {
+            for _ in 0..steps.min(self.state.passes.findings.len()) {
+                if let Some(finding) = self.state.passes.findings.pop_front() {
+                    self.act_on(finding);
+                }
+            }
+        }
+        #[cfg(feature = "handoff")]
+        self.finish_allocations();
+        // A request that was sent in time must not lose to its deadline.
+        self.expire_nodes(heard);
+        self.expire_tickets(heard, steps);
+    }
+
+    fn handle(&mut self, request: Request) {
+        match request {
+            Request::Submit(submission) => self.admit(submission),
+            Request::Cancel { ticket, offered } => self.cancel(&ticket, offered),
+            Request::AnswerReadyCheck {
+                match_id,
+                player,
+                accept,
+            } => self.answer_ready_check(match_id, &player, accept),
+            Request::Arrive {
+                ticket,
+                player,
+                node,
+                has_entity,
+            } => self.arrive(&ticket, &player, node, has_entity),
+            Request::Leave {
+                ticket,
+                player,
+                node,
+            } => self.leave(&ticket, &player, node),
+            Request::Heartbeat {
+                node,
+                timeout,
+                leases,
+            } => self.take_heartbeat(node, timeout, leases),
+            Request::Outlook { ticket, by } => {
+                let key = self.state.search_keys.get(&ticket);
+                let question = key.map(|&key| SearchChange::AskOutlook(key, by));
+                self.state.search_changes.extend(question);
+            }
+            Request::Report {
+                by,
+                match_id,
+                report,
+            } => self.report(by, match_id, report),
+        }
+    }
+
+    fn act_on(&mut self, finding: Finding) {
+        match finding {
+            Finding::Match(proposal) => self.propose(proposal),
+            Finding::Unfit(key, why) => {
+                let id = self.state.searched.get(&key);
+                if let Some(ticket) = id.and_then(|id| self.live(id)) {
+                    self.end(ticket.clone(), Ending::QueueChanged(why));
+                }
+            }
+            Finding::Outlook(key, by, outlook) => match self.state.searched.get(&key).cloned() {
+                Some(id) if by == self.state.conditions.node => {
+                    self.state.own_outlooks.push((id, outlook));
+                }
+                Some(id) => self.decide(Event::Outlook(id, outlook)),
+                None => {}
+            },
+        }
+    }
+}

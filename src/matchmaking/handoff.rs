@@ -1,0 +1,12 @@
+//! Gives each match a game server, and each of its players a token.
+
+mod assignments;
+mod lease_book;
+mod plugin;
+mod settings;
+
+pub use self::{assignments::Assigned, plugin::HandoffPlugin};
+pub(super) use self::{
+    assignments::assign,
+    settings::{AllocatorSettings, Retries},
+};

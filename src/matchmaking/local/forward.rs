@@ -1,0 +1,204 @@
+//! Takes the game's requests, and passes each to the queue that it is for.
+
+use std::{mem, sync::Arc};
+
+use bevy_ecs::prelude::*;
+use tracing::debug;
+use uuid::Uuid;
+
+use super::{
+    follow,
+    live_tickets::{LiveTickets, Progress},
+    submit::submit,
+};
+use crate::{
+    Node, NodeId, PlayerId, Players, StoreStatus,
+    config::ConfigStatus,
+    matchmaking::{
+        Ending, Queue, QueueId, Queues, RatingFound, ReportRefusal, ReportRefused, Ticket,
+        TicketId, TicketStatus,
+        protocol::{Question, Report, Request},
+        queue_links::QueueLinks,
+        requests::*,
+    },
+    notify::{Inbox, notify},
+};
+
+/// Nothing is put off to a later tick: the game decides how much it asks for in one.
+pub fn take_requests(world: &mut World) {
+    let starting = match world.contains_resource::<Queues>() {
+        true => {
+            *world.resource::<StoreStatus>() == StoreStatus::Connecting
+                && world.resource::<QueueLinks>().has_queues()
+        }
+        false => world.resource::<ConfigStatus>().is_loading(),
+    };
+    if !starting {
+        take_tickets(world);
+        take_questions(world);
+        take_reports(world);
+    }
+}
+
+fn take_tickets(world: &mut World) {
+    // Requests of two types have no order. A cancel comes first if its ticket is already here, so
+    // that it makes room for a submit, and otherwise last, since it may be meant for one.
+    let mut cancels = Inbox::<CancelTicket>::take(world);
+    let mut submits = mem::take(&mut world.resource_mut::<LiveTickets>().deferred);
+    submits.append(&mut Inbox::take(world));
+    cancels.retain(|request| !cancel(world, &request.ticket));
+    for request in submits {
+        submit(world, request);
+    }
+    for CancelTicket { ticket: id } in cancels {
+        if !cancel(world, &id) && !cancel_deferred(world, &id) {
+            let (ticket, offered) = (id, None);
+            world
+                .resource_mut::<QueueLinks>()
+                .broadcast(&Request::Cancel { ticket, offered });
+        }
+    }
+    #[cfg(feature = "signed_pings")]
+    super::pings::run_checks(world);
+
+    for answer in Inbox::<AnswerReadyCheck>::take(world) {
+        let request = Request::AnswerReadyCheck {
+            match_id: answer.match_id,
+            player: answer.player.clone(),
+            accept: answer.accept,
+        };
+        match ticket_of(world, &answer.player) {
+            Some(ticket) => world
+                .resource_mut::<QueueLinks>()
+                .send(ticket.queue(), request),
+            None => world.resource_mut::<QueueLinks>().broadcast(&request),
+        }
+    }
+}
+
+/// Cancels a ticket of this node, and tells whether there was one.
+fn cancel(world: &mut World, id: &TicketId) -> bool {
+    let mut tickets = world.resource_mut::<LiveTickets>();
+    let Some(followed) = tickets.by_id.get_mut(id) else {
+        return false;
+    };
+    let ticket = followed.ticket.clone();
+    debug!(ticket = %id, "cancelling");
+    match mem::replace(&mut followed.progress, Progress::Cancelling) {
+        Progress::Checking => follow::close(world, ticket, TicketStatus::Ended(Ending::Cancelled)),
+        Progress::Sent => {
+            let request = Request::Cancel {
+                ticket: id.clone(),
+                offered: ticket.status().match_id(),
+            };
+            world
+                .resource_mut::<QueueLinks>()
+                .send(ticket.queue(), request);
+        }
+        Progress::Cancelling => {}
+    }
+    true
+}
+
+fn cancel_deferred(world: &mut World, id: &TicketId) -> bool {
+    let deferred = &mut world.resource_mut::<LiveTickets>().into_inner().deferred;
+    let Some(request) = deferred.extract_if(.., |it| it.ticket.id == *id).last() else {
+        return false;
+    };
+    let ticket = Ticket(Arc::new(request.ticket));
+    follow::close(world, ticket, TicketStatus::Ended(Ending::Cancelled));
+    true
+}
+
+fn ticket_of(world: &World, player: &PlayerId) -> Option<Ticket> {
+    Some(
+        world
+            .resource::<LiveTickets>()
+            .holding(player)?
+            .ticket
+            .clone(),
+    )
+}
+
+fn take_questions(world: &mut World) {
+    for player in mem::take(&mut world.resource_mut::<LiveTickets>().moved) {
+        match ticket_of(world, &player) {
+            Some(ticket) if ticket.0.revision == 0 => {}
+            Some(ticket) => follow::report_presence(world, &ticket, true, |_| false),
+            None if world.resource::<Players>().get(&player).is_none() => {}
+            None => ask(world, Question::LiveTicket(player)),
+        }
+    }
+    for FindTicket { player } in Inbox::take(world) {
+        ask(world, Question::LatestTicket(player));
+    }
+    for AskOutlook { ticket: id } in Inbox::take(world) {
+        if let Some(ticket) = world.resource::<LiveTickets>().ticket(&id)
+            && let Some(by) = world.resource::<Node>().id()
+        {
+            let mut links = world.resource_mut::<QueueLinks>();
+            links.send(ticket.queue(), Request::Outlook { ticket: id, by });
+        }
+    }
+    for FindRating { queue, player } in Inbox::take(world) {
+        let rating = None;
+        match world.resource::<QueueLinks>().open(&queue) {
+            Some(_) => ask(world, Question::Rating(queue, player)),
+            None => notify(
+                world,
+                RatingFound {
+                    queue,
+                    player,
+                    rating,
+                },
+            ),
+        }
+    }
+}
+
+fn ask(world: &mut World, question: Question) {
+    world.resource_mut::<QueueLinks>().driver.ask(question);
+}
+
+/// A report is never refused for an outage: it waits, here or in the driver.
+fn take_reports(world: &mut World) {
+    let Some(node) = world.resource::<Node>().id() else {
+        return;
+    };
+    for it in Inbox::<ReportNoShow>::take(world) {
+        report(
+            world,
+            node,
+            &it.queue,
+            it.match_id,
+            Report::NoShow(it.players),
+        );
+    }
+    for it in Inbox::<ReportResult>::take(world) {
+        report(world, node, &it.queue, it.match_id, Report::Ranks(it.ranks));
+    }
+}
+
+fn report(world: &mut World, by: NodeId, queue: &QueueId, match_id: Uuid, report: Report) {
+    let reason = match (world.resource::<QueueLinks>().open(queue), &report) {
+        (None, _) => ReportRefusal::UnknownQueue,
+        (_, Report::Ranks(ranks)) if ranks.len() > Queue::MAX_PLAYERS => ReportRefusal::Ranks,
+        (_, Report::NoShow(ids)) if ids.len() > Queue::MAX_PLAYERS => ReportRefusal::Players,
+        (Some(_), _) => {
+            world.resource_mut::<QueueLinks>().send(
+                queue,
+                Request::Report {
+                    by,
+                    match_id,
+                    report,
+                },
+            );
+            world
+                .resource_mut::<LiveTickets>()
+                .reported
+                .insert(match_id);
+            return;
+        }
+    };
+    notify(world, ReportRefused { match_id, reason });
+}

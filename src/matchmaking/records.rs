@@ -1,0 +1,258 @@
+//! All that one round can know: what is live, the history that it has read, and its own decisions.
+//!
+//! Closed tickets and matches are too many to keep in memory. The store's index leads from an id
+//! to the last event that carried it. A round fetches what its requests and questions will need
+//! in a few batches, and then decides without any I/O.
+
+use std::time::Duration;
+
+use foldhash::HashMap;
+use uuid::Uuid;
+
+use super::{
+    Queue, QueueId, Ticket, TicketId,
+    event::Event,
+    matches::MatchRecord,
+    protocol::{Answer, Question, Report, Request},
+    rating::StoredRating,
+    replica::Replica,
+    stored::{IndexKey, RATINGS, STREAM, rating_key},
+};
+use crate::{
+    PlayerId, StoreError, Timestamp,
+    store::{Logged, Transaction},
+};
+
+pub(super) struct Records<'a> {
+    pub replica: &'a mut Replica,
+    /// This round's events, which the replica has applied. The last has the replica's position.
+    pub decided: Vec<Event>,
+    now: Timestamp,
+    /// How long each queue remembers what has closed.
+    history: HashMap<QueueId, Duration>,
+    /// The part of the stored index that was fetched.
+    index: HashMap<u64, u64>,
+    /// The fetched events that are still remembered, by number.
+    events: HashMap<u64, Event>,
+    ratings: HashMap<(QueueId, PlayerId), StoredRating>,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(
+        replica: &'a mut Replica,
+        now: Timestamp,
+        history: HashMap<QueueId, Duration>,
+    ) -> Self {
+        Self {
+            replica,
+            decided: Vec::new(),
+            now,
+            history,
+            index: HashMap::default(),
+            events: HashMap::default(),
+            ratings: HashMap::default(),
+        }
+    }
+
+    /// Makes a decision part of the records.
+    pub fn add(&mut self, event: Event) {
+        self.replica.apply(&event);
+        self.decided.push(event);
+    }
+
+    /// A live ticket, or a closed one that was fetched.
+    pub fn ticket(&self, id: &TicketId) -> Option<&Ticket> {
+        self.replica.live_ticket(id).or_else(|| {
+            let tickets = self.event(IndexKey::Ticket(id))?.tickets();
+            tickets.iter().find(|ticket| ticket.id() == id)
+        })
+    }
+
+    /// The id of the last ticket that held a player.
+    pub fn latest_ticket_id(&self, player: &PlayerId) -> Option<&TicketId> {
+        let closed = || {
+            let tickets = self.event(IndexKey::Player(player))?.tickets();
+            tickets.iter().find(|it| it.position(player).is_some())
+        };
+        let live = self.replica.live_ticket_of(player);
+        live.or_else(closed).map(Ticket::id)
+    }
+
+    /// A match that has begun or was called off.
+    pub fn closed_match(&self, id: Uuid) -> Option<&MatchRecord> {
+        let record = self.event(IndexKey::Match(id))?.match_record();
+        record.filter(|record| record.game.id == id)
+    }
+
+    #[cfg(feature = "signed_pings")]
+    pub fn is_vector_used(&self, id: Uuid) -> bool {
+        let event = self.event(IndexKey::PingVector(id));
+        matches!(event, Some(Event::PingsUsed(vectors)) if vectors.contains(&id))
+    }
+
+    pub fn rating(&self, queue: &QueueId, player: &PlayerId) -> Option<&StoredRating> {
+        let key = (queue.clone(), player.clone());
+        let recent = self.replica.recent_ratings.get(&key);
+        recent.map(|it| &it.1).or_else(|| self.ratings.get(&key))
+    }
+
+    /// Fetches what a queue's coordinator needs in order to decide these requests.
+    pub fn fetch_for_requests(
+        &mut self,
+        tx: &mut Transaction,
+        queue: &QueueId,
+        requests: &[Request],
+    ) -> Result<(), StoreError> {
+        let (mut keys, mut rated, mut reports) = (Vec::new(), Vec::new(), Vec::new());
+        for request in requests {
+            match request {
+                Request::Submit(submission) => {
+                    keys.push(IndexKey::Ticket(submission.ticket.id()));
+                    let vectors = submission.vectors.iter();
+                    keys.extend(vectors.map(|vector| IndexKey::PingVector(vector.1)));
+                    rated.extend(&submission.ticket.party().players);
+                }
+                Request::Report {
+                    match_id, report, ..
+                } => {
+                    keys.push(IndexKey::Match(*match_id));
+                    reports.push((*match_id, report));
+                }
+                _ => {}
+            }
+        }
+        self.fetch_events(tx, keys)?;
+
+        let game = |(id, report)| Some((self.closed_match(id)?.game.clone(), report));
+        let reported = Vec::from_iter(reports.into_iter().filter_map(game));
+        let mut keys = Vec::new();
+        for (game, report) in &reported {
+            match report {
+                Report::Ranks(_) => rated.extend(game.players()),
+                Report::NoShow(_) => {
+                    keys.extend(game.tickets().map(|it| IndexKey::Ticket(&it.id)));
+                    keys.extend(game.players().map(|it| IndexKey::Player(&it.id)));
+                }
+            }
+        }
+        self.fetch_events(tx, keys)?;
+        let rated = rated.into_iter().filter(|player| player.stored_rating);
+        self.fetch_ratings(tx, rated.map(|player| (queue, &player.id)))
+    }
+
+    /// Fetches what the questions need, and answers them.
+    pub fn answer(
+        &mut self,
+        tx: &mut Transaction,
+        questions: &[Question],
+    ) -> Result<Vec<Answer>, StoreError> {
+        let (mut named, mut players, mut rated) = (Vec::new(), Vec::new(), Vec::new());
+        for question in questions {
+            match question {
+                Question::Ticket(id) => named.push(id.clone()),
+                Question::LiveTicket(_) => {}
+                Question::LatestTicket(player) => players.push(player),
+                Question::Rating(queue, player) => rated.push((queue, player)),
+            }
+        }
+        // A player leads to a ticket, which may have changed since, and a ticket to its match.
+        self.fetch_events(tx, players.iter().map(|player| IndexKey::Player(player)))?;
+        let latest = players.iter().filter_map(|it| self.latest_ticket_id(it));
+        named.extend(latest.cloned());
+        self.fetch_events(tx, named.iter().map(IndexKey::Ticket))?;
+        let match_id = |player: &&PlayerId| self.latest_ticket(player)?.status().match_id();
+        let matches = Vec::from_iter(players.iter().filter_map(match_id));
+        self.fetch_events(tx, matches.into_iter().map(IndexKey::Match))?;
+        self.fetch_ratings(tx, rated)?;
+
+        let answers = questions.iter().filter_map(|it| self.answer_one(it));
+        Ok(answers.collect())
+    }
+
+    fn answer_one(&self, question: &Question) -> Option<Answer> {
+        Some(match question {
+            Question::Ticket(id) => Answer::Ticket(id.clone(), self.ticket(id).cloned()),
+            Question::LiveTicket(player) => {
+                Answer::LiveTicket(self.replica.live_ticket_of(player)?.clone())
+            }
+            Question::LatestTicket(player) => {
+                let ticket = self.latest_ticket(player);
+                let record = ticket.and_then(|it| self.closed_match(it.status().match_id()?));
+                Answer::LatestTicket {
+                    player: player.clone(),
+                    ticket: ticket.cloned(),
+                    record: record.cloned().map(Box::new),
+                }
+            }
+            Question::Rating(queue, player) => {
+                let rating = self.rating(queue, player).copied();
+                Answer::Rating(queue.clone(), player.clone(), rating)
+            }
+        })
+    }
+
+    fn latest_ticket(&self, player: &PlayerId) -> Option<&Ticket> {
+        // An id can be used again, by other players, once its ticket is forgotten.
+        let ticket = self.ticket(self.latest_ticket_id(player)?);
+        ticket.filter(|ticket| ticket.position(player).is_some())
+    }
+
+    /// The last event that carried what the key names. Two keys can share a hash, so the caller
+    /// checks that the event really holds what it seeks.
+    fn event(&self, key: IndexKey) -> Option<&Event> {
+        let hash = key.hash();
+        let recent = self.replica.recent_index.get(&hash);
+        let number = recent.or_else(|| self.index.get(&hash))?;
+        match number.checked_sub(self.first_decided()) {
+            Some(offset) => self.decided.get(offset as usize),
+            None => self.events.get(number),
+        }
+    }
+
+    fn first_decided(&self) -> u64 {
+        self.replica.position + 1 - self.decided.len() as u64
+    }
+
+    fn fetch_events<'k>(
+        &mut self,
+        tx: &mut Transaction,
+        keys: impl IntoIterator<Item = IndexKey<'k>>,
+    ) -> Result<(), StoreError> {
+        let (mut numbers, mut older) = (Vec::new(), Vec::new());
+        for hash in keys.into_iter().map(IndexKey::hash) {
+            match self.replica.recent_index.get(&hash) {
+                Some(&number) => numbers.push(number),
+                None => older.push(hash),
+            }
+        }
+        let found = tx.look_up_index(older)?;
+        numbers.extend(found.iter().map(|entry| entry.1));
+        self.index.extend(found);
+        numbers.retain(|it| *it < self.first_decided() && !self.events.contains_key(it));
+        for Logged { number, at, event } in tx.events_numbered::<Event>(STREAM, numbers)? {
+            // Old events are deleted in bulk, some time after they are to be forgotten.
+            let history = event.queue().and_then(|queue| self.history.get(queue));
+            if self.now - at <= *history.unwrap_or(&Queue::DEFAULT_HISTORY) {
+                self.events.insert(number, event);
+            }
+        }
+        Ok(())
+    }
+
+    fn fetch_ratings<'k>(
+        &mut self,
+        tx: &mut Transaction,
+        wanted: impl IntoIterator<Item = (&'k QueueId, &'k PlayerId)>,
+    ) -> Result<(), StoreError> {
+        let unknown = wanted
+            .into_iter()
+            .filter(|it| self.rating(it.0, it.1).is_none());
+        let unknown: HashMap<_, _> = unknown.map(|it| (rating_key(it.0, it.1), it)).collect();
+        for record in tx.get(&RATINGS, unknown.keys())? {
+            let (queue, player) = unknown[&record.key];
+            let key = (queue.clone(), player.clone());
+            self.ratings.insert(key, record.value.into());
+        }
+        Ok(())
+    }
+}
