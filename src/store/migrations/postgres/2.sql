@@ -23,6 +23,10 @@ ALTER TABLE wonder_journal ADD PRIMARY KEY (stream, last_event);
 CREATE INDEX wonder_journal_by_age ON wonder_journal (stream, lease, at);
 DROP TABLE wonder_events;
 
+-- With the key in the index, a page of one owner's records costs a page.
+DROP INDEX wonder_records_by_owner;
+CREATE INDEX wonder_records_by_owner ON wonder_records (kind, owner, key) WHERE owner <> '';
+
 CREATE TABLE wonder_index (hash BIGINT PRIMARY KEY, event BIGINT NOT NULL);
 
 CREATE TABLE wonder_small_records (
@@ -33,7 +37,8 @@ CREATE TABLE wonder_small_records (
     body TEXT NOT NULL,
     PRIMARY KEY (kind, key)
 );
-CREATE INDEX wonder_small_records_by_owner ON wonder_small_records (kind, owner) WHERE owner <> '';
+CREATE INDEX wonder_small_records_by_owner ON wonder_small_records (kind, owner, key)
+WHERE owner <> '';
 INSERT INTO wonder_small_records SELECT * FROM wonder_records WHERE kind = 'match_rating';
 DELETE FROM wonder_records WHERE kind IN ('match_rating', 'match_lock');
 
