@@ -1,10 +1,6 @@
 //! A server whose players take turns to offer the one Pokemon that each of them has.
 
-use std::{
-    collections::VecDeque,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{collections::VecDeque, thread, time::Instant};
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
@@ -14,8 +10,7 @@ use bevy_wonder::{
     trade::{QueueEntry, TradeEvent, TradeRecorded},
 };
 
-/// Bevy's default: 64 ticks a second.
-pub const TICK: Duration = Duration::from_micros(15_625);
+use crate::measure::TICK;
 
 const PLAYERS: usize = 50_000;
 const PAYLOAD_BYTES: usize = 100;

@@ -11,11 +11,34 @@ pub enum Site {
 }
 
 pub type NewSite = fn() -> Site;
+/// A name, the kinds of database that it is for, and what measures it.
+pub type Part = (&'static str, &'static str, fn(NewSite));
 type Kind = (&'static str, NewSite);
 
 impl Site {
+    /// Runs each part of a benchmark on the kinds of database that it names, if they can be reached.
+    /// Words on the command line narrow that down.
+    pub fn run_parts(parts: &[Part]) {
+        let words = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
+        for (database, new_site) in Self::kinds() {
+            for (part, _, measure) in parts.iter().filter(|part| part.1.contains(database)) {
+                let title = format!("{part} on {database}");
+                if words.iter().all(|word| title.contains(word)) {
+                    println!("{title}");
+                    measure(new_site);
+                }
+            }
+        }
+    }
+
+    /// The size of a SQLite file, without its write-ahead log, whose size is fixed.
+    pub fn bytes(&self) -> u64 {
+        let path = self.url().replace("sqlite://", "");
+        std::fs::metadata(path).expect("it is a file").len()
+    }
+
     /// The kinds that this run can reach, each with a way to make one.
-    pub fn kinds() -> impl Iterator<Item = Kind> {
+    fn kinds() -> impl Iterator<Item = Kind> {
         let sqlite: Kind = ("sqlite", || Self::Sqlite(TempDir::new().unwrap()));
         #[cfg(feature = "postgres")]
         let postgres = postgres::server().map(|_| -> Kind { ("postgres", postgres::create) });

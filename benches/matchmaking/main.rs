@@ -1,0 +1,32 @@
+//! What matchmaking costs through the plugin, in real time at 64 ticks a second.
+//!
+//! Run it with `.ci/postgres cargo bench --features postgres --bench matchmaking`. Without a server
+//! it measures SQLite alone. Name `steady`, `overload`, `cluster` or `takeover` after `--` to run
+//! only that. `WONDER_RATE` sets how many tickets arrive a second, in place of 5,000.
+
+mod cluster;
+#[path = "../support/measure.rs"]
+mod measure;
+mod overload;
+mod server;
+#[path = "../support/site.rs"]
+mod site;
+mod steady;
+
+use std::env;
+
+use self::site::Site;
+
+fn main() {
+    Site::run_parts(&[
+        ("steady", "sqlite", steady::measure),
+        ("overload", "sqlite", overload::measure),
+        ("cluster", "postgres", cluster::measure_three_nodes),
+        ("takeover", "postgres", cluster::measure_takeover),
+    ]);
+}
+
+fn arrivals_a_second() -> f64 {
+    let rate = env::var("WONDER_RATE").map(|rate| rate.parse().expect("a number"));
+    rate.unwrap_or(5_000.0)
+}
