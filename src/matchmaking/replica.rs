@@ -121,11 +121,9 @@ impl Replica {
                     self.recent_ratings.insert(key, stored);
                 }
             }
-            Event::Cooldown(new) => {
-                // A short cooldown must not replace a longer one.
-                if self.cooldown(&new.player, new.since) < Some(new.until) {
-                    self.cooldowns.insert(new.player.clone(), new.clone());
-                }
+            // A short cooldown must not replace a longer one.
+            Event::Cooldown(new) if self.cooldown(&new.player, new.since) < Some(new.until) => {
+                self.cooldowns.insert(new.player.clone(), new.clone());
             }
             Event::Release(release) => {
                 let releases = &mut self.queue_mut(&release.queue).releases;

@@ -2,26 +2,29 @@
 //!
 //! `WONDER_SEEDS=0..5000 cargo test --lib matchmaking::simulation` runs more seeds.
 
-mod audit;
-mod server;
 #[cfg(feature = "handoff")]
-mod servers;
+mod allocator;
+mod audit;
+mod game;
 
-use std::{collections::BTreeMap, env, time::Duration};
+use std::{collections::BTreeMap, convert::Infallible, env, time::Duration};
 
-use bevy_app::AppExit;
-use rand::{prelude::*, rngs::Xoshiro256PlusPlus};
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use rand::prelude::*;
 
-use self::{audit::Audit, server::Server};
-use super::{queue_links::QueueLinks, *};
+use self::{
+    audit::Audit,
+    game::{Game, ticket_entities},
+};
+use super::{queue_links::QueueLinks, rounds::RoundLimits, *};
 use crate::{
-    PlayerId, Role,
-    store::{Fault, Worker},
+    Player, PlayerId, Players, Role,
     stream::Budget,
-    testing::TestBed,
+    testing::{TestBed, cluster::Cluster},
 };
 
-const STEPS: usize = 600;
+const STEPS: usize = 1500;
 const PLAYERS: u64 = 14;
 const QUEUES: [&str; 2] = ["duel", "2v2"];
 
@@ -58,26 +61,45 @@ fn queues() -> Queues {
 
 struct Simulation {
     seed: u64,
-    rng: Xoshiro256PlusPlus,
-    bed: TestBed,
-    servers: Vec<Server>,
-    /// The store workers of crashed nodes, whose last commits can still land.
-    ghosts: Vec<Worker>,
+    cluster: Cluster,
+    /// One for each node.
+    games: [Game; 3],
     submits: Vec<SubmitTicket>,
     audit: Audit,
 }
 
 impl Simulation {
     fn new(seed: u64) -> Self {
-        let (bed, audit) = (TestBed::default().with_seed(seed), Audit::default());
+        let (games, audit) = (<[Game; 3]>::default(), Audit::default());
         let roles = [Role::Orchestrator, Role::Orchestrator, Role::Worker];
-        let start = |role| Server::start(&bed.clone().with_role(role), seed, &audit);
+        let cluster = Cluster::start(TestBed::default(), seed, &roles, |node| {
+            let game = games[node].clone();
+            #[cfg(feature = "handoff")]
+            let allocator = audit.allocator.clone();
+            move |app: &mut App| {
+                game.listen(app.add_plugins(MatchmakingPlugin::new(queues())));
+                #[cfg(feature = "handoff")]
+                if seed.is_multiple_of(2) {
+                    app.add_plugins(allocator.plugin());
+                }
+                let mut links = app.world_mut().resource_mut::<QueueLinks>();
+                if seed % 4 >= 2 {
+                    links.driver.budget = Budget::STARVED;
+                }
+                // Small rounds and frequent checkpoints put faults between any two of their steps.
+                if !seed.is_multiple_of(3) {
+                    links.limits = RoundLimits {
+                        steps: 2,
+                        page: 8,
+                        events_per_checkpoint: 20,
+                    };
+                }
+            }
+        });
         Self {
             seed,
-            rng: SeedableRng::seed_from_u64(seed),
-            servers: roles.map(start).into(),
-            bed,
-            ghosts: Vec::new(),
+            cluster,
+            games,
             submits: Vec::new(),
             audit,
         }
@@ -86,137 +108,108 @@ impl Simulation {
     /// Tells what happened, one name for each occurrence.
     fn run(mut self) -> Vec<&'static str> {
         for _ in 0..STEPS {
-            let index = self.rng.random_range(0..self.servers.len());
-            if self.rng.random_bool(0.5) {
-                self.play(index);
+            // The audit replays the whole stream at the end, so no write needs a check of its own.
+            if let Ok(Some(node)) = self.cluster.step(|| Ok::<(), Infallible>(())) {
+                self.act(node);
             }
-            self.disturb(index);
-            self.work(index);
         }
-        // The faults stop, and everything is given time to end.
-        for ghost in &mut self.ghosts {
-            while ghost.run_next() {}
+        self.cluster.stop_faults();
+        for node in 0..self.games.len() {
+            self.world(node).insert_resource(queues());
+            self.world(node).resource_mut::<QueueLinks>().driver.budget = Budget::default();
         }
-        for server in &mut self.servers {
-            server.app.insert_resource(queues());
-            server
-                .app
-                .world_mut()
-                .resource_mut::<QueueLinks>()
-                .driver
-                .budget = Budget::default();
+        // Everything is given time to end.
+        for _ in 0..70 {
+            self.cluster.pass_time(Duration::from_millis(1500));
+            self.cluster.run_once();
         }
-        for _ in 0..60 {
-            self.bed.clock().advance(Duration::from_millis(1500));
-            self.servers.iter_mut().for_each(Server::step);
+        self.audit.seen.extend(vec!["fault"; self.cluster.faults]);
+        for node in 0..self.games.len() {
+            assert_eq!(ticket_entities(self.world(node)), []);
         }
-        self.audit.conclude(&self.bed, &mut self.servers)
+        self.audit.conclude(&self.cluster.bed, &self.games)
     }
 
-    fn work(&mut self, index: usize) {
-        let (server, rng) = (&mut self.servers[index], &mut self.rng);
-        let millis = rng.random_range(0..150);
-        self.bed.clock().advance(Duration::from_millis(millis));
-        if self.bed.clock().now() >= server.stalled_until {
-            server.app.update();
-        }
-        while self.bed.clock().now() >= server.cut_off_until && rng.random_bool(0.85) {
-            let fault = *[Fault::BeforeCommit, Fault::ReplyLost].choose(rng).unwrap();
-            let fault = rng.random_bool(0.04).then_some(fault);
-            if !server.run_job(fault) {
-                break;
-            }
-            self.audit.seen.extend(fault.map(|_| "fault"));
-        }
-        if let Some(ghost) = self.ghosts.choose_mut(rng).filter(|_| millis < 20) {
-            ghost.run_next();
-        }
+    fn world(&mut self, node: usize) -> &mut World {
+        self.cluster.nodes[node].app.world_mut()
     }
 
-    fn disturb(&mut self, index: usize) {
-        let server = &mut self.servers[index];
-        let until = self.bed.clock().now() + Duration::from_secs(self.rng.random_range(1..9));
-        match self.rng.random_range(0..400) {
-            0 => server.stalled_until = until,
-            1 => server.cut_off_until = until,
-            5 => {
+    fn act(&mut self, node: usize) {
+        let (rng, world) = (
+            &mut self.cluster.rng,
+            self.cluster.nodes[node].app.world_mut(),
+        );
+        let player = PlayerId::from(rng.random_range(0..PLAYERS));
+        let game = self.games[node].0.lock().matches.choose(rng).cloned();
+        match (rng.random_range(0..100), game) {
+            (0..35, _) => self.submit_new(node, player),
+            (35..40, _) => {
+                if let Some(again) = self.submits.choose(rng).cloned() {
+                    self.submit(node, again);
+                }
+            }
+            (40..45, _) => {
+                let recent = self.submits.iter().rev().take(10).choose(rng);
+                world.write_message_batch(recent.map(|it| CancelTicket::new(it.ticket.id.clone())));
+            }
+            (45..50, _) => match world.resource::<Players>().get(&player) {
+                Some(entity) => drop(world.despawn(entity)),
+                None => drop(world.spawn(Player(player))),
+            },
+            (50..55, _) => drop(world.write_message(FindTicket::new(player))),
+            (55, _) => {
                 let mut changed: Vec<_> = queues().iter().cloned().collect();
                 changed[0].timeout_seconds = 10.0;
-                changed.remove(self.rng.random_range(0..changed.len()));
-                server.app.insert_resource(Queues::new(changed).unwrap());
+                changed.remove(rng.random_range(0..changed.len()));
+                world.insert_resource(Queues::new(changed).unwrap());
             }
-            6..9 => drop(server.app.insert_resource(queues())),
-            roll @ 2..5 => {
-                if roll == 2 {
-                    server.app.world_mut().write_message(AppExit::Success);
-                    server.app.update();
-                }
-                self.ghosts.push(server.restart());
-                self.audit.seen.push("restart");
+            (56..58, _) => world.insert_resource(queues()),
+            (58..68, Some(game)) => {
+                world.write_message(ReportResult::new(game.queue.clone(), game.id, [1, 2]));
             }
-            _ => {}
-        }
-    }
-
-    fn play(&mut self, index: usize) {
-        let rng = &mut self.rng;
-        let player = PlayerId::from(rng.random_range(0..PLAYERS));
-        let server = &mut self.servers[index];
-        let game = server.told.lock().matches.choose(rng).cloned();
-        match (rng.random_range(0..20), game) {
-            (0..7, _) => self.submit(index, player),
-            (7, _) => {
-                if let Some(again) = self.submits.choose(rng) {
-                    server.submit(again.clone());
-                }
-            }
-            (8, _) => {
-                if let Some(recent) = self.submits.iter().rev().take(10).choose(rng) {
-                    server.send(CancelTicket::new(recent.ticket.id.clone()));
-                }
-            }
-            (9, _) => server.join_or_leave(player),
-            (10, _) => server.send(FindTicket::new(player)),
-            (11 | 12, Some(game)) => {
-                server.send(ReportResult::new(game.queue.clone(), game.id, [1, 2]))
-            }
-            (13, Some(game)) => {
+            (68..73, Some(game)) => {
                 let missing = game.players().choose(rng).unwrap().id.clone();
-                server.send(ReportNoShow::new(game.queue.clone(), game.id, [missing]));
+                world.write_message(ReportNoShow::new(game.queue.clone(), game.id, [missing]));
             }
-            _ => {
-                for ticket in server.tickets() {
-                    if let TicketStatus::ReadyCheck { match_id, .. } = *ticket.status() {
-                        for player in ticket.players().cloned() {
-                            server.send(match rng.random_bool(0.97) {
-                                true => AnswerReadyCheck::accept(match_id, player),
-                                false => AnswerReadyCheck::decline(match_id, player),
-                            });
-                        }
-                    }
-                }
-            }
+            _ => answer_ready_checks(world, rng),
         }
     }
 
-    fn submit(&mut self, index: usize, player: PlayerId) {
-        let queue = self.rng.random_range(0..QUEUES.len());
-        let friend = PlayerId::from(self.rng.random_range(0..PLAYERS));
-        let friend = (queue > 0 && friend != player && self.rng.random()).then_some(friend);
+    fn submit_new(&mut self, node: usize, player: PlayerId) {
+        let rng = &mut self.cluster.rng;
+        let queue = rng.random_range(0..QUEUES.len());
+        let friend = PlayerId::from(rng.random_range(0..PLAYERS));
+        let friend = (queue > 0 && friend != player && rng.random()).then_some(friend);
         let member = |id| {
             let mut member = Member::with_stored_rating(id);
-            let rtts = [("eu", 20.0), ("us", 30.0)];
-            member.rtts = rtts
-                .into_iter()
-                .map(|it| (it.0.parse().unwrap(), it.1))
-                .collect();
+            let rtts = [("eu", 20.0), ("us", 30.0)].map(|it| (it.0.parse().unwrap(), it.1));
+            member.rtts = rtts.into_iter().collect();
             member
         };
         let party = Party::new([player].into_iter().chain(friend).map(member));
         let id = TicketId::from(self.submits.len() as u64);
         let request = SubmitTicket::new(id, QUEUES[queue].parse().unwrap(), party);
         self.submits.push(request.clone());
-        self.servers[index].submit(request);
+        self.submit(node, request);
+    }
+
+    fn submit(&mut self, node: usize, request: SubmitTicket) {
+        let id = request.ticket.id.clone();
+        self.games[node].0.lock().latest.insert(id, None);
+        self.world(node).write_message(request);
+    }
+}
+
+fn answer_ready_checks(world: &mut World, rng: &mut impl Rng) {
+    for ticket in ticket_entities(world) {
+        if let TicketStatus::ReadyCheck { match_id, .. } = *ticket.status() {
+            for player in ticket.players().cloned() {
+                world.write_message(match rng.random_bool(0.97) {
+                    true => AnswerReadyCheck::accept(match_id, player),
+                    false => AnswerReadyCheck::decline(match_id, player),
+                });
+            }
+        }
     }
 }
 

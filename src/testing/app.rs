@@ -9,7 +9,7 @@ use std::{
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 
-use super::{Recorder, TestBed};
+use super::{bed::TestBed, recorder::Recorder};
 use crate::{
     clock::Alarm,
     config::ConfigStatus,
@@ -37,6 +37,23 @@ pub fn settle(apps: &mut [&mut TestApp]) {
     }
 }
 
+impl TestBed {
+    /// Starts an App, and lets it [settle](TestApp::settle).
+    ///
+    /// It has a [`NodePlugin`](crate::NodePlugin) and a [`StorePlugin`](crate::StorePlugin) in lockstep, and runs one fixed tick an update.
+    /// `setup` adds the rest, and is called again at each restart.
+    pub fn start(&self, setup: impl Fn(&mut App) + 'static) -> TestApp {
+        let mut app = self.start_cold(setup);
+        app.settle();
+        app
+    }
+
+    /// Like [`start`](Self::start), but the App has not had an update yet.
+    pub fn start_cold(&self, setup: impl Fn(&mut App) + 'static) -> TestApp {
+        TestApp::new(self.clone(), Box::new(setup))
+    }
+}
+
 type Setup = Box<dyn Fn(&mut App)>;
 
 /// An [`App`] from a [`TestBed`].
@@ -48,7 +65,7 @@ pub struct TestApp {
 }
 
 impl TestApp {
-    pub(super) fn new(bed: TestBed, setup: Setup) -> Self {
+    fn new(bed: TestBed, setup: Setup) -> Self {
         Self {
             app: bed.build(0, &setup),
             bed,
@@ -69,7 +86,7 @@ impl TestApp {
 
     /// Moves the virtual clock on. It stops to settle wherever something falls due.
     pub fn advance(&mut self, by: Duration) {
-        let clock = self.bed.clock.clone();
+        let clock = self.bed.clock().clone();
         let end = clock.now() + by;
         self.settle();
         loop {
@@ -139,7 +156,7 @@ impl TestApp {
     /// If the text is wrong, or the player has no [`Trainer`] or no room.
     pub fn give(&mut self, player: Entity, properties: &str) -> PokemonId {
         let properties: Properties = properties.parse().expect("a valid property string");
-        let now = self.bed.clock.now();
+        let now = self.bed.clock().now();
         let id = self.world_mut().resource_mut::<Node>().fresh_id(now);
         let id = PokemonId::from(id.expect("the node has reached its database"));
         let trainer = self.world_mut().get_mut::<Trainer>(player);

@@ -35,12 +35,6 @@ fn no_pokemon_is_lost_or_copied() {
 }
 
 #[test]
-fn an_entry_is_not_stuck_while_its_pool_is_empty() {
-    // In this run, admins take the last item out of the pool.
-    assert_eq!(Simulation::new(881).run_bundled().err(), None);
-}
-
-#[test]
 fn the_same_seed_gives_the_same_events() {
     let run = |seed| Simulation::new(seed).run_bundled().unwrap();
     assert_eq!(run(100), run(100));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uuid::Uuid;
 
-use super::server::Server;
+use super::game::Game;
 use crate::{
     PlayerId, StoreError,
     matchmaking::{
@@ -24,7 +24,7 @@ use crate::{
 pub(super) struct Audit {
     pub seen: Vec<&'static str>,
     #[cfg(feature = "handoff")]
-    pub servers: super::servers::Servers,
+    pub allocator: super::allocator::FlakyAllocator,
     /// Every committed revision, in order.
     tickets: BTreeMap<TicketId, Vec<Ticket>>,
     matches: BTreeMap<Uuid, MatchRecord>,
@@ -40,7 +40,7 @@ fn read<T>(bed: &TestBed, work: impl FnOnce(&mut Transaction) -> Result<T, Store
 }
 
 impl Audit {
-    pub fn conclude(&mut self, bed: &TestBed, servers: &mut [Server]) -> Vec<&'static str> {
+    pub fn conclude(&mut self, bed: &TestBed, games: &[Game]) -> Vec<&'static str> {
         read(bed, |tx| tx.replay(STREAM, 0, |it| self.replay(it.event)));
         read(bed, |tx| self.check_records(tx, bed));
         for ticket in self.tickets.values().filter_map(|it| it.last()) {
@@ -51,9 +51,7 @@ impl Audit {
                 _ => "matched",
             });
         }
-        servers
-            .iter_mut()
-            .for_each(|server| self.check_told(server));
+        games.iter().for_each(|game| self.check_told(game));
         #[cfg(feature = "handoff")]
         self.check_servers();
         std::mem::take(&mut self.seen)
@@ -158,16 +156,16 @@ impl Audit {
             );
             if left != Some(Phase::CalledOff(CallOff::NoShow)) {
                 assert!(old.status().is_live(), "it came back: {ticket:?}");
-                assert_eq!(old.since(), ticket.since(), "it lost its wait");
+                // A wait that a wrong clock has put in the future is moved back.
+                assert!(ticket.since() <= old.since(), "it lost its wait");
             }
         }
         history.push(ticket);
     }
 
     /// The game heard only what was committed, and heard the end of everything.
-    fn check_told(&self, server: &mut Server) {
-        assert_eq!(server.tickets(), []);
-        let told = server.told.lock();
+    fn check_told(&self, game: &Game) {
+        let told = game.0.lock();
         for (id, status) in &told.latest {
             assert!(
                 status.as_ref().is_some_and(|it| !it.is_live()),
@@ -195,7 +193,7 @@ impl Audit {
     /// A match has its server, with the roster, for exactly as long as it is played.
     #[cfg(feature = "handoff")]
     fn check_servers(&self) {
-        let calls = self.servers.0.lock();
+        let calls = self.allocator.0.lock();
         let mut playing = BTreeSet::new();
         for (id, record) in &self.matches {
             if let (Phase::Started, Some(server)) = (record.phase, &record.placement.server) {

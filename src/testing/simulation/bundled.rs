@@ -3,7 +3,7 @@
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 
-use super::GameLayer;
+use super::game::GameLayer;
 use crate::{
     party::{
         PartyPlugin, Trainer,

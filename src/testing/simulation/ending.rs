@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    Problem, Run,
-    step::{channels, main_pool},
+    outcome::Problem,
+    run::{Run, channels, config, main_pool},
 };
 use crate::{
     audit::{self, SavedHoldings},
@@ -21,38 +21,33 @@ const MAX_ROUNDS: usize = 500;
 
 impl Run {
     pub(super) fn end(&mut self) -> Result<(), Problem> {
-        self.remains.clear();
-        for (index, server) in self.servers.iter_mut().enumerate() {
-            server.reload(0);
-            server.app.bed().clock().set(self.bed.clock().now());
-            // It must see the right time before more passes.
-            server.app.update();
-            for player in self
-                .players
-                .iter()
-                .filter(|player| self.homes.get(player) != Some(&index))
-            {
-                server.kick(player);
+        self.cluster.stop_faults();
+        for node in 0..self.cluster.nodes.len() {
+            self.world(node).insert_resource(config(0));
+            for player in self.players.clone() {
+                if self.homes.get(&player) != Some(&node) {
+                    self.leave(node, &player);
+                }
             }
         }
-        self.calm_down()?;
+        self.run_until_quiet()?;
         for channel in channels() {
             self.send_admin(0, AdminAction::Resume(channel));
         }
-        // A node cannot know that a ghost has saved past it, so only then does a player log in anew.
+        // A node cannot know that a stale copy has saved past it, so only then does a player log in anew.
         for player in self.players.clone() {
             if self.tickets_in_memory(&player) != Some(&self.game.read_save(&player).1) {
                 self.join(self.homes.get(&player).copied().unwrap_or(0), &player);
             }
         }
-        self.calm_down()?;
-        self.calm_down()?;
+        self.run_until_quiet()?;
+        self.run_until_quiet()?;
         // Left alone, a ticket may wait only for a partner of its band, for a pool that admins have
         // emptied while nobody else waits, or for its claim.
         let [main, rare] = channels();
-        let emptied = !self.census.stocked.contains(&main_pool());
+        let emptied = !self.invariant.stocked.contains(&main_pool());
         let has_partner = |player: &PlayerId| {
-            self.census.live.values().any(|live| {
+            self.invariant.live.values().any(|live| {
                 matches!(live, Live::Queued(other) if other.channel == main && other.player != *player)
             })
         };
@@ -66,30 +61,34 @@ impl Run {
         // A claim whose save loses the compare-and-set is undone with the reload, and is made again.
         let claim = TradeRequest::claim_all;
         for request in [TradeRequest::cancel, claim, claim] {
-            for (player, home) in &self.homes {
-                let server = &mut self.servers[*home];
-                let request = server.entity_of(player).map(request);
-                server.app.world_mut().write_message_batch(request);
+            for (player, home) in self.homes.clone() {
+                let request = self.entity_of(home, &player).map(request);
+                self.world(home).write_message_batch(request);
             }
-            self.calm_down()?;
+            self.run_until_quiet()?;
         }
         self.require(|_| false)?;
         // No save goes backwards here, and the plugin can see that for the bundled game layer.
-        if let Some(player) = self.census.rolled_back.first().filter(|_| !self.foreign) {
+        if let Some(player) = self
+            .invariant
+            .rolled_back
+            .first()
+            .filter(|_| !self.has_own_game)
+        {
             let problem = format!("an old copy of {player} was taken for a rollback");
             return Err(Problem::Records(problem));
         }
         self.audit()
     }
 
-    /// The audit must agree with the census, from whatever checkpoint pruning has left.
+    /// The audit must agree with the invariant, from whatever checkpoint pruning has left.
     fn audit(&self) -> Result<(), Problem> {
         let saves = self.players.iter().map(|player| {
             let (pokemon, tickets) = self.game.read_save(player);
             SavedHoldings::new(player.clone(), pokemon, tickets)
         });
-        let database = self.bed.database();
-        let report = if self.foreign {
+        let database = self.cluster.bed.database();
+        let report = if self.has_own_game {
             audit::check_with(database, saves)
         } else {
             audit::check(database)
@@ -101,13 +100,13 @@ impl Run {
     }
 
     fn tickets_in_memory(&self, player: &PlayerId) -> Option<&Tickets> {
-        let server = &self.servers[*self.homes.get(player)?];
-        server.app.world().get(server.entity_of(player)?)
+        let home = *self.homes.get(player)?;
+        (self.cluster.nodes[home].app.world()).get(self.entity_of(home, player)?)
     }
 
     /// Every saved ticket must be live, and every live one must have a reason to wait.
     fn require(&self, may_wait: impl Fn(&Live) -> bool) -> Result<(), Problem> {
-        let live = &self.census.live;
+        let live = &self.invariant.live;
         let unsubmitted = |player: &&PlayerId| {
             let (_, tickets) = self.game.read_save(player);
             tickets.iter().any(|ticket| !live.contains_key(&ticket.id))
@@ -117,16 +116,15 @@ impl Run {
         stuck.map_or(Ok(()), |player| Err(Problem::Stuck(player.clone())))
     }
 
-    fn calm_down(&mut self) -> Result<(), Problem> {
-        self.pass_time(LONG_ENOUGH);
+    fn run_until_quiet(&mut self) -> Result<(), Problem> {
+        self.cluster.pass_time(LONG_ENOUGH);
         let mut quiet = 0;
         for _ in 0..MAX_ROUNDS {
-            let mut wrote = false;
-            for server in &mut self.servers {
-                server.app.update();
-                wrote |= server.work_store(None) | server.work_game(None) | server.work_store(None);
-            }
-            quiet = if wrote { 0 } else { quiet + 1 };
+            quiet = if self.cluster.run_once() {
+                0
+            } else {
+                quiet + 1
+            };
             if quiet == QUIET_ROUNDS {
                 break;
             }

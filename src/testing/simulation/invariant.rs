@@ -3,18 +3,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Problem;
+use super::{game::GameLayer, outcome::Problem};
 use crate::{
     player::PlayerId,
     pokemon::PokemonId,
-    store::{Access, Database, Logged, Session, StoreError},
+    store::{Access, Database, Logged, Session},
     trade::{
-        ClaimTicketId, PoolId, STREAM, Tickets, TradeEvent,
+        ClaimTicketId, PoolId, STREAM, TradeEvent,
         records::{LIVE, Live, POOLED},
     },
 };
 
-pub(super) struct Census {
+pub(super) struct Invariant {
     session: Session,
     pub expected: BTreeSet<PokemonId>,
     /// As of the last check.
@@ -29,7 +29,7 @@ pub(super) struct Census {
     pub history: blake3::Hasher,
 }
 
-impl Census {
+impl Invariant {
     pub fn new(database: Database) -> Self {
         Self {
             session: Session::new(database, Access::Read),
@@ -44,7 +44,8 @@ impl Census {
         }
     }
 
-    pub fn check(&mut self, saves: Vec<(Vec<PokemonId>, Tickets)>) -> Result<(), Problem> {
+    pub fn check(&mut self, game: &dyn GameLayer, players: &[PlayerId]) -> Result<(), Problem> {
+        let saves = Vec::from_iter(players.iter().map(|player| game.read_save(player)));
         let read = self.session.read(|tx| {
             Ok((
                 tx.events(STREAM, self.cursor, 1 << 20)?,
@@ -60,7 +61,7 @@ impl Census {
 
         self.stocked = pooled.iter().map(|item| item.pool.clone()).collect();
         let mut held: Vec<_> = pooled.iter().map(|item| &item.pokemon.id).collect();
-        // An entry counts even if no save lists its ticket, which shows a skipped gate at once.
+        // An entry counts even if no save lists its ticket, which at once shows an offer that was sent before its save.
         let queued = self
             .live
             .values()
@@ -106,11 +107,5 @@ impl Census {
             _ => {}
         }
         Ok(())
-    }
-}
-
-impl From<StoreError> for Problem {
-    fn from(error: StoreError) -> Self {
-        Self::Records(error.to_string())
     }
 }

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use crate::{RegionId, handoff::*, matchmaking::HandoffPlugin};
 
 #[derive(Clone, Default)]
-pub(super) struct Servers(pub Arc<Mutex<Calls>>);
+pub(super) struct FlakyAllocator(pub Arc<Mutex<Calls>>);
 
 #[derive(Default)]
 pub(super) struct Calls {
@@ -17,7 +17,7 @@ pub(super) struct Calls {
     pub released: BTreeSet<(Uuid, String)>,
 }
 
-impl Servers {
+impl FlakyAllocator {
     pub fn plugin(&self) -> HandoffPlugin {
         HandoffPlugin::new(self.clone(), self.clone())
             .with_attempts(2, Duration::from_millis(500))
@@ -32,7 +32,7 @@ impl Servers {
     }
 }
 
-impl Allocator for Servers {
+impl Allocator for FlakyAllocator {
     fn allocate(
         &self,
         _: &Roster,
@@ -63,7 +63,7 @@ impl Allocator for Servers {
     }
 }
 
-impl TokenMinter for Servers {
+impl TokenMinter for FlakyAllocator {
     fn mint(&self, _: &Seat, _: &GameServer) -> Result<Token, MintError> {
         Ok(Token::new([]))
     }
