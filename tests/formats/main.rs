@@ -11,12 +11,13 @@ mod scene;
 #[cfg(feature = "postgres")]
 #[path = "../support/schema.rs"]
 mod schema;
+mod upgrade;
 
-use std::env;
+use std::{env, path::Path};
 
 use async_io::block_on;
-use bevy_wonder::Database;
-use sqlx::{Connection, SqliteConnection};
+use bevy_wonder::{Database, Node, matchmaking::QueueStatus, testing::TestApp};
+use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 use tempfile::TempDir;
 
 #[test]
@@ -54,11 +55,30 @@ fn reopen(write: fn(Database), expect: fn(Database)) {
     expect(database);
 }
 
-fn open_dump(dump: &'static str, expect: fn(Database)) {
+fn open_dump(dump: &str, expect: fn(Database)) {
     let folder = TempDir::new().unwrap();
-    let url = format!("sqlite://{}", folder.path().join("wonder.db").display());
+    expect(restore_sqlite(folder.path(), dump.into()).parse().unwrap());
+}
+
+/// Gives the URL of a new file.
+fn restore_sqlite(folder: &Path, dump: String) -> String {
+    let url = format!("sqlite://{}", folder.join("wonder.db").display());
     let mut connection = block_on(SqliteConnection::connect(&format!("{url}?mode=rwc"))).unwrap();
-    block_on(sqlx::raw_sql(dump).execute(&mut connection)).unwrap();
+    block_on(sqlx::raw_sql(AssertSqlSafe(dump)).execute(&mut connection)).unwrap();
     block_on(connection.close()).unwrap();
-    expect(url.parse().unwrap());
+    url
+}
+
+/// PostgreSQL notices a crashed node a moment later, and until then its leases are waited for.
+fn settle_as_coordinator(app: &mut TestApp) {
+    for _ in 0..6000 {
+        app.settle();
+        let (node, world) = (app.world().resource::<Node>().id(), app.world_mut());
+        let mut queues = world.query::<&QueueStatus>();
+        if queues.iter(world).all(|queue| queue.coordinator == node) {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    panic!("it never took the leases");
 }

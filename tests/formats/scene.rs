@@ -2,6 +2,7 @@
 
 use std::{fmt::Debug, str::FromStr, time::Duration};
 
+use bevy_app::App;
 use bevy_wonder::{
     audit,
     inspect::{Inspector, send_admin_request},
@@ -15,34 +16,36 @@ use bevy_wonder::{
 const PAYLOAD: [u8; 4] = [0, 0xFF, b'"', b'\n'];
 const MODULE: &str = include_str!("rule.wat");
 /// How long the scene takes.
-const LENGTH: Duration = Duration::from_secs(20);
+pub const LENGTH: Duration = Duration::from_secs(20);
 
 pub fn id<T: FromStr<Err: Debug>>(text: &str) -> T {
     text.parse().unwrap()
 }
 
 fn start(bed: &TestBed) -> TestApp {
-    bed.start(|app| {
-        let mut pooled = Channel::new(id("pooled"));
-        (pooled.pool_id, pooled.delivery) = (Some(id("pool")), Delivery::OnClaim);
-        let channels = Channels::default()
-            .with_channel(Channel::new(id("main")))
-            .with_channel(Channel::new(id("closed")))
-            .with_channel(pooled)
-            .with_pool(Pool::new(id("pool"), ["ditto"]));
-        let queues = [("duel", None), ("checked", Some(100.0))].map(|(name, ready_check)| {
-            let mut queue = Queue::new(id(name), 2, 1);
-            (queue.regions, queue.ready_check_seconds) = (vec![id("eu")], ready_check);
-            queue.weights.wait = 100_000.0;
-            queue
-        });
-        let matchmaking = MatchmakingPlugin::new(Queues::new(queues).unwrap());
-        app.add_plugins((
-            TradePlugin::new(channels),
-            PartyPlugin::default(),
-            matchmaking,
-        ));
-    })
+    bed.start(build)
+}
+
+pub fn build(app: &mut App) {
+    let mut pooled = Channel::new(id("pooled"));
+    (pooled.pool_id, pooled.delivery) = (Some(id("pool")), Delivery::OnClaim);
+    let channels = Channels::default()
+        .with_channel(Channel::new(id("main")))
+        .with_channel(Channel::new(id("closed")))
+        .with_channel(pooled)
+        .with_pool(Pool::new(id("pool"), ["ditto"]));
+    let queues = [("duel", None), ("checked", Some(100.0))].map(|(name, ready_check)| {
+        let mut queue = Queue::new(id(name), 2, 1);
+        (queue.regions, queue.ready_check_seconds) = (vec![id("eu")], ready_check);
+        queue.weights.wait = 100_000.0;
+        queue
+    });
+    let matchmaking = MatchmakingPlugin::new(Queues::new(queues).unwrap());
+    app.add_plugins((
+        TradePlugin::new(channels),
+        PartyPlugin::default(),
+        matchmaking,
+    ));
 }
 
 fn offer(app: &mut TestApp, player: &str, species: &str, channel: &str) {
@@ -185,7 +188,7 @@ fn expect_trading(app: &mut TestApp, database: &Database) {
     }
 }
 
-fn expect_matchmaking(app: &mut TestApp) {
+pub fn expect_matchmaking(app: &mut TestApp) {
     let (ratings, rated) = (app.record::<RatingFound>(), app.record::<MatchRated>());
     app.send(FindRating::new(id("duel"), id("red")));
     assert_eq!(ratings.take()[0].rating.unwrap().games, 1);

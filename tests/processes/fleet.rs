@@ -15,7 +15,7 @@ use bevy_wonder::{
 };
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::server::{PLAYERS, SEEDS, serve_if_child};
+use crate::server::{self, Build, PLAYERS, SEEDS, serve_if_child};
 
 /// Tests take turns: each keeps the machine busy, and one stops the database server.
 static TURN: Mutex<()> = Mutex::new(());
@@ -23,14 +23,22 @@ static TURN: Mutex<()> = Mutex::new(());
 /// The servers of one database.
 pub struct Fleet {
     url: String,
+    /// Each line after `@told` that any of its servers has printed.
+    told: Arc<Mutex<Vec<String>>>,
     _turn: MutexGuard<'static, ()>,
 }
 
 impl Fleet {
     /// Call this first. A server is this very test in a child process, which goes no further.
     pub fn new(make_database: impl FnOnce() -> String) -> Self {
-        serve_if_child();
+        Self::of(server::build, make_database)
+    }
+
+    /// The same, for servers that `build` makes in place of those that trade.
+    pub fn of(build: Build, make_database: impl FnOnce() -> String) -> Self {
+        serve_if_child(build);
         Self {
+            told: Arc::default(),
             _turn: TURN.lock(),
             url: make_database(),
         }
@@ -51,11 +59,14 @@ impl Fleet {
             .unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines();
         let news = Arc::new(Mutex::new(News::default()));
-        let heard = news.clone();
+        let (heard, told) = (news.clone(), self.told.clone());
         thread::spawn(move || {
             for line in lines.map_while(Result::ok) {
                 match line.rsplit_once('@') {
                     Some((_, "delivered")) => heard.lock().deliveries += 1,
+                    Some((_, line)) if let Some(fact) = line.strip_prefix("told ") => {
+                        told.lock().push(fact.into());
+                    }
                     Some((_, state)) => heard.lock().state = state.into(),
                     None => {}
                 }
@@ -64,7 +75,12 @@ impl Fleet {
         Server { child, news }
     }
 
-    fn database(&self) -> Database {
+    #[cfg(all(feature = "postgres", feature = "matchmaking"))]
+    pub fn told(&self) -> Vec<String> {
+        self.told.lock().clone()
+    }
+
+    pub fn database(&self) -> Database {
         self.url.parse().unwrap()
     }
 
@@ -119,11 +135,11 @@ impl Server {
         self.news.lock().state == state
     }
 
-    /// Waits until it has delivered a few more results.
+    /// Waits until it has delivered a few more results, or matches.
     #[track_caller]
-    pub fn see_it_trade(&self) {
+    pub fn see_it_deliver(&self) {
         let goal = self.news.lock().deliveries + 10;
-        eventually("it trades", || self.news.lock().deliveries >= goal);
+        eventually("it delivers", || self.news.lock().deliveries >= goal);
     }
 
     /// Runs a command that takes the process id last.

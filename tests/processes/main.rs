@@ -5,6 +5,8 @@
 #![cfg(target_os = "linux")]
 
 mod fleet;
+#[cfg(all(feature = "postgres", feature = "matchmaking"))]
+mod matchmaking;
 #[cfg(feature = "postgres")]
 mod postgres;
 #[cfg(feature = "postgres")]

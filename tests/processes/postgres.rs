@@ -15,7 +15,7 @@ const ROLES: [Role; 3] = [Role::Orchestrator, Role::Orchestrator, Role::Worker];
 fn cluster() -> (Fleet, Vec<Server>) {
     let fleet = Fleet::new(new_schema);
     let servers = Vec::from(ROLES.map(|role| fleet.start(role)));
-    servers.iter().for_each(Server::see_it_trade);
+    servers.iter().for_each(Server::see_it_deliver);
     (fleet, servers)
 }
 
@@ -45,7 +45,7 @@ fn kills_lose_and_copy_nothing() {
         let victim = rand::random_range(0..3);
         // The others fall while the cluster is still recovering from the last.
         if kill % 2 == 0 {
-            servers[victim].see_it_trade();
+            servers[victim].see_it_deliver();
         }
         sleep_up_to(300);
         drop(servers.remove(victim));
@@ -78,7 +78,7 @@ fn a_standby_takes_over_from_a_killed_or_departed_coordinator() {
             }
             let time = eventually("the standby leads", || servers[0].is("leading"));
             servers.insert(at, fleet.start(Role::Orchestrator));
-            servers[2].see_it_trade();
+            servers[2].see_it_deliver();
             time
         };
         summarise(
@@ -99,12 +99,12 @@ fn a_coordinator_frozen_past_its_lease_is_replaced_and_fenced() {
         sleep_up_to(300);
         servers[at].apply("kill -STOP");
         let time = eventually("the standby leads", || servers[1 - at].is("leading"));
-        servers[2].see_it_trade();
+        servers[2].see_it_deliver();
         servers[at].apply("kill -CONT");
         eventually("it learns that it was deposed", || {
             servers[at].is("following")
         });
-        servers[at].see_it_trade();
+        servers[at].see_it_deliver();
         time
     };
     summarise(
@@ -137,7 +137,7 @@ fn work_resumes_by_itself_after_postgres_crashes() {
         });
         pg_ctl(&["start"]);
         leader(&servers);
-        servers.iter().for_each(Server::see_it_trade);
+        servers.iter().for_each(Server::see_it_deliver);
     }
     drop(servers);
     fleet.finish();

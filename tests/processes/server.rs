@@ -25,8 +25,10 @@ pub const PLAYERS: u64 = 60;
 pub const SEEDS: [&str; 3] = ["ditto", "eevee shiny", "magikarp"];
 const CHANNELS: [&str; 2] = ["players", "pooled"];
 
+pub type Build = fn(Database, Role) -> App;
+
 /// In a child process, serves until told to stop and never returns.
-pub fn serve_if_child() {
+pub fn serve_if_child(build: Build) {
     let (Ok(url), Ok(role)) = (env::var("CHILD_DATABASE"), env::var("CHILD_ROLE")) else {
         return;
     };
@@ -55,7 +57,7 @@ pub fn serve_if_child() {
     exit(0);
 }
 
-fn build(database: Database, role: Role) -> App {
+pub fn build(database: Database, role: Role) -> App {
     let [mut players, mut pooled] = CHANNELS.map(|id| Channel::new(id.parse().unwrap()));
     players.cooldown_seconds = 0.0;
     pooled.cooldown_seconds = 0.1;

@@ -24,7 +24,7 @@ fn kills_lose_and_copy_nothing() {
             sleep_up_to(60);
             continue;
         }
-        server.see_it_trade();
+        server.see_it_deliver();
         sleep_up_to(200);
         drop(server);
         fleet.audit();
@@ -39,15 +39,15 @@ fn kills_lose_and_copy_nothing() {
 fn a_second_local_server_waits_its_turn() {
     let (fleet, _folder) = fleet();
     let first = fleet.start(Role::Local);
-    first.see_it_trade();
+    first.see_it_deliver();
     let second = fleet.start(Role::Local);
     eventually("it waits", || second.is("following"));
-    second.see_it_trade();
+    second.see_it_deliver();
     fleet.audit();
     fleet.prune();
     first.exit();
     eventually("it has its turn", || second.is("leading"));
-    second.see_it_trade();
+    second.see_it_deliver();
     drop(second);
     fleet.finish();
 }
@@ -56,13 +56,13 @@ fn a_second_local_server_waits_its_turn() {
 fn work_resumes_by_itself_once_the_disk_takes_writes_again() {
     let (fleet, _folder) = fleet();
     let server = fleet.start(Role::Local);
-    server.see_it_trade();
+    server.see_it_deliver();
     server.apply("prlimit --fsize=40000: --pid");
     eventually("the outage shows", || server.is("unavailable"));
     fleet.audit();
     server.apply("prlimit --fsize=unlimited: --pid");
     eventually("the outage ends", || server.is("leading"));
-    server.see_it_trade();
+    server.see_it_deliver();
     drop(server);
     fleet.finish();
 }
