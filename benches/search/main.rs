@@ -1,9 +1,15 @@
-//! What a pass over many waiting tickets costs, next to a sort, and the memory of a ticket.
+//! What the search costs, next to a sort: a pass over many new tickets, passes in steady state, a
+//! burst through `wonder match`, and the memory of a ticket. All times are processor time.
 //!
-//! Run it with `cargo bench --bench search`. A word after `--` picks the rows that contain it, and
-//! `-- plot` draws `docs/growth.svg` instead.
+//! Run it with `cargo bench --bench search`, and add `--features cli` for the burst. A word after
+//! `--` picks the rows that contain it, and `-- plot` draws `docs/growth.svg` instead.
 
+#[cfg(feature = "cli")]
+mod burst;
 mod plot;
+mod processor_time;
+mod steady;
+mod workload;
 
 use std::{
     alloc::{GlobalAlloc, Layout, System},
@@ -12,33 +18,25 @@ use std::{
         Arc,
         atomic::{AtomicIsize, Ordering::Relaxed},
     },
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use bevy_wonder::{
-    RegionId, Timestamp,
-    matchmaking::{Member, Party, Queue, Search, Widening},
+    Timestamp,
+    matchmaking::{Party, Queue, Search},
 };
-use rand::{RngExt, SeedableRng, rngs::SmallRng};
-use rand_distr::StandardNormal;
+use rand::{SeedableRng, rngs::SmallRng};
+
+use self::{
+    steady::{Backlog, Load},
+    workload::{Workload, normal_rating},
+};
 
 const TICKETS: usize = 1_000_000;
 const ROUNDS: usize = 3;
-const REGIONS: usize = 16;
 const MAX_GROWTH: f64 = 13.0;
 const MAX_BYTES: isize = 512;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Workload {
-    /// Normal ratings, and one of six regions a ticket.
-    OneRegion,
-    SixteenRegions,
-    OneRating,
-    /// Every two ratings are further apart than the skill window.
-    NoneCanMatch,
-    /// No teams of five can be made of them.
-    OnlyDuos,
-}
+const MAX_STEADY_SORTS: f64 = 2.0;
 
 fn main() {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-'));
@@ -46,6 +44,65 @@ fn main() {
         return plot::draw().unwrap();
     }
     let wanted = |row: &str| filter.as_ref().is_none_or(|filter| row.contains(filter));
+    #[cfg(feature = "cli")]
+    if wanted("burst") {
+        print_burst();
+    }
+    print_steady_passes(wanted);
+    print_first_passes(wanted);
+    print_memory(wanted);
+}
+
+#[cfg(feature = "cli")]
+fn print_burst() {
+    const MAX_SORTS: f64 = 10.0;
+    let runs = (0..ROUNDS).map(|_| burst::run().unwrap());
+    let (time, matches) = runs.min().unwrap();
+    let sorts = time.div_duration_f64(best_sort());
+    println!(
+        "burst through `wonder match`: {time:.0?}, {matches} matches, {sorts:.1} sorts  {}",
+        verdict(sorts <= MAX_SORTS)
+    );
+}
+
+fn print_steady_passes(wanted: impl Fn(&str) -> bool) {
+    println!(
+        "{:<28} {:>8} {:>6} {:>7} {:>8} {:>9} {:>8}",
+        "steady", "waiting", "new", "sorts", "longest", "a ticket", "outlook"
+    );
+    for (backlog, team_size, waiting, new_per_pass) in [
+        (Backlog::Grid, 1, TICKETS, 1000),
+        (Backlog::Grid, 5, TICKETS, 1000),
+        (Backlog::OnlyDuos, 5, TICKETS, 1000),
+        (Backlog::Grid, 1, TICKETS / 10, 500),
+        (Backlog::None, 1, 0, 500),
+        (Backlog::None, 5, 0, 500),
+    ] {
+        let row = format!("steady {team_size}v{team_size} {backlog:?}");
+        if !wanted(&row) {
+            continue;
+        }
+        let costs = Load {
+            backlog,
+            team_size,
+            waiting,
+            new_per_pass,
+        }
+        .run();
+        let sort = best_sort();
+        let [mean, longest] =
+            [costs.mean_pass, costs.longest_pass].map(|it| it.div_duration_f64(sort));
+        println!(
+            "{row:<28} {:>8} {new_per_pass:>6} {mean:>7.2} {longest:>8.2} {:>9.1?} {:>8.1?}  {}",
+            costs.waiting_at_end,
+            costs.per_ticket,
+            costs.outlook,
+            verdict(mean <= MAX_STEADY_SORTS)
+        );
+    }
+}
+
+fn print_first_passes(wanted: impl Fn(&str) -> bool) {
     println!(
         "{:<20} {:>9} {:>9} {:>8} {:>7} {:>7}",
         "pass", "100,000", "million", "matched", "sorts", "growth"
@@ -74,6 +131,9 @@ fn main() {
             );
         }
     }
+}
+
+fn print_memory(wanted: impl Fn(&str) -> bool) {
     for workload in [Workload::OneRegion, Workload::SixteenRegions] {
         let row = format!("memory {workload:?}");
         if wanted(&row) {
@@ -92,21 +152,22 @@ fn verdict(met: bool) -> &'static str {
     if met { "ok" } else { "MISSES ITS TARGET" }
 }
 
+/// The unit of the tables: the time to sort a million ratings.
+fn best_sort() -> Duration {
+    (0..ROUNDS).map(|_| time_sort(TICKETS)).min().unwrap()
+}
+
 fn time_sort(count: usize) -> Duration {
     let mut rng = SmallRng::seed_from_u64(0);
     let mut ratings: Vec<f32> = (0..count).map(|_| normal_rating(&mut rng) as f32).collect();
-    let start = Instant::now();
-    black_box(&mut ratings).sort_unstable_by(f32::total_cmp);
-    start.elapsed()
+    processor_time::of_thread(|| black_box(&mut ratings).sort_unstable_by(f32::total_cmp)).0
 }
 
 /// The time of one pass, and the share of the tickets that it matched.
 fn time_pass(queue: &Queue, parties: &[Arc<Party>]) -> (Duration, f64) {
     let mut search = fill(queue, parties);
-    let start = Instant::now();
-    let pass = black_box(search.pass(Timestamp::from_millis(10_000), None));
-    let time = start.elapsed();
-    drop(pass);
+    let now = Timestamp::from_millis(10_000);
+    let (time, _) = processor_time::of_thread(|| black_box(search.pass(now, None)));
     (time, 1.0 - search.len() as f64 / parties.len() as f64)
 }
 
@@ -118,62 +179,6 @@ fn fill(queue: &Queue, parties: &[Arc<Party>]) -> Search {
             .unwrap();
     }
     search
-}
-
-impl Workload {
-    fn queue(self, team_size: usize) -> Queue {
-        let mut queue = Queue::new("bench".parse().unwrap(), 2, team_size);
-        if self == Self::NoneCanMatch {
-            queue.skill_window = Widening::fixed(0.5);
-        }
-        queue
-    }
-
-    fn parties(self, count: usize, team_size: usize) -> Vec<Arc<Party>> {
-        let mut rng = SmallRng::seed_from_u64(1);
-        let regions: Vec<RegionId> = (0..REGIONS)
-            .map(|index| format!("region-{index}").parse().unwrap())
-            .collect();
-        let party = |ticket: u64| {
-            let mu = match self {
-                Self::OneRating => 1500.0,
-                // A stride with no factor in common with the count visits every rating once.
-                Self::NoneCanMatch => (ticket * 618_033 % count as u64) as f64,
-                _ => normal_rating(&mut rng),
-            };
-            let size = match (self, team_size, rng.random_range(0..100)) {
-                (Self::OnlyDuos, ..) => 2,
-                (_, 1, _) | (.., ..60) => 1,
-                (.., ..85) => 2,
-                _ => 3,
-            };
-            let home = rng.random_range(
-                0..if self == Self::SixteenRegions {
-                    REGIONS
-                } else {
-                    6
-                },
-            );
-            let player = |seat: u64| {
-                let mut player = Member::new((ticket * 8 + seat).into(), mu, 60.0);
-                let last_mile = rng.random_range(8.0..35.0_f32);
-                // The regions lie on a ring, 30 ms apart.
-                let round_trip = |(index, region): (usize, &RegionId)| {
-                    let hops = home.abs_diff(index).min(REGIONS - home.abs_diff(index));
-                    (hops == 0 || self == Self::SixteenRegions)
-                        .then(|| (region.clone(), last_mile + 30.0 * hops as f32))
-                };
-                player.rtts = regions.iter().enumerate().filter_map(round_trip).collect();
-                player
-            };
-            Arc::new(Party::new((0..size).map(player)))
-        };
-        (0..count as u64).map(party).collect()
-    }
-}
-
-fn normal_rating(rng: &mut SmallRng) -> f64 {
-    1500.0 + 300.0 * rng.sample::<f64, _>(StandardNormal)
 }
 
 static ALLOCATED: AtomicIsize = AtomicIsize::new(0);

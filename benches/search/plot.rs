@@ -4,7 +4,7 @@ use std::{error::Error, time::Duration};
 
 use plotters::prelude::*;
 
-use crate::{ROUNDS, TICKETS, Workload, time_pass, time_sort};
+use crate::{ROUNDS, TICKETS, time_pass, time_sort, workload::Workload};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/growth.svg");
 const SIZES: [usize; 7] = [1_000, 3_000, 10_000, 30_000, 100_000, 300_000, TICKETS];

@@ -4,6 +4,7 @@
 mod checker;
 mod hard_rules;
 mod lobby;
+mod long_queues;
 mod objective;
 mod outlook;
 #[cfg(feature = "cli")]

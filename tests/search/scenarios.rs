@@ -211,7 +211,7 @@ fn made_up_regions_do_not_crowd_out_real_ones() {
 }
 
 #[test]
-fn a_long_queue_is_searched_less_often() {
+fn the_pass_after_a_rush_comes_later() {
     let millis_between_passes = |tickets: i32| {
         let far_apart = (0..tickets).map(|step| f64::from(step) * 10.0);
         let mut queue = queue(2, 1);

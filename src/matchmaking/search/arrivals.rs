@@ -11,24 +11,29 @@ use super::{
 use crate::Timestamp;
 
 const REMEMBERED: usize = 2048;
-/// The arrivals that the rate is taken from: few, so that it soon follows a rush or a lull.
+/// How many arrivals the rate is taken from. They are few, so that the rate soon follows a rush or
+/// a lull.
 const RATE_SAMPLE: usize = 192;
-/// A silence in which this many should have come is a lull, not chance.
+/// A silence in which this many tickets should have arrived is taken for a lull, and not for
+/// chance.
 const LULL: f32 = 8.0;
 /// Tickets come from the store in batches, so a silence this short means nothing.
 const GRACE_SECONDS: f32 = 0.5;
-/// The routes that are kept of each arrival.
+/// How many routes are kept of each arrival.
 const ROUTES: usize = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct Arrivals {
     times: VecDeque<Timestamp>,
-    /// Those that are not in the sample yet.
+    /// The arrivals that are not in the sample yet.
     fresh: VecDeque<Arrival>,
-    /// In order of rating.
+    /// The arrivals that estimates are made from, in order of rating.
     pub sample: Vec<Arrival>,
+    /// The indexes in `sample` of the arrivals whose scarcity is to be worked out, the most urgent
+    /// last.
+    stale: Vec<usize>,
     count: u64,
-    /// Tickets a second.
+    /// The tickets that arrive in a second.
     pub rate: f32,
     renewed: Timestamp,
     renewals: u64,
@@ -41,12 +46,14 @@ pub(super) struct Arrival {
     pub rating: f32,
     pub size: u8,
     pub traits: Traits,
-    /// Its cheapest routes. Their tolls include the wait for `max_rtt` to allow them.
+    /// The ticket's cheapest routes. Their latency costs include the wait until `max_rtt` allows
+    /// them.
     pub routes: [Route; ROUTES],
-    /// The wait at which it can play at home.
+    /// The wait at which the ticket can play in its home region.
     pub opens: f32,
-    /// What a lack of close partners costs it then, at one ticket a second. Zero until known.
-    pub scarcity: f32,
+    /// What a lack of close partners costs the ticket at that wait, scaled to a rate of one arrival
+    /// a second. It is worked out some passes after the ticket joins the sample.
+    pub scarcity: Option<f32>,
 }
 
 impl Arrivals {
@@ -70,7 +77,7 @@ impl Arrivals {
             traits: ticket.traits,
             routes,
             opens: at_home,
-            scarcity: 0.0,
+            scarcity: None,
         };
         push_bounded(&mut self.fresh, arrival, REMEMBERED);
         let at = self
@@ -80,13 +87,13 @@ impl Arrivals {
         push_bounded(&mut self.times, at, REMEMBERED);
     }
 
-    /// Follows the rate, and takes the latest arrivals into the sample once they are many. Tells
-    /// whether it did.
-    pub fn renew(&mut self, now: Timestamp) -> bool {
+    /// Updates the rate, and moves the latest arrivals into the sample once there are enough of
+    /// them.
+    pub fn renew(&mut self, now: Timestamp) {
         self.rate = self.rate_at(now);
-        let rested = self.sample.len() < REMEMBERED || (now - self.renewed).as_secs() > 0;
-        if !rested || self.fresh.len() <= self.sample.len() / 8 {
-            return false;
+        let may_renew = self.sample.len() < REMEMBERED || (now - self.renewed).as_secs() > 0;
+        if !may_renew || self.fresh.len() <= self.sample.len() / 8 {
+            return;
         }
         self.sample
             .retain(|arrival| self.count - arrival.serial < REMEMBERED as u64);
@@ -94,12 +101,19 @@ impl Arrivals {
         self.sample.sort_by(|a, b| a.rating.total_cmp(&b.rating));
         self.renewed = now;
         self.renewals += 1;
-        true
+        // Each renewal works out a quarter of the known scarcities again.
+        let is_stale = |&index: &usize| {
+            let arrival = &self.sample[index];
+            arrival.scarcity.is_none() || (arrival.serial + self.renewals).is_multiple_of(4)
+        };
+        self.stale = (0..self.sample.len()).filter(is_stale).collect();
+        self.stale
+            .sort_by_cached_key(|&index| self.sample[index].serial);
     }
 
-    /// Whether the arrival's scarcity is still to be worked out, or it is its turn again.
-    pub fn is_stale(&self, arrival: &Arrival) -> bool {
-        arrival.scarcity == 0.0 || (arrival.serial + self.renewals).is_multiple_of(4)
+    /// The indexes in the sample of up to `most` arrivals whose scarcity is to be worked out.
+    pub fn take_stale(&mut self, most: usize) -> Vec<usize> {
+        self.stale.split_off(self.stale.len().saturating_sub(most))
     }
 
     fn rate_at(&self, now: Timestamp) -> f32 {

@@ -1,60 +1,73 @@
-//! Sorts many tickets into crowds whose members can nearly all play together, and sweeps each.
+//! Matches many tickets at once, each in its home region.
+//!
+//! The tickets of a region are divided into runs, in which nearly any neighbours in rating can play
+//! together. Each run is then partitioned into matches.
+
+use std::collections::BTreeMap;
 
 use super::{
     context::PassContext,
     hard_rules::HardRules,
     participant::Participant,
-    partition::{Effort, partition},
+    partition::{Care, Effort, partition},
     plan::Plan,
     route::RegionNumber,
+    settings::Settings,
+    slot_lookup::Slot,
     wait_cost::estimate_from_density,
 };
 
-/// The most tickets in one sweep, which keeps its table in the cache.
+/// The most tickets in one partition, which keeps its table in the processor's cache.
 const MAX_RUN: usize = 1 << 14;
 
-/// The tickets that can play in their home region now, by lane and in order of rating.
+/// For each region, the tickets that have it as their home and can play there now, in order of
+/// rating.
 pub(super) struct HomeRegions(Vec<Vec<Participant>>);
 
 impl HomeRegions {
-    pub fn gather(context: PassContext) -> Self {
+    /// Gathers the `due` tickets. If they are a large share of the queue, it gathers all the others
+    /// too, since that then adds little work.
+    pub fn gather(context: PassContext, due: &[Slot]) -> Self {
+        let (waiting, settings) = (context.waiting, context.settings);
         let mut regions = vec![Vec::new(); context.regions.len()];
-        for (slot, ticket, waited) in context.unexpired() {
-            let home = ticket.routes[0];
-            regions[usize::from(home.region)].extend(Participant::new(
-                slot,
-                ticket,
-                home,
-                waited,
-                context.settings,
-            ));
+        let add = |slot: Slot| {
+            let ticket = &waiting[slot];
+            let (home, waited) = (ticket.routes[0], ticket.waited(context.now));
+            if waited <= settings.timeout {
+                let participant = Participant::new(slot, ticket, home, waited, settings);
+                regions[usize::from(home.region)].extend(participant);
+            }
+        };
+        if 4 * due.len() >= waiting.len() {
+            waiting.by_rating().iter().map(|it| it.slot).for_each(add);
+        } else {
+            due.iter().copied().for_each(add);
+            for participants in &mut regions {
+                participants.sort_unstable_by_key(Participant::order);
+            }
         }
-        regions
-            .iter_mut()
-            .for_each(|region| region.sort_unstable_by_key(Participant::order));
         Self(regions)
     }
 
-    /// The crowds, with every ticket priced from the density of its lane.
-    pub fn with_wait_costs(context: PassContext) -> Self {
-        let mut homes = Self::gather(context);
-        homes
-            .0
-            .iter_mut()
-            .for_each(|region| estimate_from_density(region, context.settings));
-        homes
+    /// Gives each participant a wait cost from the density of the ratings around it.
+    pub fn with_wait_costs(mut self, settings: &Settings) -> Self {
+        for participants in &mut self.0 {
+            estimate_from_density(participants, settings);
+        }
+        self
     }
 
     pub fn participants(&self) -> impl Iterator<Item = &Participant> {
         self.0.iter().flatten()
     }
 
+    /// The best matches that a partition of each run finds.
     pub fn partition(&self, context: PassContext) -> Plan {
         let mut plan = Plan::new(context.waiting.slots());
         let mut rules = HardRules::new(context.waiting, context.settings);
-        let effort = effort(context);
+        let effort = effort(self.0.iter().map(Vec::len).sum(), context.settings);
         for (region, participants) in (0..=RegionNumber::MAX).zip(&self.0) {
-            for run in divide(participants, context) {
+            for run in divide_into_runs(participants, context) {
                 for part in run.chunks(MAX_RUN) {
                     partition(region, part, effort, &mut rules, &mut plan);
                 }
@@ -64,10 +77,10 @@ impl HomeRegions {
     }
 }
 
-/// The longer the queue, the closer its neighbours and the less there is to gain by trying hard.
-fn effort(context: PassContext) -> Effort {
-    let thorough = context.waiting.len() * context.settings.players.max(10) <= 300_000;
-    let (deferred_players, paths) = match (context.settings.team_size, thorough) {
+/// The more tickets there are, the closer their ratings, and the less is gained by trying hard.
+fn effort(tickets: usize, settings: &Settings) -> Effort {
+    let thorough = tickets * settings.players.max(10) <= 300_000;
+    let (deferred_players, paths) = match (settings.team_size, thorough) {
         (1, true) => (2, 1),
         (1, false) => (0, 1),
         (_, true) => (6, 2),
@@ -76,12 +89,17 @@ fn effort(context: PassContext) -> Effort {
     Effort {
         deferred_players,
         paths,
-        quick: !thorough,
+        care: if thorough {
+            Care::Thorough
+        } else {
+            Care::Quick
+        },
     }
 }
 
-/// Divides a lane by round trip, input device and platform, where they would keep neighbours apart.
-fn divide(region: &[Participant], context: PassContext) -> Vec<Vec<Participant>> {
+/// Divides the tickets of one region by round trip, input device and platform, where those would
+/// keep neighbours in rating from playing together.
+fn divide_into_runs(region: &[Participant], context: PassContext) -> Vec<Vec<Participant>> {
     let settings = context.settings;
     let traits = |participant: &Participant| context.waiting[participant.slot].traits;
     let demands = || {
@@ -102,14 +120,14 @@ fn divide(region: &[Participant], context: PassContext) -> Vec<Vec<Participant>>
         .iter()
         .map(|participant| participant.rtts.highest())
         .fold(f32::MAX, f32::min);
-    let mut homes = std::collections::BTreeMap::<_, Vec<_>>::new();
+    let mut runs = BTreeMap::<_, Vec<_>>::new();
     for participant in region {
         let kind = (
             ((participant.rtts.highest() - lowest) / band) as u32,
             by_input.then(|| traits(participant).input),
             by_platform.then(|| traits(participant).platform),
         );
-        homes.entry(kind).or_default().push(*participant);
+        runs.entry(kind).or_default().push(*participant);
     }
-    homes.into_values().collect()
+    runs.into_values().collect()
 }

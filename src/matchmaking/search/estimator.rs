@@ -1,7 +1,8 @@
-//! Estimates a ticket's price from the recent arrivals.
+//! Estimates a ticket's wait cost from the recent arrivals.
 //!
-//! An arrival that would make a match below some cost saves the ticket the difference. The cost to
-//! settle for is the one at which those savings, second by second, just pay for the waiting.
+//! Suppose that a ticket accepts any match below some cost. Each arrival that would make a cheaper
+//! match then saves it the difference. The estimate is the break-even cost, at which the savings
+//! that arrive in a second just pay for that second of waiting.
 
 use super::{
     arrivals::{Arrival, Arrivals},
@@ -13,24 +14,24 @@ use super::{
 };
 use crate::Timestamp;
 
-/// The arrivals that are ruled out together, when their ratings are too far away.
+/// This many arrivals are ruled out together when their ratings are too far away.
 const BLOCK: usize = 32;
 
-/// Prices tickets at one moment.
+/// Estimates wait costs from the sample as it stands at one moment.
 pub(super) struct WaitCostEstimator<'a> {
     sample: &'a [Arrival],
-
     /// The tickets a second that each arrival stands for.
     share: f32,
-    /// Scarcity falls with the square root of the rate.
+    /// Converts an arrival's scarcity to the present rate. Scarcity falls with the rate's square
+    /// root.
     scale: f32,
     settings: &'a Settings,
-    /// By lane, for the ticket being priced.
+    /// How the subject can play in each region, by the region's number.
     accesses: Vec<RegionAccess>,
     future_matches: Vec<FutureMatch>,
 }
 
-/// A waiting ticket or a remembered one.
+/// The ticket that an estimate is for: a waiting one, or an arrival in the sample.
 struct Subject<'a> {
     key: u64,
     rating: f32,
@@ -39,7 +40,7 @@ struct Subject<'a> {
     waited: f32,
 }
 
-/// How the subject can play in one lane.
+/// What it costs the subject to play in one region, and from which wait it can.
 #[derive(Clone, Copy)]
 struct RegionAccess {
     cost: f32,
@@ -55,63 +56,52 @@ impl RegionAccess {
     };
 }
 
-/// A match with an arrival, which saves something if the subject's level is above `cost`.
+/// A match with an arrival. It saves something if the subject's break-even cost is above `cost`.
 #[derive(Clone, Copy)]
 struct FutureMatch {
     cost: f32,
     players: f32,
-    /// The part of the cost that is the subject's own way to the region.
+    /// The part of the cost that comes from the subject's own [`RegionAccess`].
     access: f32,
-    /// The arrival's [`BreakEven::scarcity`].
-    scarcity: f32,
+    /// The same as [`Arrival::scarcity`].
+    scarcity: Option<f32>,
 }
 
-/// The cost at which a ticket would settle if its partners were just like it.
+/// The highest cost that a ticket should accept, if its partners were as hard to match as itself.
 struct BreakEven {
     cost: f32,
-    /// The part that comes from a lack of close partners, which the whole match pays.
+    /// The part of `cost` that comes from a lack of close partners. Every player of the match pays
+    /// it.
     scarcity: f32,
-    /// The mean scarcity of its likely partners.
+    /// The mean scarcity of the ticket's likely partners.
     partners_scarcity: f32,
 }
 
-/// Brings the sample up to date.
+/// Brings the sample up to date, and works out the scarcity of up to `most` of its arrivals.
 pub(super) fn refresh_sample(
     arrivals: &mut Arrivals,
     now: Timestamp,
+    most: usize,
     regions: usize,
     settings: &Settings,
 ) {
-    if !arrivals.renew(now) {
-        return;
-    }
+    arrivals.renew(now);
+    let stale = arrivals.take_stale(most);
     let mut estimator = WaitCostEstimator::new(arrivals, regions, settings);
-    let scarcity = |arrival: &Arrival| {
-        let &Arrival {
-            key,
-            rating,
-            traits,
-            ref routes,
-            opens: waited,
-            ..
-        } = arrival;
-        if !arrivals.is_stale(arrival) {
-            return arrival.scarcity;
-        }
-        estimator
-            .break_even(&Subject {
-                key,
-                rating,
-                traits,
-                routes,
-                waited,
-            })
-            .scarcity
-            / estimator.scale
+    let scarcity = |&index: &usize| {
+        let arrival = &arrivals.sample[index];
+        let subject = Subject {
+            key: arrival.key,
+            rating: arrival.rating,
+            traits: arrival.traits,
+            routes: &arrival.routes,
+            waited: arrival.opens,
+        };
+        estimator.break_even(&subject).scarcity / estimator.scale
     };
-    let scarcities: Vec<_> = arrivals.sample.iter().map(scarcity).collect();
-    for (arrival, scarcity) in arrivals.sample.iter_mut().zip(scarcities) {
-        arrival.scarcity = scarcity;
+    let scarcities: Vec<_> = stale.iter().map(scarcity).collect();
+    for (index, scarcity) in stale.into_iter().zip(scarcities) {
+        arrivals.sample[index].scarcity = Some(scarcity);
     }
 }
 
@@ -142,8 +132,8 @@ impl<'a> WaitCostEstimator<'a> {
             routes,
             waited,
         });
-        // A ticket that is harder to place than its partners has to make up their loss too.
-        // One that is easier is cheaper, within bounds, as what is known of them may be out of date.
+        // A ticket that is harder to match than its partners has to make up for their loss too. One
+        // that is easier gets a bounded discount, since their scarcity may be out of date.
         let excess = (break_even.scarcity - break_even.partners_scarcity).max(-break_even.scarcity);
         let size = f32::from(ticket.size);
         let partners = (self.settings.players as f32 - size) / size;
@@ -186,7 +176,7 @@ impl<'a> WaitCostEstimator<'a> {
         );
         let mut cost = settings.unmatched_cost;
         self.future_matches.clear();
-        // Near blocks come first, as their offers lower the cost enough to rule out far ones.
+        // Near blocks come first, since their matches lower the cost enough to rule out far blocks.
         for round in 1_usize.. {
             let near = |arrival: &Arrival| slope * (arrival.rating - subject.rating).abs() < cost;
             let blocks = [
@@ -207,21 +197,32 @@ impl<'a> WaitCostEstimator<'a> {
             self.accesses[usize::from(route.region)] = RegionAccess::NONE;
         }
         let cost = (0..3).fold(cost, |cost, _| self.lower(cost, subject.waited));
-        let (mut savings, mut access, mut scarcity) = (f32::MIN_POSITIVE, 0.0, 0.0);
+        let (mut savings, mut access) = (f32::MIN_POSITIVE, 0.0);
+        let (mut known_savings, mut partners_scarcity) = (f32::MIN_POSITIVE, 0.0);
         for future in &self.future_matches {
             let saving = future.players * (cost - future.cost).max(0.0);
             savings += saving;
             access += saving * future.access;
-            scarcity += saving * future.scarcity;
+            if let Some(scarcity) = future.scarcity {
+                known_savings += saving;
+                partners_scarcity += saving * (self.scale * scarcity).min(settings.unmatched_cost);
+            }
         }
+        let scarcity = cost - access / savings;
+        // Partners whose scarcity is not known yet are taken to be like the subject.
+        let are_all_unknown = savings > f32::MIN_POSITIVE && known_savings == f32::MIN_POSITIVE;
         BreakEven {
             cost,
-            scarcity: cost - access / savings,
-            partners_scarcity: scarcity / savings,
+            scarcity,
+            partners_scarcity: match are_all_unknown {
+                true => scarcity,
+                false => partners_scarcity / known_savings,
+            },
         }
     }
 
-    /// Notes the offers below `limit`, where a point of rating costs `slope`.
+    /// Notes the matches with arrivals of `block` that cost less than `limit`. A point of distance
+    /// in rating costs `slope`.
     fn collect_future_matches(
         &mut self,
         subject: &Subject,
@@ -230,7 +231,6 @@ impl<'a> WaitCostEstimator<'a> {
         slope: f32,
     ) {
         let settings = self.settings;
-
         for arrival in block {
             let gap = (arrival.rating - subject.rating).abs();
             let costs = arrival.routes.map(|route| {
@@ -252,7 +252,7 @@ impl<'a> WaitCostEstimator<'a> {
                 cost: limit,
                 players: arrival.size.into(),
                 access: 0.0,
-                scarcity: (self.scale * arrival.scarcity).min(settings.unmatched_cost),
+                scarcity: arrival.scarcity,
             };
             for (route, cost) in arrival.routes.iter().zip(costs) {
                 if cost >= best.cost {
@@ -273,7 +273,7 @@ impl<'a> WaitCostEstimator<'a> {
         }
     }
 
-    /// One step of Newton's method, down toward the cost at which savings pay for the waiting.
+    /// Takes one step of Newton's method from `cost` down toward the break-even cost.
     fn lower(&mut self, cost: f32, waited: f32) -> f32 {
         self.future_matches.retain(|future| future.cost < cost);
         let add = |(players, costs), future: &FutureMatch| {

@@ -1,4 +1,6 @@
-//! Lets the groupings around many anchors compete for their tickets.
+//! Finds the best lineup around each anchor, and takes the lineups in order of gain.
+//!
+//! An anchor whose lineup loses a ticket to a better one, or is refused by a scorer, tries again.
 
 use std::{collections::VecDeque, ops::Range};
 
@@ -6,24 +8,24 @@ use super::{
     context::PassContext,
     hash::hash,
     neighbour_search::{Alternatives, NeighbourSearch, SearchBounds},
-    participant::ordered_bits,
     plan::{Lineup, Lineups, Plan, ScorerOutcome},
+    rating_order::ordered_bits,
     scorer_batch::ScorerBatch,
     slot_lookup::Slot,
 };
 use crate::matchmaking::{Candidates, ScoreError};
 
-/// The players drafted in one round, over all its groupings.
+/// The most players in all the lineups that compete in one round.
 const PLAYERS_PER_ROUND: usize = 4096;
-/// The neighbours that a pass may walk past, shared among its anchors.
+/// How many neighbours a pass may consider in a region, shared among its anchors.
 const SHARED_REACH: usize = 1 << 17;
-/// How often an anchor tries again after a better grouping took one of its tickets.
+/// How often an anchor tries again after a better lineup took one of its tickets.
 const MAX_CONFLICTS: u8 = 8;
-/// The groupings that a scorer first sees of an anchor. Each refusal doubles them.
+/// How many of an anchor's lineups a scorer sees at first. Each refusal doubles the number.
 const FIRST_LINEUPS: usize = 4;
 const MAX_REFUSALS: u8 = 5;
 
-/// An anchor's turn.
+/// One try to find a match for an anchor, with the counts of how its earlier tries ended.
 #[derive(Clone, Copy, Debug)]
 struct Attempt {
     anchor: Slot,
@@ -31,12 +33,12 @@ struct Attempt {
     refusals: u8,
 }
 
-/// The most anchors of a scored auction. They leave half of the scorer's work for second tries.
+/// The most anchors of a pass with a scorer. They leave half of the scorer's work for second tries.
 pub(super) fn most_scored_anchors(players: usize) -> usize {
     Candidates::MAX_PLAYERS_A_PASS / 2 / (FIRST_LINEUPS * players)
 }
 
-/// Adds to `plan` the groupings around `anchors` that are worth making, the best first.
+/// Adds to `plan` the lineups around `anchors` that are worth making, the best first.
 pub(super) fn match_greedily(
     context: PassContext,
     anchors: &[Slot],
@@ -44,8 +46,8 @@ pub(super) fn match_greedily(
     plan: &mut Plan,
 ) -> Result<(), ScoreError> {
     let players = context.settings.players;
-    // In a large match, a search is dear and neighbours would find the same one, so a few stand
-    // for all. They take turns.
+    // For a large match, a look is costly and neighbours would all find the same lineup. So only
+    // some anchors are used, and different ones in each pass.
     let stride = 1 + players * players / 400;
     let first = hash(context.now) as usize % stride.min(anchors.len()).max(1);
     let open = anchors[first..]
@@ -64,7 +66,7 @@ pub(super) fn match_greedily(
     }
     let reach = SHARED_REACH / attempts.len();
     let mut allowance = Candidates::MAX_PLAYERS_A_PASS / players;
-    let mut neighbour_search = NeighbourSearch::new(context, &plan.taken);
+    let mut neighbour_search = NeighbourSearch::new(context);
     let (mut lineups, mut round) = (Lineups::default(), Vec::new());
     while !attempts.is_empty() {
         lineups.clear();
@@ -77,7 +79,7 @@ pub(super) fn match_greedily(
             let (start, bounds) = (lineups.list.len(), attempt.bounds(context, reach));
             let others = scorer.is_some().then(|| attempt.alternatives(context));
             let affordable = others.is_none_or(|others| others.count < allowance);
-            // A scorer is not troubled with an anchor that would rather wait.
+            // A scorer is not asked about an anchor that would rather wait.
             if !(affordable && neighbour_search.add_best(bounds, &plan.taken, &mut lineups)) {
                 plan.refused.extend(
                     (attempt.refusals > 0).then_some((attempt.anchor, ScorerOutcome::TooCostly)),
@@ -112,7 +114,8 @@ pub(super) fn match_greedily(
     Ok(())
 }
 
-/// Makes matches of the drafts in order of merit, and tells how each anchor's range of them fared.
+/// Takes the lineups in order of their scored gain. Each of `ranges` holds the lineups of one
+/// anchor, and the result tells what the scorer made of each range.
 fn take_best_first(
     ranges: impl Iterator<Item = Range<usize>>,
     lineups: &Lineups,
@@ -126,16 +129,16 @@ fn take_best_first(
         let accepted = range.filter_map(|index| Some((index, scored_gain(&lineups.list[index])?)));
         let is_worth_making = |index: usize| lineups.list[index].gain > 0.0;
         let worth_making = accepted.clone().filter(|pair| is_worth_making(pair.0));
-        let Some(bar) = worth_making.map(|pair| pair.1).reduce(f32::max) else {
+        let Some(best) = worth_making.map(|pair| pair.1).reduce(f32::max) else {
             return if accepted.count() == 0 {
                 ScorerOutcome::Refused
             } else {
                 ScorerOutcome::TooCostly
             };
         };
-        // A grouping that costs too much can still win on its quality.
+        // A lineup that is not worth making by its cost can still win by its quality.
         let entries =
-            accepted.filter(|&(index, scored_gain)| is_worth_making(index) || scored_gain > bar);
+            accepted.filter(|&(index, scored_gain)| is_worth_making(index) || scored_gain > best);
         ranking.extend(entries.map(|(index, scored_gain)| (!ordered_bits(scored_gain), index)));
         ScorerOutcome::Accepted
     };
@@ -155,6 +158,7 @@ impl Attempt {
         let turn = ticket.looks.wrapping_add(hash(ticket.key) as u8);
         SearchBounds {
             anchor: self.anchor,
+            position: context.position(self.anchor),
             reach: shared_reach.max(4 << turn.trailing_zeros()),
             seed: hash((ticket.key, ticket.looks)),
         }
@@ -167,7 +171,8 @@ impl Attempt {
         } else {
             1
         };
-        // Each earlier try began with the best grouping, and this one does too.
+        // The scorer has seen this many alternatives. Each try begins with the best lineup, which
+        // does not count as one.
         let seen = size - FIRST_LINEUPS - usize::from(self.refusals);
         Alternatives {
             skip: if thinning == 1 { seen } else { 0 },

@@ -1,9 +1,11 @@
-//! Selects, from an anchor's neighbours in one lane, the players of a match of more than two.
+//! Selects the tickets of a match of more than two players, from an anchor's neighbours in one
+//! region.
 
 use super::{
     hard_rules::{Extent, HardRules},
     hash::hash,
-    participant::{Participant, ordered_bits},
+    participant::Participant,
+    rating_order::ordered_bits,
     rating_ranges::RatingRanges,
     route::RttRange,
     settings::Settings,
@@ -13,14 +15,14 @@ use super::{
 /// In a larger match, one swap changes too little to be worth its work.
 const MAX_PLAYERS_FOR_SWAPS: usize = 24;
 
-/// Holds the last group that it selected, and room to work in.
+/// Holds the last group that it selected, and buffers that it reuses.
 #[derive(Debug, Default)]
 pub(super) struct GroupSelector {
-    /// The anchor first.
+    /// The selected tickets, starting with the anchor.
     pub group: Vec<Participant>,
     ranges: RatingRanges,
     filler: TeamFiller,
-    /// The neighbours, highest worth first.
+    /// The neighbours, starting with the highest saving.
     ranked: Vec<Participant>,
     shortlist: Vec<Participant>,
 }
@@ -47,19 +49,20 @@ impl GroupSelector {
             .sort_by_key(|neighbour| !ordered_bits(neighbour.saving));
         let mut best = None;
         for index in 0..self.ranges.list.len() {
-            let window = self.ranges.list[index];
-            if best.is_some_and(|gain| window.bound <= gain) {
+            let range = self.ranges.list[index];
+            if best.is_some_and(|gain| range.bound <= gain) {
                 break;
             }
             self.attempt(anchor, &mut best, rules, |other| {
-                (window.lowest..=window.highest).contains(&other.rating)
+                (range.lowest..=range.highest).contains(&other.rating)
             });
         }
-        // The best windows may all break a rule, so the last attempt ranges freely.
+        // The best ranges may all break a rule, so this attempt takes neighbours of any rating.
         if best.is_none_or(|gain| gain < floor) {
             self.attempt(anchor, &mut best, rules, |other| !other.demanding);
         }
-        // Early picks may rule out all the rest, so this one keeps to a random band of round trips.
+        // The first picks may rule out all other neighbours by their round trips, so this attempt
+        // keeps to a random band of round trips.
         if best.is_none() {
             let (band, disparity) = (
                 random_band(&anchor, seed, settings),
@@ -72,8 +75,8 @@ impl GroupSelector {
         Some(self.improve_by_swaps(best?, floor, rules)).filter(|&gain| gain > floor)
     }
 
-    /// Selects a group at random, and tells whether it found one. A higher `boldness` draws it
-    /// from further away.
+    /// Selects a group at random, and tells whether it found one. A higher `distance` draws it from
+    /// further away.
     pub fn vary(
         &mut self,
         anchor: Participant,
@@ -89,7 +92,7 @@ impl GroupSelector {
             .collect();
         order.sort_by_key(|pair| pair.0);
         self.ranked.clear();
-        // With no worth to gain, the first group that fits is kept.
+        // With these savings no group is better than another, so the first that fits is kept.
         self.ranked
             .extend(order.into_iter().map(|pair| Participant {
                 saving: f32::NEG_INFINITY,

@@ -21,9 +21,9 @@ impl<'a> HardRules<'a> {
         }
     }
 
-    /// The figures of a group with exactly the players of a match, or the rule that forbids it.
+    /// Measures a group that has exactly the players of a match, or names the rule that forbids it.
     ///
-    /// [`Participant::new`] has checked each round trip. For `shuffle`, see [`TeamPacker::pack`].
+    /// [`Participant::new`] has checked `max_rtt`. For `shuffle`, see [`TeamPacker::pack`].
     pub fn assess(&mut self, group: &[Participant], shuffle: u64) -> Result<MatchMeasures, Limit> {
         let settings = self.settings;
         let extent = Extent::of(group);
@@ -57,17 +57,21 @@ impl<'a> HardRules<'a> {
         })
     }
 
-    /// The least that a group could cost, unless it plainly breaks a rule. It packs no teams.
+    /// The least that a group could cost, unless its ratings or round trips are too far apart. It
+    /// does not pack the teams.
     pub fn least_cost(&self, group: &[Participant]) -> Option<f32> {
         let (settings, extent) = (self.settings, Extent::of(group));
         extent.check(extent.longest_wait, settings).ok()?;
+        Some(settings.spread_weight * extent.spread() + self.mean_latency_cost(group))
+    }
+
+    /// False only if no choice of the group's parties fills a team exactly.
+    pub fn can_fill_a_team(&self, group: &[Participant]) -> bool {
         // Bit `n` tells whether some of the parties add up to `n` players.
         let sums = group.iter().fold(1_u64, |sums, participant| {
             sums | sums.unbounded_shl(participant.size.into())
         });
-        let fills_a_team = settings.team_size >= 64 || sums >> settings.team_size & 1 == 1;
-        fills_a_team
-            .then(|| settings.spread_weight * extent.spread() + self.mean_latency_cost(group))
+        self.settings.team_size >= 64 || sums >> self.settings.team_size & 1 == 1
     }
 
     /// The team of each ticket of the last group that passed.
@@ -75,7 +79,8 @@ impl<'a> HardRules<'a> {
         &self.packer.team_of
     }
 
-    /// What a match saves its players, next to waiting on. It is worth making above zero.
+    /// What a match saves its players, compared with waiting on. A match is worth making if its
+    /// gain is above zero.
     pub fn gain(&self, group: &[Participant], measures: MatchMeasures) -> f32 {
         let saving = |participant: &Participant| {
             f32::from(participant.size) * (participant.wait_cost - measures.cost)
@@ -101,7 +106,8 @@ impl<'a> HardRules<'a> {
 
     fn accepts(&self, participant: &Participant, other: &Participant) -> bool {
         let (ticket, other) = (&self.waiting[participant.slot], &self.waiting[other.slot]);
-        // Traits are hashes, so they can only refuse. They do it without reading the parties.
+        // Traits hold hashes, so they can prove a mismatch but not a match. They are tried first
+        // because they are quicker to read than the parties.
         !ticket.traits.excludes(other.traits) && accepts(&ticket.party, &other.party)
     }
 

@@ -1,4 +1,4 @@
-//! Drafts the best groupings around one ticket, the anchor, over the regions that it can use.
+//! Finds the best lineups around one ticket, the anchor, in the regions that it can play in.
 
 use smallvec::SmallVec;
 
@@ -7,78 +7,69 @@ use super::{
     group_selector::GroupSelector,
     hard_rules::{Extent, HardRules},
     hash::hash,
-    participant::{Participant, RegionOrder, ordered_bits},
+    participant::Participant,
     plan::Lineups,
+    rating_order::{Position, ordered_bits},
     route::RegionNumber,
     slot_lookup::Slot,
 };
 
-/// What a scout is asked for.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct SearchBounds {
+/// A walk reads some tickets that turn out not to be able to play in its region yet. It gives up
+/// once it has read this many for each neighbour that it may consider.
+const READS_PER_NEIGHBOUR: usize = 8;
+
+/// Where one look starts, and how far it may go.
+#[derive(Clone, Copy)]
+pub(super) struct SearchBounds<'a> {
     pub anchor: Slot,
-    /// How many neighbours it may pass in each lane, besides those it needs.
+    /// Where the anchor stands in the order of ratings.
+    pub position: Position<'a>,
+    /// How many neighbours the look may consider in each region, besides those that it needs.
     pub reach: usize,
     pub seed: u64,
 }
 
-/// The other groupings that a scorer is to see.
+/// Which lineups besides the best a scorer is to see.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Alternatives {
-    /// How many it has refused already.
+    /// How many alternatives the scorer has refused already.
     pub skip: usize,
     pub count: usize,
     /// One neighbour in this many is considered, to get past a long run of refused ones.
     pub thinning: u64,
-    /// Whether a shunned anchor tries to fill a match with other shunned tickets alone. They are
-    /// often of one kind, such as newcomers, and chance would never draw enough of them.
+    /// Whether an anchor that is always refused tries to fill a match only with tickets that are
+    /// too. They are often of one kind, such as newcomers, and chance would never draw enough of
+    /// them.
     pub only_always_refused: bool,
 }
 
 pub(super) struct NeighbourSearch<'a> {
     context: PassContext<'a>,
-    regions: Vec<RegionOrder>,
     rules: HardRules<'a>,
     selector: GroupSelector,
-    /// Nearest first.
+    /// The anchor's neighbours in one region, nearest first.
     neighbours: Vec<Participant>,
     best: Vec<Participant>,
-    /// Each with its gain.
+    /// The possible matches of two players, each with its gain and region.
     pairs: Vec<(f32, RegionNumber, [Participant; 2])>,
 }
 
-/// Which neighbours are of use.
+/// Decides which neighbours are collected.
 #[derive(Clone, Copy)]
 struct NeighbourFilter {
-    /// The least gain of a match with them.
+    /// The gain that a match with the neighbours must exceed.
     floor: f32,
-    /// The players wanted of each party size, so that a glut of one size cannot hide the others.
+    /// How many players are collected of each party size, so that many parties of one size cannot
+    /// hide the others.
     quota: usize,
     thinning: u64,
     only_always_refused: bool,
 }
 
 impl<'a> NeighbourSearch<'a> {
-    /// A scout among the tickets that are not `taken`.
-    pub fn new(context: PassContext<'a>, taken: &[bool]) -> Self {
-        let mut regions = vec![Vec::new(); context.regions.len()];
-        for (slot, ticket, waited) in context
-            .unexpired()
-            .filter(|ticket| !taken[ticket.0 as usize])
-        {
-            for &route in &ticket.routes {
-                regions[usize::from(route.region)].extend(Participant::new(
-                    slot,
-                    ticket,
-                    route,
-                    waited,
-                    context.settings,
-                ));
-            }
-        }
+    pub fn new(context: PassContext<'a>) -> Self {
         Self {
             context,
-            regions: regions.into_iter().map(RegionOrder::new).collect(),
             rules: HardRules::new(context.waiting, context.settings),
             selector: GroupSelector::default(),
             neighbours: Vec::new(),
@@ -87,21 +78,32 @@ impl<'a> NeighbourSearch<'a> {
         }
     }
 
-    /// Drafts the grouping that gains most, and tells whether any is worth making.
+    /// Adds the lineup that gains most, and tells whether any is worth making.
     pub fn add_best(
         &mut self,
         bounds: SearchBounds,
         taken: &[bool],
         lineups: &mut Lineups,
     ) -> bool {
-        let players = self.context.settings.players;
+        let settings = self.context.settings;
+        let players = settings.players;
+        // A ticket with nobody near it in any region is spared a walk in each.
+        let widest_window = settings.skill_window.after(self.context.longest_wait());
+        if bounds
+            .position
+            .nearest(widest_window, |_| true)
+            .next()
+            .is_none()
+        {
+            return false;
+        }
         let mut filter = NeighbourFilter {
             floor: 0.0,
             quota: 8 + 2 * players,
             thinning: 1,
             only_always_refused: false,
         };
-        let mut best_lane = None;
+        let mut best_region = None;
         for (region, anchor) in self.context.participants(bounds.anchor) {
             if !self.collect_neighbours(&anchor, region, bounds, filter, taken) {
                 continue;
@@ -114,7 +116,7 @@ impl<'a> NeighbourSearch<'a> {
                         .gain_of(&pair)
                         .filter(|&gain| gain > filter.floor)
                     {
-                        (filter.floor, best_lane) = (gain, Some(region));
+                        (filter.floor, best_region) = (gain, Some(region));
                         self.best.clear();
                         self.best.extend(pair);
                     }
@@ -126,14 +128,14 @@ impl<'a> NeighbourSearch<'a> {
                 bounds.seed,
                 &mut self.rules,
             ) {
-                (filter.floor, best_lane) = (gain, Some(region));
+                (filter.floor, best_region) = (gain, Some(region));
                 self.best.clone_from(&self.selector.group);
             }
         }
-        best_lane.is_some_and(|region| lineups.try_add(region, &self.best, 0, &mut self.rules))
+        best_region.is_some_and(|region| lineups.try_add(region, &self.best, 0, &mut self.rules))
     }
 
-    /// Follows [`Self::add_best`] with other groupings, whether worth making or not.
+    /// Follows [`Self::add_best`] with other lineups, whether they are worth making or not.
     pub fn add_alternatives(
         &mut self,
         bounds: SearchBounds,
@@ -174,7 +176,7 @@ impl<'a> NeighbourSearch<'a> {
                 );
             }
         }
-        // Each region gets half of what the cheaper ones have left.
+        // Each region gets half of the alternatives that the cheaper regions have left.
         let mut participants = self.context.participants(bounds.anchor).peekable();
         while !variants.is_empty()
             && let Some((region, anchor)) = participants.next()
@@ -218,7 +220,7 @@ impl<'a> NeighbourSearch<'a> {
             }
         }
         self.pairs.sort_by_key(|pair| !ordered_bits(pair.0));
-        // The first is the best, which has been drafted.
+        // The first pair is the best, which has been added already.
         for (_, region, pair) in self.pairs.iter().skip(1 + wanted.skip).take(wanted.count) {
             lineups.try_add(*region, pair, 0, &mut self.rules);
         }
@@ -234,24 +236,34 @@ impl<'a> NeighbourSearch<'a> {
         filter: NeighbourFilter,
         taken: &[bool],
     ) -> bool {
-        let (settings, waiting, region) = (
-            self.context.settings,
-            self.context.waiting,
-            &self.regions[usize::from(region)],
-        );
+        let context = self.context;
+        let (settings, waiting) = (context.settings, context.waiting);
+        let (extremes, longest_wait) = (waiting.extremes(), context.longest_wait());
         let seats = settings.players - anchor.players();
-        let most_gain = anchor.total_saving() + seats as f32 * region.highest_saving - filter.floor;
-        let window = settings.skill_window.after(region.longest_wait);
-        let mut players_by_size = SmallVec::<[usize; 8]>::from_elem(0, region.largest_party);
+        // Beyond some distance, the spread would cost more than any partners could save.
+        let worth_walking = |partners_saving: f32| {
+            let most_gain = anchor.total_saving() + seats as f32 * partners_saving - filter.floor;
+            most_gain / (settings.players as f32 * settings.spread_weight)
+        };
+        let max_distance = (settings.skill_window.after(longest_wait))
+            .min(worth_walking(extremes.highest_wait_cost));
+        let reach = bounds.reach + filter.quota * filter.thinning as usize;
+        let others = (bounds.position)
+            .nearest(max_distance, move |it| it.soon.may_contain(region))
+            .filter(|&slot| !taken[slot as usize])
+            .take(READS_PER_NEIGHBOUR * reach)
+            .filter_map(|slot| context.participant(slot, region));
+        let mut players_by_size =
+            SmallVec::<[usize; 8]>::from_elem(0, extremes.largest_party.into());
         let alone = Extent::of(&[*anchor]);
+        let mut highest_saving = f32::MIN;
         self.neighbours.clear();
-        for other in region
-            .around(anchor, taken)
-            .take(bounds.reach + filter.quota * filter.thinning as usize)
-        {
-            let extent = alone.with(other);
-            if extent.spread() > window
-                || settings.players as f32 * settings.spread_weight * extent.spread() > most_gain
+        for mut other in others.take(reach) {
+            let extent = alone.with(&other);
+            // Once there is a choice, the walk goes on only as far as partners like the best so
+            // far would be worth. A ticket beyond that which saves more finds the match itself.
+            if self.neighbours.len() >= settings.players
+                && extent.spread() > worth_walking(highest_saving)
             {
                 break;
             }
@@ -260,7 +272,7 @@ impl<'a> NeighbourSearch<'a> {
             let wait = if settings.players == 2 {
                 extent.longest_wait
             } else {
-                region.longest_wait
+                longest_wait
             };
             if *of_size >= filter.quota
                 || (other.always_refused != anchor.always_refused
@@ -268,17 +280,17 @@ impl<'a> NeighbourSearch<'a> {
                 || filter.thinning > 1
                     && !hash((bounds.seed, other.slot)).is_multiple_of(filter.thinning)
                 || extent.check(wait, settings).is_err()
-                || !self.rules.compatible(anchor, other)
+                || !self.rules.compatible(anchor, &other)
             {
                 continue;
             }
             *of_size += other.players();
-            let mut other = *other;
             if self.rules.weighs_traits() {
                 other.saving -= waiting[anchor.slot]
                     .traits
                     .mismatch(waiting[other.slot].traits, settings);
             }
+            highest_saving = highest_saving.max(other.saving);
             self.neighbours.push(other);
             if players_by_size
                 .iter()

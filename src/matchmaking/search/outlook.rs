@@ -1,12 +1,13 @@
 //! Tells a waiting ticket how long it may wait, and what holds it back.
 
-use std::time::Duration;
+use std::{cmp, iter, time::Duration};
 
 use super::{
     context::PassContext,
     hard_rules::{Extent, HardRules},
     outcome::{Limit, Outlook},
-    participant::{Participant, ordered_bits},
+    participant::Participant,
+    rating_order::ordered_bits,
     route::RegionNumber,
     slot_lookup::Slot,
     state::Search,
@@ -15,7 +16,10 @@ use super::{
 };
 use crate::Timestamp;
 
-/// The limits in the order in which they thin out the other tickets.
+/// The most tickets that an outlook reads in one region, besides four for each player of a match.
+const NEIGHBOURHOOD: usize = 256;
+/// The limits in the order in which they are tested. A ticket that is stopped by a later one is
+/// closer to a match.
 const LIMITS_IN_ORDER: [Limit; 8] = [
     Limit::MaxRtt,
     Limit::RttDisparity,
@@ -28,7 +32,7 @@ const LIMITS_IN_ORDER: [Limit; 8] = [
 ];
 
 impl Search {
-    /// What a waiting ticket can expect. Each call reads every waiting ticket.
+    /// What a waiting ticket can expect. It reads the tickets nearest to it in rating.
     pub fn outlook(&self, key: u64, now: Timestamp) -> Option<Outlook> {
         let slot = self.waiting.slot_of(key)?;
         let (context, ticket) = (self.context(now), &self.waiting[slot]);
@@ -37,11 +41,7 @@ impl Search {
             limit => limit,
         };
         let waited = ticket.waited(now);
-        let opens = ticket
-            .routes
-            .iter()
-            .map(|route| self.settings.max_rtt.wait_to_allow(route.rtts.highest()));
-        let opens = opens.fold(f32::INFINITY, f32::min);
+        let opens = ticket.first_playable_wait(&self.settings);
         let estimate = self.wait_history.expected(ticket, waited).map(|wait| {
             Duration::from_secs_f32((wait.max(opens).min(self.settings.timeout) - waited).max(0.0))
         });
@@ -51,32 +51,60 @@ impl Search {
 
 /// The limit that stops the ticket in the region where it gets furthest.
 fn limit(context: PassContext, slot: Slot) -> Limit {
-    let players: usize = context
-        .unexpired()
-        .map(|(_, ticket, _)| usize::from(ticket.size))
-        .sum();
-    if players < context.settings.players {
+    let needed = context.settings.players;
+    let everyone = context.position(slot).nearest(f32::INFINITY, |_| true);
+    let tickets = iter::once(slot)
+        .chain(everyone)
+        .map(|slot| &context.waiting[slot]);
+    let unexpired = tickets.filter(|it| it.waited(context.now) <= context.settings.timeout);
+    let players: usize = unexpired.take(needed).map(|it| usize::from(it.size)).sum();
+    if players < needed {
         return Limit::Players;
     }
-    let limits = context
-        .participants(slot)
-        .map(|(region, anchor)| limit_in_region(context, region, anchor));
-    limits
-        .max_by_key(|limit| LIMITS_IN_ORDER.iter().position(|stage| stage == limit))
-        .unwrap_or(Limit::MaxRtt)
+    let rank = |limit: &Limit| LIMITS_IN_ORDER.iter().position(|other| other == limit);
+    let mut furthest = Limit::MaxRtt;
+    for (region, anchor) in context.participants(slot) {
+        furthest = cmp::max_by_key(furthest, limit_in_region(context, region, anchor), rank);
+        if furthest == Limit::BetterMatchLikely {
+            break;
+        }
+    }
+    furthest
 }
 
+/// The tickets nearest to the anchor in rating that can play in the region now.
+fn neighbourhood(
+    context: PassContext,
+    region: RegionNumber,
+    anchor: &Participant,
+) -> Vec<Participant> {
+    let settings = context.settings;
+    let widest_window = settings.skill_window.after(context.longest_wait());
+    let nearest = (context.position(anchor.slot))
+        .nearest(f32::INFINITY, move |it| it.ever.may_contain(region))
+        .take(NEIGHBOURHOOD + 4 * settings.players)
+        .filter_map(|slot| context.participant(slot, region));
+    let (mut others, alone) = (Vec::new(), Extent::of(&[*anchor]));
+    let mut players_within_disparity = anchor.players();
+    for other in nearest {
+        let pair = alone.with(&other);
+        // A ticket outside the skill window only matters as proof that round trips are not the limit.
+        if pair.spread() > widest_window && players_within_disparity >= settings.players {
+            break;
+        }
+        if pair.check(pair.longest_wait, settings) != Err(Limit::RttDisparity) {
+            players_within_disparity += other.players();
+        }
+        others.push(other);
+    }
+    others
+}
+
+/// The first limit that leaves the anchor without a match among its neighbours in one region.
 fn limit_in_region(context: PassContext, region: RegionNumber, anchor: Participant) -> Limit {
     let settings = context.settings;
     let mut rules = HardRules::new(context.waiting, settings);
-    let others = context
-        .unexpired()
-        .filter(|other| other.0 != anchor.slot)
-        .filter_map(|(slot, ticket, waited)| {
-            let route = ticket.routes.iter().find(|route| route.region == region)?;
-            Participant::new(slot, ticket, *route, waited, settings)
-        });
-    let mut others: Vec<_> = others.collect();
+    let mut others = neighbourhood(context, region, &anchor);
     let alone = Extent::of(&[anchor]);
     for limit in [
         Limit::MaxRtt,
@@ -118,7 +146,8 @@ fn limit_in_region(context: PassContext, region: RegionNumber, anchor: Participa
             Err(limit) => limit,
         };
     }
-    // Each suits the ticket, but they do not suit each other, or their sizes do not add up.
+    // Each neighbour suits the anchor, but they do not suit each other or their sizes do not add
+    // up. Trying again as if they were all alike tells which.
     let everyone = Extent::of(&others).with(&anchor);
     let demands = others.iter().any(|other| other.demanding);
     for other in &mut others {

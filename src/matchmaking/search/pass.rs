@@ -1,4 +1,4 @@
-//! One pass: price the tickets that are due, plan the matches, and take them out of the pool.
+//! One pass: takes the tickets that are due, plans their matches, and removes the matched tickets.
 
 use super::{
     bulk::HomeRegions,
@@ -6,6 +6,7 @@ use super::{
     greedy::{match_greedily, most_scored_anchors},
     outcome::{Grouping, Pass, Placed},
     plan::{Plan, ScorerOutcome},
+    schedule::{next_look, postponed_look},
     scorer_batch::ScorerBatch,
     slot_lookup::Slot,
     state::Search,
@@ -18,170 +19,199 @@ use crate::{
     matchmaking::{OnFailure, ScoreError, Scorer},
 };
 
-/// The most tickets that one pass appraises. With more due, it prices them as a crowd.
-const MAX_ESTIMATES: usize = 512;
-/// The most tickets that a pass searches around after a sweep. The others stay due.
+/// A pass with no more than this many tickets due never works in bulk.
+const MIN_BULK: usize = 512;
+/// The most looks of a pass without a scorer. It postpones the others.
 const MAX_ANCHORS: usize = 1 << 13;
-/// An estimate changes slowly, so it serves for several looks.
+/// An estimate of a wait cost changes slowly, so it serves for this many looks.
 const LOOKS_PER_ESTIMATE: u8 = 4;
+/// A pass works out the scarcity of this many recent arrivals, and of more if it is a large one.
+const MIN_SCARCITIES: usize = 64;
+
+/// The tickets that one pass starts from.
+struct Due {
+    slots: Vec<Slot>,
+    /// Whether they are so many that the pass works in bulk first.
+    is_bulk: bool,
+    /// Whether at least half of the queue is new.
+    is_mostly_new: bool,
+}
 
 impl Search {
     /// Makes the matches that are worth making at `now`, and removes their tickets.
     pub fn pass(&mut self, now: Timestamp, scorer: Option<&mut dyn Scorer>) -> Pass {
         self.last_pass = now;
-        let due = self
-            .context(now)
-            .unexpired()
-            .filter(|&(_, ticket, waited)| waited >= ticket.next_look);
-        let mut anchors: Vec<Slot> = due.map(|(slot, ..)| slot).collect();
-        let scored = scorer.map(|scorer| self.scored_plan(&mut anchors, now, scorer));
-        let (plan, failure) = scored
-            .transpose()
-            .map_or_else(|failure| (None, Some(failure)), |plan| (plan, None));
-        if !anchors.is_empty() {
-            self.held = failure.is_some() && self.queue.rules.on_failure == OnFailure::Hold;
+        let due = self.take_due(now);
+        if !due.slots.is_empty() {
+            self.held = false;
         }
-        let plan = match plan {
-            Some(plan) => plan,
-            None if self.held => Plan::new(self.waiting.slots()),
-            None => self.plan(&mut anchors, now),
+        let (matches, failure) = match scorer.map(|it| self.match_with_scorer(&due, now, it)) {
+            None => (self.match_without_scorer(due, now), None),
+            Some(Ok(matches)) => (matches, None),
+            Some(Err(failure)) if self.queue.rules.on_failure == OnFailure::Hold => {
+                self.held = true;
+                (Vec::new(), Some(failure))
+            }
+            Some(Err(failure)) => (self.match_without_scorer(due, now), Some(failure)),
         };
-        self.schedule(&anchors, &plan, now);
-        Pass {
-            matches: self.remove_matched(&plan, now),
-            failure,
+        self.waiting.drop_outdated_timers();
+        Pass { matches, failure }
+    }
+
+    fn take_due(&mut self, now: Timestamp) -> Due {
+        let length = self.waiting.len();
+        let early = self.schedule.early_looks(length);
+        let slots = self.waiting.take_due(now, early, &self.settings);
+        self.schedule.record_pass(slots.len(), length);
+        let is_bulk =
+            slots.len() > MAX_ANCHORS || slots.len() > MIN_BULK && 2 * slots.len() >= length;
+        let new = slots.iter().filter(|&&slot| self.waiting[slot].is_new());
+        Due {
+            is_bulk,
+            is_mostly_new: !is_bulk && 2 * new.count() >= length,
+            slots,
         }
     }
 
-    /// A sweep weighs too many groupings to ask a scorer about each, so this is an auction alone.
-    fn scored_plan(
+    /// A partition weighs too many groups to ask a scorer about each, so this only looks around
+    /// single tickets.
+    fn match_with_scorer(
         &mut self,
-        anchors: &mut Vec<Slot>,
+        due: &Due,
         now: Timestamp,
         scorer: &mut dyn Scorer,
-    ) -> Result<Plan, ScoreError> {
+    ) -> Result<Vec<Grouping>, ScoreError> {
         let mut plan = Plan::new(self.waiting.slots());
-        if anchors.len() > MAX_ESTIMATES {
-            self.store_wait_costs(&HomeRegions::with_wait_costs(self.context(now)), &plan);
+        if due.is_bulk {
+            let homes = HomeRegions::gather(self.context(now), &due.slots);
+            self.store_wait_costs(&homes.with_wait_costs(&self.settings), &plan);
         }
-        self.keep_longest_due(anchors, most_scored_anchors(self.settings.players));
-        self.update_wait_costs(anchors, now);
-        match_greedily(
-            self.context(now),
-            anchors,
-            Some(&mut ScorerBatch::new(scorer, &self.queue)),
-            &mut plan,
-        )?;
-        Ok(plan)
+        let anchors = self.begin_looks(due, most_scored_anchors(self.settings.players), now);
+        let mut scorer = ScorerBatch::new(scorer, &self.queue);
+        match_greedily(self.context(now), &anchors, Some(&mut scorer), &mut plan)?;
+        self.end_looks(due, &anchors, &plan, now);
+        Ok(self.remove_matched(&plan, now))
     }
 
-    /// Leaves in `anchors` those that it has searched around.
-    fn plan(&mut self, anchors: &mut Vec<Slot>, now: Timestamp) -> Plan {
-        if anchors.len() > MAX_ESTIMATES {
-            let homes = HomeRegions::with_wait_costs(self.context(now));
-            let plan = homes.partition(self.context(now));
+    fn match_without_scorer(&mut self, mut due: Due, now: Timestamp) -> Vec<Grouping> {
+        let mut matches = Vec::new();
+        if due.is_bulk {
+            let context = self.context(now);
+            let homes = HomeRegions::gather(context, &due.slots).with_wait_costs(&self.settings);
+            let plan = homes.partition(context);
             self.store_wait_costs(&homes, &plan);
             drop(homes);
-            anchors.retain(|&slot| !plan.taken[slot as usize]);
-            self.keep_longest_due(anchors, MAX_ANCHORS);
-            self.update_wait_costs(anchors, now);
-            return self.complete(plan, anchors, now);
+            due.slots.retain(|&slot| !plan.taken[slot as usize]);
+            matches = self.remove_matched(&plan, now);
         }
-        self.update_wait_costs(anchors, now);
-        let greedy = self.complete(Plan::new(self.waiting.slots()), anchors, now);
-        // Taking the best match first can strand its neighbours, which a sweep would not.
-        let new = anchors
-            .iter()
-            .filter(|&&slot| self.waiting[slot].is_new())
-            .count();
-        if greedy.matches.list.is_empty() || 2 * new < self.waiting.len() {
-            return greedy;
+        let anchors = self.begin_looks(&due, MAX_ANCHORS, now);
+        let context = self.context(now);
+        let complete = |mut plan: Plan| {
+            match_greedily(context, &anchors, None, &mut plan).expect("only a scorer can fail");
+            plan
+        };
+        let mut plan = complete(Plan::new(self.waiting.slots()));
+        // Taking the best match first can leave its neighbours with none, which a partition avoids.
+        if due.is_mostly_new && !plan.matches.list.is_empty() {
+            let other = complete(HomeRegions::gather(context, &due.slots).partition(context));
+            if other.gain() > plan.gain() {
+                plan = other;
+            }
         }
-        let partitioned = self.complete(
-            HomeRegions::gather(self.context(now)).partition(self.context(now)),
-            anchors,
-            now,
-        );
-        if partitioned.gain() > greedy.gain() {
-            partitioned
-        } else {
-            greedy
-        }
+        self.end_looks(&due, &anchors, &plan, now);
+        matches.extend(self.remove_matched(&plan, now));
+        matches
     }
 
-    fn complete(&self, mut plan: Plan, anchors: &[Slot], now: Timestamp) -> Plan {
-        match_greedily(self.context(now), anchors, None, &mut plan)
-            .expect("only a scorer can fail");
-        plan
-    }
-
-    fn keep_longest_due(&self, anchors: &mut Vec<Slot>, most: usize) {
-        if anchors.len() > most {
-            let mut due: Vec<_> = anchors
-                .iter()
-                .map(|&slot| (self.waiting[slot].due(), slot))
-                .collect();
-            let (first, ..) = due.select_nth_unstable(most);
-            *anchors = first.iter().map(|pair| pair.1).collect();
-        }
-    }
-
+    /// Keeps the wait costs that came from the density of `homes`, for the tickets that stay.
     fn store_wait_costs(&mut self, homes: &HomeRegions, plan: &Plan) {
-        for participant in homes
-            .participants()
-            .filter(|participant| !plan.taken[participant.slot as usize])
-        {
-            self.waiting[participant.slot].wait_cost = participant.wait_cost;
+        for staying in homes.participants() {
+            if !plan.taken[staying.slot as usize] {
+                self.waiting.set_wait_cost(staying.slot, staying.wait_cost);
+            }
+        }
+    }
+
+    /// Returns the anchors of the pass, with fresh wait costs: the `most` tickets that have been
+    /// due for longest. Every due ticket gets the time of its next look.
+    fn begin_looks(&mut self, due: &Due, most: usize, now: Timestamp) -> Vec<Slot> {
+        let settings = &self.settings;
+        let mut anchors = due.slots.clone();
+        if anchors.len() > most {
+            let with_time = |&slot: &Slot| (self.waiting[slot].next_look(), slot);
+            let mut by_time: Vec<_> = anchors.iter().map(with_time).collect();
+            by_time.sort_unstable();
+            for (rank, (_, slot)) in by_time.drain(most..).enumerate() {
+                let next_look = postponed_look(rank, self.waiting[slot].waited(now), settings);
+                self.waiting.set_next_look(slot, next_look, settings);
+            }
+            anchors = by_time.into_iter().map(|(_, slot)| slot).collect();
+        }
+        let length = self.waiting.len();
+        self.schedule.record_length(length);
+        for &slot in &anchors {
+            let ticket = &self.waiting[slot];
+            let next_look = next_look(ticket, ticket.waited(now), length, settings);
+            self.waiting.set_next_look(slot, next_look, settings);
+        }
+        // In bulk, the anchors keep the rougher wait cost that came from the density.
+        if !due.is_bulk {
+            self.update_estimates(&anchors, now);
+        }
+        self.update_wait_costs(&anchors, now);
+        anchors
+    }
+
+    fn update_estimates(&mut self, anchors: &[Slot], now: Timestamp) {
+        let (settings, regions) = (&self.settings, self.regions.len());
+        let needs_estimate = |&slot: &Slot| {
+            let ticket = &self.waiting[slot];
+            let waited = ticket.waited(now);
+            let is_outdated = ticket.estimate().is_none()
+                || ticket.looks.is_multiple_of(LOOKS_PER_ESTIMATE)
+                || waited > 0.9 * settings.timeout;
+            // An estimate is of no use before the ticket can play anywhere, or in its final seconds.
+            let useful = ticket.first_playable_wait(settings)..settings.timeout - FINAL_SECONDS;
+            is_outdated && useful.contains(&waited)
+        };
+        let slots: Vec<Slot> = anchors.iter().copied().filter(needs_estimate).collect();
+        if slots.is_empty() {
+            return;
+        }
+        let scarcities = MIN_SCARCITIES + slots.len() / 8;
+        refresh_sample(&mut self.arrivals, now, scarcities, regions, settings);
+        let mut estimator = WaitCostEstimator::new(&self.arrivals, regions, settings);
+        for slot in slots {
+            let ticket = &mut self.waiting[slot];
+            ticket.set_estimate(estimator.estimate(ticket, ticket.waited(now)));
         }
     }
 
     fn update_wait_costs(&mut self, anchors: &[Slot], now: Timestamp) {
-        if anchors.is_empty() {
-            return;
-        }
-        let (settings, regions) = (&self.settings, self.regions.len());
-        refresh_sample(&mut self.arrivals, now, regions, settings);
-        let mut estimator = WaitCostEstimator::new(&self.arrivals, regions, settings);
-        let mut estimates = 0..MAX_ESTIMATES;
+        let settings = &self.settings;
         for &slot in anchors {
-            let ticket = &mut self.waiting[slot];
+            let ticket = &self.waiting[slot];
             let waited = ticket.waited(now);
-            let stale =
-                ticket.looks.is_multiple_of(LOOKS_PER_ESTIMATE) || waited > 0.9 * settings.timeout;
-            if (stale || ticket.estimate.is_none()) && estimates.next().is_some() {
-                ticket.estimate = Some(estimator.estimate(ticket, waited));
-            }
-            let wait_cost = ticket.estimate.map_or(ticket.wait_cost, |estimate| {
-                from_estimate(estimate, ticket.size, waited, settings)
-            });
-            // The matches that it counted on are being refused, so it has to take dearer ones.
-            let raised = wait_cost * REFUSAL_PREMIUM.powi(ticket.refusals.min(32).into());
-            ticket.wait_cost = raised
-                .min(settings.unmatched_cost)
-                .max(wait_cost)
-                .max(from_estimate(0.0, ticket.size, waited, settings));
+            let cost_from = |estimate| from_estimate(estimate, ticket.size, waited, settings);
+            let usual = ticket.estimate().map_or(ticket.wait_cost, cost_from);
+            // A scorer refuses the matches that the ticket counted on, so it must take costlier ones.
+            let raised = usual * REFUSAL_PREMIUM.powi(ticket.refusals.min(32).into());
+            let wait_cost = raised.min(settings.unmatched_cost).max(usual);
+            let wait_cost = wait_cost.max(cost_from(0.0));
+            self.waiting.set_wait_cost(slot, wait_cost);
         }
     }
 
-    /// Sets when each anchor that stays is looked at again.
-    fn schedule(&mut self, anchors: &[Slot], plan: &Plan, now: Timestamp) {
-        let final_wait = self.settings.timeout - FINAL_SECONDS;
-        for &slot in anchors.iter().filter(|&&slot| !plan.taken[slot as usize]) {
+    /// Notes how the look at each anchor ended.
+    fn end_looks(&mut self, due: &Due, anchors: &[Slot], plan: &Plan, now: Timestamp) {
+        let is_behind = anchors.len() < due.slots.len();
+        for &slot in anchors {
             let ticket = &mut self.waiting[slot];
-            let waited = ticket.waited(now);
             ticket.looks = ticket.looks.wrapping_add(1);
-            // A larger match has more members to find it, so each can look less often.
-            let interval = if self.settings.players == 2 { 1.0 } else { 2.5 };
-            let interval = if ticket.always_refused {
-                2.0 * interval
-            } else {
-                interval
-            };
-            ticket.next_look = if waited < final_wait {
-                final_wait.min(waited + f32::min(interval, self.settings.timeout / 8.0))
-            } else {
-                waited + FINAL_SECONDS / 4.0
-            };
+            if plan.taken[slot as usize] {
+                self.schedule
+                    .record_match(ticket.waited(now), is_behind, &self.settings);
+            }
         }
         for &(slot, outcome) in &plan.refused {
             let ticket = &mut self.waiting[slot];
@@ -190,22 +220,22 @@ impl Search {
         }
     }
 
+    /// Takes the tickets of the plan's matches out of the queue, and returns the matches.
     fn remove_matched(&mut self, plan: &Plan, now: Timestamp) -> Vec<Grouping> {
-        let places = plan.matches.all_tickets();
-        for place in places
-            .iter()
-            .step_by(places.len() / wait_history::REMEMBERED + 1)
-        {
-            self.wait_history.record(&self.waiting[place.slot], now);
+        let matched = plan.matches.all_tickets();
+        let stride = matched.len() / wait_history::REMEMBERED + 1;
+        for ticket in matched.iter().step_by(stride) {
+            self.wait_history.record(&self.waiting[ticket.slot], now);
         }
+        self.waiting.prepare_removal(matched.len(), &plan.taken);
         let matches = plan.matches.list.iter().map(|lineup| {
-            let tickets = plan.matches.tickets_of(lineup).iter().map(|place| {
-                let ticket = self.waiting.remove(place.slot);
+            let tickets = plan.matches.tickets_of(lineup).iter().map(|member| {
+                let ticket = self.waiting.remove(member.slot);
                 Placed {
                     key: ticket.key,
                     party: ticket.party,
                     since: ticket.since,
-                    team: place.team.into(),
+                    team: member.team.into(),
                 }
             });
             Grouping {
@@ -218,12 +248,6 @@ impl Search {
                 quality: lineup.quality,
             }
         });
-        let matches = matches.collect();
-        self.next_look = self
-            .context(now)
-            .unexpired()
-            .map(|(_, ticket, _)| ticket.due())
-            .min();
-        matches
+        matches.collect()
     }
 }

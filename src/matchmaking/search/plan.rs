@@ -1,4 +1,4 @@
-//! Groupings that a pass considers or has chosen.
+//! The lineups that a pass considers, and those that it has chosen.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use super::{
 };
 use crate::matchmaking::scorer::MatchMeasures;
 
-/// A grouping that passes the hard rules.
+/// A possible match: tickets in full teams that pass the hard rules in one region.
 #[derive(Clone, Debug)]
 pub(super) struct Lineup {
     pub region: RegionNumber,
@@ -15,7 +15,7 @@ pub(super) struct Lineup {
     /// See [`HardRules::gain`].
     pub gain: f32,
     pub quality: Option<f32>,
-    places: Range<u32>,
+    tickets: Range<u32>,
 }
 
 /// A ticket and its team.
@@ -25,11 +25,11 @@ pub(super) struct LineupTicket {
     pub slot: Slot,
 }
 
-/// Drafts, with their places in one allocation.
+/// A list of lineups. Their tickets share one allocation.
 #[derive(Debug, Default)]
 pub(super) struct Lineups {
     pub list: Vec<Lineup>,
-    places: Vec<LineupTicket>,
+    tickets: Vec<LineupTicket>,
 }
 
 impl Lineups {
@@ -44,49 +44,49 @@ impl Lineups {
         let Ok(measures) = rules.assess(group, shuffle) else {
             return false;
         };
-        let start = self.places.len();
-        let places = group.iter().zip(rules.teams());
-        self.places
-            .extend(places.map(|(participant, &team)| LineupTicket {
+        let start = self.tickets.len();
+        let tickets = group.iter().zip(rules.teams());
+        self.tickets
+            .extend(tickets.map(|(participant, &team)| LineupTicket {
                 team,
                 slot: participant.slot,
             }));
-        self.places[start..].sort_unstable();
-        let (gain, places) = (
+        self.tickets[start..].sort_unstable();
+        let (gain, tickets) = (
             rules.gain(group, measures),
-            start as u32..self.places.len() as u32,
+            start as u32..self.tickets.len() as u32,
         );
         self.list.push(Lineup {
             region,
             measures,
             gain,
             quality: None,
-            places,
+            tickets,
         });
         true
     }
 
     pub fn copy(&mut self, lineup: &Lineup, from: &Self) {
-        let start = self.places.len() as u32;
-        self.places.extend(from.tickets_of(lineup));
+        let start = self.tickets.len() as u32;
+        self.tickets.extend(from.tickets_of(lineup));
         self.list.push(Lineup {
-            places: start..self.places.len() as u32,
+            tickets: start..self.tickets.len() as u32,
             ..*lineup
         });
     }
 
-    /// The draft's tickets, team by team.
+    /// The lineup's tickets, team by team.
     pub fn tickets_of(&self, lineup: &Lineup) -> &[LineupTicket] {
-        &self.places[lineup.places.start as usize..lineup.places.end as usize]
+        &self.tickets[lineup.tickets.start as usize..lineup.tickets.end as usize]
     }
 
     pub fn all_tickets(&self) -> &[LineupTicket] {
-        &self.places
+        &self.tickets
     }
 
     pub fn clear(&mut self) {
         self.list.clear();
-        self.places.clear();
+        self.tickets.clear();
     }
 }
 
@@ -94,9 +94,9 @@ impl Lineups {
 #[derive(Debug)]
 pub(super) struct Plan {
     pub matches: Lineups,
-    /// Whether each slot is in one of them.
+    /// Whether each slot's ticket is in one of the matches.
     pub taken: Vec<bool>,
-    /// The tickets for which the scorer refused all that was worth taking.
+    /// The anchors for which the scorer refused every lineup that was worth making.
     pub refused: Vec<(Slot, ScorerOutcome)>,
 }
 
@@ -109,13 +109,16 @@ impl Plan {
         }
     }
 
-    /// Makes `draft` a match, unless one of its tickets is taken.
+    /// Makes `lineup` a match, unless one of its tickets is taken.
     pub fn take(&mut self, lineup: &Lineup, from: &Lineups) {
-        let places = from.tickets_of(lineup);
-        if places.iter().all(|place| !self.taken[place.slot as usize]) {
-            places
+        let tickets = from.tickets_of(lineup);
+        if tickets
+            .iter()
+            .all(|ticket| !self.taken[ticket.slot as usize])
+        {
+            tickets
                 .iter()
-                .for_each(|place| self.taken[place.slot as usize] = true);
+                .for_each(|ticket| self.taken[ticket.slot as usize] = true);
             self.matches.copy(lineup, from);
         }
     }
@@ -129,13 +132,13 @@ impl Plan {
     }
 }
 
-/// What a scorer made of an anchor's groupings.
+/// What a scorer made of an anchor's lineups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ScorerOutcome {
-    /// It accepted one that is worth making.
+    /// The scorer accepted a lineup that is worth making.
     Accepted,
-    /// It accepted only those that are not.
+    /// The scorer accepted only lineups that are not worth making.
     TooCostly,
-    /// It accepted none.
+    /// The scorer accepted no lineup.
     Refused,
 }

@@ -2,9 +2,9 @@
 
 use super::{participant::Participant, settings::Settings};
 
-/// The most lower ends that are tried.
+/// The most lower ends of a range that are tried.
 const MAX_STARTS: usize = 16;
-/// The most windows that are listed.
+/// The most ranges that are listed.
 const MAX_RANGES: usize = 4;
 
 /// A range of ratings, and the most that a match which spans it could gain.
@@ -17,17 +17,18 @@ pub(super) struct RatingRange {
 
 #[derive(Debug, Default)]
 pub(super) struct RatingRanges {
-    /// Best first.
+    /// The ranges that were found, starting with the highest bound.
     pub list: Vec<RatingRange>,
     below: Vec<Participant>,
     above: Vec<Participant>,
-    /// The highest worths of single players at or below the anchor, and in the whole window.
+    /// The highest savings among the players at or below the anchor's rating. `best` has those of
+    /// the whole range.
     best_below: HighestSavings,
     best: HighestSavings,
 }
 
 impl RatingRanges {
-    /// Lists the windows that could gain `floor` or more. `neighbours` come nearest first.
+    /// Lists the ranges that could gain `floor` or more. `neighbours` come nearest first.
     pub fn find(
         &mut self,
         anchor: &Participant,
@@ -71,9 +72,9 @@ impl RatingRanges {
                 }
                 let bound = anchor.total_saving() + self.best.sum - cost;
                 if bound >= floor {
-                    let place = self.list.partition_point(|window| window.bound >= bound);
+                    let index = self.list.partition_point(|range| range.bound >= bound);
                     self.list.insert(
-                        place,
+                        index,
                         RatingRange {
                             lowest: lowest.rating,
                             highest: highest.rating,
@@ -90,10 +91,10 @@ impl RatingRanges {
     }
 }
 
-/// The highest few worths of single players, as if parties could be split.
+/// The highest savings of single players, one for each seat, as if parties could be split.
 #[derive(Debug, Default)]
 struct HighestSavings {
-    /// Highest first.
+    /// The savings, starting with the highest.
     savings: Vec<f32>,
     seats: usize,
     sum: f32,
@@ -110,7 +111,7 @@ impl HighestSavings {
         (self.seats, self.sum) = (other.seats, other.sum);
     }
 
-    /// Tells whether any of the entrant's players is among the best.
+    /// Adds the participant's players, and tells whether any of them is among the highest.
     fn add(&mut self, participant: &Participant) -> bool {
         let saving = participant.saving;
         let mut improved = false;
@@ -122,12 +123,12 @@ impl HighestSavings {
             } else {
                 break;
             }
-            let mut place = self.savings.len() - 1;
-            while place > 0 && self.savings[place - 1] < saving {
-                self.savings[place] = self.savings[place - 1];
-                place -= 1;
+            let mut index = self.savings.len() - 1;
+            while index > 0 && self.savings[index - 1] < saving {
+                self.savings[index] = self.savings[index - 1];
+                index -= 1;
             }
-            self.savings[place] = saving;
+            self.savings[index] = saving;
             self.sum += saving;
             improved = true;
         }

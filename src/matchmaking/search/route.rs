@@ -12,10 +12,36 @@ use crate::{
 /// A region's number within one search.
 pub(super) type RegionNumber = u16;
 
+/// A set of regions in 32 bits. Regions whose numbers differ by a multiple of 32 share a bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct RegionSet(u32);
+
+impl RegionSet {
+    /// True for each region in the set, and for any region that shares its bit.
+    pub fn may_contain(self, region: RegionNumber) -> bool {
+        self.0 & Self::bit(region) != 0
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    fn bit(region: RegionNumber) -> u32 {
+        1 << (u32::from(region) % u32::BITS)
+    }
+}
+
+impl FromIterator<RegionNumber> for RegionSet {
+    fn from_iter<I: IntoIterator<Item = RegionNumber>>(regions: I) -> Self {
+        let bits = regions.into_iter().map(Self::bit);
+        Self(bits.fold(0, |set, bit| set | bit))
+    }
+}
+
 /// A ticket's routes, cheapest first. The first leads to its home region.
 pub(super) type Routes = SmallVec<[Route; 1]>;
 
-/// A ticket's way to one region.
+/// A ticket's connection to one region.
 #[derive(Clone, Copy, Debug)]
 #[repr(Rust, packed(2))]
 pub(super) struct Route {
@@ -67,9 +93,10 @@ impl RttRange {
 #[derive(Debug, Default)]
 pub(super) struct Regions {
     numbers: HashMap<RegionId, RegionNumber>,
-    /// Each lane's region, and where the first player to name it listed it.
+    /// For each number, the region's name and where the first player to name it listed it.
     names: Vec<(RegionId, u8)>,
-    /// The new names since [`Self::settle`], whether or not a number was left for them.
+    /// How many new names have come since [`Self::accept_names`], with or without a number left for
+    /// them.
     new_names: usize,
 }
 
@@ -83,7 +110,7 @@ impl Regions {
         self.new_names > 1024 + tickets
     }
 
-    /// Takes the regions so far as the usual ones.
+    /// Stops counting the regions so far as new.
     pub fn accept_names(&mut self) {
         self.new_names = 0;
     }

@@ -1,4 +1,4 @@
-//! Puts drafts before a [`Scorer`], in batches, and checks its answers.
+//! Shows lineups to a [`Scorer`] in batches, and checks its answers.
 
 use super::{
     context::PassContext,
@@ -26,7 +26,7 @@ impl<'a> ScorerBatch<'a> {
         }
     }
 
-    /// Sets the quality of each draft. A vetoed one has none.
+    /// Sets the quality of each lineup. A vetoed lineup has none.
     pub fn score(&mut self, context: PassContext, lineups: &mut Lineups) -> Result<(), ScoreError> {
         let mut verdicts = vec![Verdict::Quality(1.0); lineups.list.len()];
         let batch_size = Candidates::MAX_PLAYERS / context.settings.players;
@@ -45,12 +45,12 @@ impl<'a> ScorerBatch<'a> {
                 let tickets = lineups
                     .tickets_of(lineup)
                     .iter()
-                    .map(|place| CandidateTicket {
-                        party: &context.waiting[place.slot].party,
+                    .map(|member| CandidateTicket {
+                        party: &context.waiting[member.slot].party,
                         region,
                         position: context.regions.usual_position(lineup.region),
-                        team: place.team,
-                        waited_seconds: context.waiting[place.slot].waited(context.now),
+                        team: member.team,
+                        waited_seconds: context.waiting[member.slot].waited(context.now),
                     });
                 batch.push(region, lineup.measures, tickets);
             }
@@ -70,7 +70,7 @@ impl<'a> ScorerBatch<'a> {
         Ok(())
     }
 
-    /// The draft's gain less what its quality costs, unless the scorer refused it.
+    /// The lineup's gain less what its quality costs, unless the scorer refused it.
     pub fn scored_gain(&self, lineup: &Lineup) -> Option<f32> {
         let quality = lineup
             .quality

@@ -1,25 +1,15 @@
 //! What a search keeps between passes, and how tickets enter and leave it.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use super::{
-    arrivals::Arrivals,
-    context::PassContext,
-    route::Regions,
-    settings::{PASS_INTERVAL, Settings},
-    ticket::WaitingTicket,
-    wait_history::WaitHistory,
-    waiting::WaitingTickets,
+    arrivals::Arrivals, context::PassContext, route::Regions, schedule::Schedule,
+    settings::Settings, ticket::WaitingTicket, wait_history::WaitHistory, waiting::WaitingTickets,
 };
 use crate::{
     Timestamp,
     matchmaking::{InvalidParty, InvalidQueue, Party, Queue},
 };
-
-/// A pass reads every ticket, so in a long queue the time between passes grows by this for each.
-const INTERVAL_PER_TICKET: Duration = Duration::from_micros(5);
-/// Two passes still fit in a ticket's last call.
-const MAX_PASS_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The waiting tickets of one queue, and the search for their matches.
 ///
@@ -36,8 +26,7 @@ pub struct Search {
     /// Whether the last pass matched nobody because its scorer failed.
     pub(super) held: bool,
     pub(super) last_pass: Timestamp,
-    /// When the first ticket is due for a look.
-    pub(super) next_look: Option<Timestamp>,
+    pub(super) schedule: Schedule,
 }
 
 impl Search {
@@ -53,7 +42,7 @@ impl Search {
             wait_history: WaitHistory::default(),
             held: false,
             last_pass: Timestamp::default(),
-            next_look: None,
+            schedule: Schedule::default(),
         })
     }
 
@@ -112,11 +101,17 @@ impl Search {
     /// When a pass is next worth running, which may be in the past. There is no such time while
     /// too few players wait.
     pub fn next_pass(&self) -> Option<Timestamp> {
-        let next_look = self
-            .next_look
-            .filter(|_| self.waiting.players() >= self.settings.players)?;
-        let interval = INTERVAL_PER_TICKET * self.len() as u32;
-        Some(next_look.max(self.last_pass + interval.clamp(PASS_INTERVAL, MAX_PASS_INTERVAL)))
+        if self.waiting.players() < self.settings.players {
+            return None;
+        }
+        let first_look = self.waiting.first_look()?;
+        let soonest = self.last_pass + self.schedule.pass_interval();
+        let has_early_looks = self.schedule.early_looks(self.len()) > 0;
+        Some(if has_early_looks {
+            soonest
+        } else {
+            first_look.max(soonest)
+        })
     }
 
     /// Forgets the regions that no waiting ticket can use, and the history that names them.
@@ -130,6 +125,7 @@ impl Search {
     /// Inserts every ticket again, and returns those that are refused.
     fn reinsert_all(&mut self) -> Vec<(u64, InvalidParty)> {
         let mut tickets: Vec<_> = std::mem::take(&mut self.waiting).into_tickets().collect();
+        self.schedule = Schedule::default();
         tickets.sort_by_key(|ticket| ticket.since);
         let reinsert_all = |old: WaitingTicket| {
             let ticket = self.prepare(old.key, old.party, old.since);
@@ -162,11 +158,8 @@ impl Search {
     }
 
     fn admit(&mut self, ticket: WaitingTicket) {
-        self.next_look = Some(
-            self.next_look
-                .map_or(ticket.since, |next| next.min(ticket.since)),
-        );
-        self.waiting.insert(ticket);
+        self.schedule.record_insert();
+        self.waiting.insert(ticket, &self.settings);
     }
 
     pub(super) fn context(&self, now: Timestamp) -> PassContext<'_> {

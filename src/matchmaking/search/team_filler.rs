@@ -1,4 +1,4 @@
-//! Chooses, from tickets in order of merit, a set whose parties fill every team exactly.
+//! Chooses tickets whose parties fill every team exactly.
 
 use super::{
     hard_rules::{Extent, HardRules},
@@ -8,10 +8,10 @@ use super::{
 /// The tickets that one search may try, for each player of a match.
 const TRIES_PER_PLAYER: usize = 6;
 
-/// A depth-first search, and room for it to work in.
+/// A depth-first search, with buffers that it reuses.
 #[derive(Debug, Default)]
 pub(super) struct TeamFiller {
-    /// The best group found, the anchor first.
+    /// The best group that was found, starting with the anchor.
     pub best: Vec<Participant>,
     best_value: f32,
     group: Vec<Participant>,
@@ -23,14 +23,15 @@ pub(super) struct TeamFiller {
 /// What a group is chosen from.
 pub(super) struct Choice<'a> {
     pub anchor: Participant,
-    /// Each is compatible with the anchor.
+    /// The tickets that are compatible with the anchor, starting with the highest saving.
     pub others: &'a [Participant],
     /// The wait at which the limits are taken, unless the group's own is longer.
     pub wait: f32,
 }
 
 impl TeamFiller {
-    /// Looks for the group of the highest worth less spread, and tells whether it found any.
+    /// Searches for the group whose savings exceed the cost of its spread by most, and tells
+    /// whether it found any group.
     pub fn fill(&mut self, choice: &Choice, rules: &HardRules) -> bool {
         let (anchor, settings) = (choice.anchor, rules.settings);
         self.best.clear();
@@ -90,7 +91,8 @@ impl TeamFiller {
                 demanding: partial.demanding || other.demanding,
             };
             self.group.push(*other);
-            // The tightest team first, and one team for each amount of room.
+            // The fullest team that has room is tried first. Teams with equal room are alike, so
+            // only one of them is tried.
             let mut least_room = size;
             while self.tries > 0
                 && let Some(team) = self.tightest_team(least_room)

@@ -8,7 +8,7 @@ const MAX_EXACT_TICKETS: usize = 12;
 const TRIES_PER_TICKET: usize = 24;
 const MAX_SWAP_ROUNDS: usize = 3;
 
-/// Holds the teams of the last group that it packed, and room to work in.
+/// Holds the teams of the last group that it packed, and buffers that it reuses.
 #[derive(Debug, Default)]
 pub(super) struct TeamPacker {
     /// The team of each ticket.
@@ -129,7 +129,8 @@ impl TeamPacker {
         Some(())
     }
 
-    /// Deals out the largest parties first, then swaps parties of one size to close the gap.
+    /// Places the largest parties first, then swaps parties of one size to close the gap between
+    /// teams.
     fn distribute(
         &mut self,
         group: &[Participant],
@@ -146,7 +147,8 @@ impl TeamPacker {
             };
             std::cmp::Reverse((group[index].size, rank))
         });
-        // Spreading large parties makes even teams. Where that fails, filling teams in turn may not.
+        // Spreading out the large parties makes even teams. Where that leaves a party without room,
+        // filling the teams one by one may still work.
         [true, false].into_iter().find(|&emptiest_first| {
             self.teams.clear();
             self.teams.resize(settings.teams, Team::default());
@@ -218,11 +220,12 @@ impl TeamPacker {
                 .enumerate()
                 .filter(|pair| pair.1.size == participant.size)
             {
-                let lead = self.teams[own].rating_sum
+                let difference = self.teams[own].rating_sum
                     - self.teams[usize::from(self.team_of[second])].rating_sum;
                 let shift = f32::from(participant.size) * (participant.rating - other.rating);
-                // Half of what the swap takes off the sum of the squared strengths.
-                let gain = shift * (lead - shift);
+                // This is half of what the swap takes off the sum of the teams' squared rating
+                // sums.
+                let gain = shift * (difference - shift);
                 if gain > best.0 {
                     best = (gain, second, shift);
                 }

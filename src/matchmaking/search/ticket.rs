@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{hash::hash, route::Routes, settings::Settings};
 use crate::{Timestamp, matchmaking::Party};
 
-/// A waiting ticket, with what a pass needs of its party close at hand.
+/// A waiting ticket. It copies what a pass needs from the party, to spare a cache miss.
 #[derive(Debug)]
 pub(super) struct WaitingTicket {
     pub key: u64,
@@ -14,21 +14,20 @@ pub(super) struct WaitingTicket {
     pub routes: Routes,
     pub rating: f32,
     pub traits: Traits,
+    /// The number of its players.
     pub size: u8,
-    /// Whether it has an avoid list or asks for one input device or platform.
-    pub demanding: bool,
-    /// What its last appraisal said.
-    pub estimate: Option<f32>,
+    /// The estimator's last answer, or NaN before its first. An `Option` would take more memory.
+    estimate: f32,
     /// What each of its players can be expected to cost by waiting on.
     pub wait_cost: f32,
-    /// The wait at which a pass next searches around it.
-    pub next_look: f32,
-    /// How often a pass has, wrapping around.
+    /// The wait at which its next look is due, in milliseconds. It is zero until a pass sets it.
+    next_look_millis: u32,
+    /// How many looks it has had. The count wraps around.
     pub looks: u8,
-    /// In how many of those looks the scorer refused all that was worth taking.
+    /// In how many of those looks the scorer refused every lineup that was worth making.
     pub refusals: u8,
-    /// Whether the scorer has refused all its groupings in one look. It would spoil those of
-    /// ordinary tickets, so it is left to find its own match.
+    /// Whether the scorer has refused all its lineups in one look. It would spoil the lineups of
+    /// ordinary tickets, so it is left out of them and must find its own match.
     pub always_refused: bool,
 }
 
@@ -41,10 +40,9 @@ impl WaitingTicket {
             rating: party.rating() as f32,
             traits: Traits::of(&party),
             size: party.players.len() as u8,
-            demanding: party.same_input_only || party.same_platform_only || !party.avoid.is_empty(),
-            estimate: None,
+            estimate: f32::NAN,
             wait_cost: 0.0,
-            next_look: 0.0,
+            next_look_millis: 0,
             looks: 0,
             refusals: 0,
             always_refused: false,
@@ -52,20 +50,39 @@ impl WaitingTicket {
         }
     }
 
-    /// Whether no pass has seen it yet.
+    /// Whether no pass has seen the ticket yet.
     pub fn is_new(&self) -> bool {
-        self.next_look == 0.0
+        self.next_look_millis == 0
     }
 
-    /// When a pass next searches around it.
-    pub fn due(&self) -> Timestamp {
-        Timestamp::from_millis(
-            self.since
-                .as_millis()
-                .saturating_add((self.next_look * 1000.0) as u64),
-        )
+    /// When the ticket's next look is due.
+    pub fn next_look(&self) -> Timestamp {
+        let millis = self.since.as_millis();
+        Timestamp::from_millis(millis.saturating_add(self.next_look_millis.into()))
     }
 
+    /// Sets the wait at which the next look is due. It does not set a timer.
+    pub fn set_next_look(&mut self, seconds: f32) {
+        self.next_look_millis = (seconds * 1000.0).round() as u32;
+    }
+
+    /// The estimator's last answer for the ticket.
+    pub fn estimate(&self) -> Option<f32> {
+        Some(self.estimate).filter(|estimate| !estimate.is_nan())
+    }
+
+    pub fn set_estimate(&mut self, estimate: f32) {
+        self.estimate = estimate;
+    }
+
+    /// The wait at which `max_rtt` first lets the ticket play in some region.
+    pub fn first_playable_wait(&self, settings: &Settings) -> f32 {
+        let round_trips = self.routes.iter().map(|route| route.rtts.highest());
+        let shortest = round_trips.fold(f32::INFINITY, f32::min);
+        settings.max_rtt.wait_to_allow(shortest)
+    }
+
+    /// The seconds that the ticket has waited.
     pub fn waited(&self, now: Timestamp) -> f32 {
         now.as_millis().saturating_sub(self.since.as_millis()) as f32 / 1000.0
     }
@@ -82,6 +99,8 @@ pub(super) struct Traits {
     pub mixed_input: bool,
     pub same_input_only: bool,
     pub same_platform_only: bool,
+    /// Whether the party has an avoid list, or asks for one input device or platform.
+    pub demanding: bool,
 }
 
 impl Traits {
@@ -98,6 +117,7 @@ impl Traits {
             mixed_input: players.iter().any(|player| player.input != first.input),
             same_input_only: party.same_input_only,
             same_platform_only: party.same_platform_only,
+            demanding: party.same_input_only || party.same_platform_only || !party.avoid.is_empty(),
         }
     }
 

@@ -1,6 +1,6 @@
-//! A ticket's price: what each of its players can be expected to cost by waiting on.
+//! A ticket's wait cost: what each of its players can be expected to cost by waiting on.
 //!
-//! A match is worth making once it costs less than the prices of its players.
+//! A match is worth making once it costs less than the wait costs of its players.
 
 use super::{
     participant::Participant,
@@ -11,23 +11,24 @@ use super::{
 /// For this long before its time-out, a ticket takes any match that beats timing out.
 pub(super) const FINAL_SECONDS: f32 = 1.0;
 
-/// Prices a crowd in order of rating from its own density, at a fraction of an appraisal's work.
+/// Sets the wait costs of tickets in order of rating from how densely they lie. That is rougher
+/// than an estimate from the arrivals, and a small fraction of its work.
 pub(super) fn estimate_from_density(run: &mut [Participant], settings: &Settings) {
     const NEIGHBOURS: usize = 16;
     let seconds = run
         .iter()
         .map(|participant| participant.waited)
         .fold(1.0, f32::max);
-    for place in 0..run.len() {
+    for index in 0..run.len() {
         let (first, last) = (
-            place.saturating_sub(NEIGHBOURS),
-            (place + NEIGHBOURS).min(run.len() - 1),
+            index.saturating_sub(NEIGHBOURS),
+            (index + NEIGHBOURS).min(run.len() - 1),
         );
         let span = run[last].rating - run[first].rating;
-        // With arrivals spread evenly, savings come at `price² / sparseness` a second.
+        // If arrivals are spread evenly, they save `wait_cost² / sparseness` a second.
         let sparseness =
             DISTANCE * settings.spread_weight * span * seconds / (last - first).max(1) as f32;
-        let participant = &mut run[place];
+        let participant = &mut run[index];
         let estimate = (required_savings(settings) * sparseness).sqrt()
             + urgency(participant.waited, settings) * sparseness;
         participant.wait_cost = from_estimate(
@@ -44,12 +45,12 @@ pub(super) fn required_savings(settings: &Settings) -> f32 {
     REQUIRED_SAVINGS * settings.wait_weight * settings.players as f32
 }
 
-/// The share of its price that a ticket must save each second besides, as its time runs out.
+/// The share of its wait cost that a ticket must also save each second, as its time runs out.
 pub(super) fn urgency(waited: f32, settings: &Settings) -> f32 {
     URGENCY * (settings.players - 1) as f32 / (settings.timeout - waited).max(FINAL_SECONDS)
 }
 
-/// Turns an estimate into a price.
+/// Turns an estimate into a wait cost.
 pub(super) fn from_estimate(estimate: f32, size: u8, waited: f32, settings: &Settings) -> f32 {
     let premium = 1.0 + PARTY_PREMIUM * f32::from(size - 1);
     let adjusted = premium * estimate.max(0.0) + WAIT_SO_FAR * settings.wait_weight * waited;
@@ -60,7 +61,7 @@ pub(super) fn from_estimate(estimate: f32, size: u8, waited: f32, settings: &Set
     }
 }
 
-/// The highest price: what timing out would cost from here on.
+/// The highest wait cost, which is what timing out would cost from here on.
 pub(super) fn ceiling(waited: f32, settings: &Settings) -> f32 {
     // A time-out costs `unmatched` in place of the wait, not on top of it.
     let giving_up = settings.unmatched_cost
@@ -68,7 +69,8 @@ pub(super) fn ceiling(waited: f32, settings: &Settings) -> f32 {
     giving_up.max(floor(settings))
 }
 
-/// The wait for the next pass. Even where nothing has a weight, a match must beat waiting.
+/// The lowest wait cost, which is that of waiting for the next pass. It is above zero, so that
+/// matches are made even in a queue whose weights are all zero.
 fn floor(settings: &Settings) -> f32 {
     (settings.wait_weight * PASS_INTERVAL.as_secs_f32()).max(1e-3)
 }

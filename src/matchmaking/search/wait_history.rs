@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use super::{
-    arrivals::push_bounded, participant::ordered_bits, route::RegionNumber, ticket::WaitingTicket,
+    arrivals::push_bounded, rating_order::ordered_bits, route::RegionNumber, ticket::WaitingTicket,
 };
 use crate::Timestamp;
 
-/// The matched tickets that are remembered.
+/// How many matched tickets are remembered.
 pub(super) const REMEMBERED: usize = 1024;
 /// How many of them make one estimate.
 const PEERS: usize = 32;
@@ -40,8 +40,11 @@ impl WaitHistory {
             .iter()
             .filter(|wait| wait.home == ticket.routes[0].region)
             .collect();
-        peers.sort_by_key(|wait| ordered_bits((wait.rating - ticket.rating).abs()));
-        peers.truncate(PEERS);
+        if peers.len() > PEERS {
+            let distance = |wait: &&Wait| ordered_bits((wait.rating - ticket.rating).abs());
+            peers.select_nth_unstable_by_key(PEERS, distance);
+            peers.truncate(PEERS);
+        }
         let mean = |least: f32| {
             let wait_history = peers
                 .iter()
@@ -50,7 +53,7 @@ impl WaitHistory {
             let count = wait_history.clone().count();
             (count > 0).then(|| wait_history.sum::<f32>() / count as f32)
         };
-        // Once it has outwaited them all, it is as if it had just come.
+        // A ticket that has waited longer than all of them is treated as if it had just arrived.
         mean(waited).or_else(|| Some(waited + mean(0.0)?))
     }
 }

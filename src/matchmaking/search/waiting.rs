@@ -1,21 +1,40 @@
-//! The waiting tickets.
+//! Stores the waiting tickets, and keeps every index of them up to date.
 
 use std::ops::{Index, IndexMut};
 
 use super::{
-    hash::hash,
+    rating_order::{Entry, RatingOrder, TicketRegions},
+    route::Route,
+    settings::Settings,
     slot_lookup::{Slot, SlotLookup},
     ticket::WaitingTicket,
+    timers::Timers,
 };
-use crate::PlayerId;
+use crate::{PlayerId, Timestamp};
 
+/// The tickets of one queue, by slot, key, player, rating and time of their next look.
 #[derive(Debug, Default)]
 pub(super) struct WaitingTickets {
     slots: Vec<Option<WaitingTicket>>,
     free: Vec<Slot>,
     by_key: SlotLookup,
     by_player: SlotLookup,
+    /// A ticket leaves this order in the first pass after its time-out.
+    by_rating: RatingOrder,
+    timers: Timers,
     players: usize,
+    extremes: Extremes,
+    /// How often `extremes` has been added to since it was worked out from all tickets.
+    additions_to_extremes: usize,
+}
+
+/// Values that no waiting ticket exceeds, which tell a search how far it is worth walking. They
+/// may still reflect tickets that have left.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Extremes {
+    pub highest_wait_cost: f32,
+    pub earliest_since: Timestamp,
+    pub largest_party: u8,
 }
 
 impl WaitingTickets {
@@ -32,10 +51,17 @@ impl WaitingTickets {
         self.slots.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Slot, &WaitingTicket)> {
-        (0..)
-            .zip(&self.slots)
-            .filter_map(|(slot, ticket)| Some((slot, ticket.as_ref()?)))
+    pub fn by_rating(&self) -> &RatingOrder {
+        &self.by_rating
+    }
+
+    pub fn extremes(&self) -> Extremes {
+        self.extremes
+    }
+
+    /// No ticket is due for a look before this time.
+    pub fn first_look(&self) -> Option<Timestamp> {
+        self.timers.first()
     }
 
     pub fn into_tickets(self) -> impl Iterator<Item = WaitingTicket> {
@@ -43,26 +69,25 @@ impl WaitingTickets {
     }
 
     pub fn slot_of(&self, key: u64) -> Option<Slot> {
-        self.by_key
-            .last_slot(key)
-            .filter(|&slot| holds_key(&self.slots, slot, key))
+        let has_key = |slot| ticket_in(&self.slots, slot).is_some_and(|it| it.key == key);
+        self.by_key.find(key, has_key)
     }
 
     pub fn ticket_of(&self, player: &PlayerId) -> Option<&WaitingTicket> {
-        let ticket = ticket_in(&self.slots, self.by_player.last_slot(hash(player))?)?;
-        ticket
-            .party
-            .players
-            .iter()
-            .any(|member| member.id == *player)
-            .then_some(ticket)
+        let has_player = |slot| players_in(&self.slots, slot).any(|id| id == player);
+        Some(&self[self.by_player.find(player, has_player)?])
     }
 
-    pub fn insert(&mut self, ticket: WaitingTicket) {
+    /// Adds a ticket, which is due for a look at once.
+    pub fn insert(&mut self, ticket: WaitingTicket, settings: &Settings) {
         if self.len() == 0 {
-            // A pass walks every slot, so a crowd that has gone must not leave its slots behind.
+            // A pass allocates a flag for each slot, so a past rush must not leave its slots behind.
             self.slots.clear();
             self.free.clear();
+        }
+        // Outdated timers pile up while no pass runs.
+        if self.timers.len() > 4 * self.len() + 1024 {
+            self.rebuild_timers();
         }
         let slot = self.free.pop().unwrap_or_else(|| {
             if self.slots.len() == self.slots.capacity() {
@@ -72,14 +97,18 @@ impl WaitingTickets {
             self.slots.len() as Slot - 1
         });
         self.players += usize::from(ticket.size);
+        self.by_rating.insert(entry(slot, &ticket, settings));
+        self.timers.set(ticket.next_look(), slot);
+        let key = ticket.key;
         self.slots[slot as usize] = Some(ticket);
+        self.add_to_extremes(slot);
         let slots = &self.slots;
-        let ticket = ticket_in(slots, slot).expect("the slot was just filled");
-        self.by_key
-            .record(ticket.key, slot, |slot, key| holds_key(slots, slot, key));
-        for player in &ticket.party.players {
-            self.by_player.record(hash(&player.id), slot, |slot, name| {
-                holds_player(slots, slot, name)
+        self.by_key.record(key, slot, |slot, hash, hasher| {
+            ticket_in(slots, slot).is_some_and(|ticket| hasher.hash(ticket.key) == hash)
+        });
+        for player in players_in(slots, slot) {
+            self.by_player.record(player, slot, |slot, hash, hasher| {
+                players_in(slots, slot).any(|id| hasher.hash(id) == hash)
             });
         }
     }
@@ -88,9 +117,69 @@ impl WaitingTickets {
         let ticket = self.slots[slot as usize]
             .take()
             .expect("the slot holds a ticket");
+        self.by_rating.remove(ticket.rating, slot);
         self.free.push(slot);
         self.players -= usize::from(ticket.size);
         ticket
+    }
+
+    /// Speeds up the coming removal of `count` tickets, whose slots are marked in `leaving`.
+    pub fn prepare_removal(&mut self, count: usize, leaving: &[bool]) {
+        if count > self.len() / 8 {
+            self.by_rating.retain(|slot| !leaving[slot as usize]);
+        }
+    }
+
+    /// The tickets that are due for a look at `now`, and up to `early` that are due next. The
+    /// caller must match each of them or [set its next look](Self::set_next_look).
+    pub fn take_due(&mut self, now: Timestamp, early: usize, settings: &Settings) -> Vec<Slot> {
+        let mut due = self.timers.take_due(now, early, is_current(&self.slots));
+        for slot in due.extract_if(.., |&mut slot| {
+            ticket_in(&self.slots, slot).is_some_and(|it| it.waited(now) > settings.timeout)
+        }) {
+            let expired = ticket_in(&self.slots, slot).expect("the slot holds a ticket");
+            self.by_rating.remove(expired.rating, slot);
+        }
+        due
+    }
+
+    /// Makes the ticket due for a look once it has waited `seconds`.
+    pub fn set_next_look(&mut self, slot: Slot, seconds: f32, settings: &Settings) {
+        let before = routes_by_next_look(&self[slot], settings).count();
+        self[slot].set_next_look(seconds);
+        if routes_by_next_look(&self[slot], settings).count() != before {
+            self.by_rating.insert(entry(slot, &self[slot], settings));
+        }
+        self.timers.set(self[slot].next_look(), slot);
+    }
+
+    /// Drops outdated timers, so that [`Self::first_look`] is the time of a real look.
+    pub fn drop_outdated_timers(&mut self) {
+        self.timers.drop_outdated(is_current(&self.slots));
+    }
+
+    pub fn set_wait_cost(&mut self, slot: Slot, wait_cost: f32) {
+        self[slot].wait_cost = wait_cost;
+        self.add_to_extremes(slot);
+    }
+
+    fn add_to_extremes(&mut self, slot: Slot) {
+        self.extremes = self.extremes.with(&self[slot]);
+        self.additions_to_extremes += 1;
+        // Only a scan can lower the extremes. At this interval it costs one read for each addition.
+        if self.additions_to_extremes > self.slots.len() {
+            let tickets = self.slots.iter().flatten();
+            self.extremes = tickets.fold(Extremes::default(), Extremes::with);
+            self.additions_to_extremes = 0;
+        }
+    }
+
+    fn rebuild_timers(&mut self) {
+        let mut timers = Timers::default();
+        for entry in self.by_rating.iter() {
+            timers.set(self[entry.slot].next_look(), entry.slot);
+        }
+        self.timers = timers;
     }
 }
 
@@ -110,20 +199,64 @@ impl IndexMut<Slot> for WaitingTickets {
     }
 }
 
+impl Default for Extremes {
+    fn default() -> Self {
+        Self {
+            highest_wait_cost: 0.0,
+            earliest_since: Timestamp::from_millis(u64::MAX),
+            largest_party: 0,
+        }
+    }
+}
+
+impl Extremes {
+    fn with(self, ticket: &WaitingTicket) -> Self {
+        Self {
+            highest_wait_cost: self.highest_wait_cost.max(ticket.wait_cost),
+            earliest_since: self.earliest_since.min(ticket.since),
+            largest_party: self.largest_party.max(ticket.size),
+        }
+    }
+}
+
+/// The ticket's entry in the rating order.
+fn entry(slot: Slot, ticket: &WaitingTicket, settings: &Settings) -> Entry {
+    let soon = routes_by_next_look(ticket, settings);
+    Entry {
+        rating: ticket.rating,
+        slot,
+        regions: TicketRegions {
+            soon: soon.map(|route| route.region).collect(),
+            ever: ticket.routes.iter().map(|route| route.region).collect(),
+        },
+    }
+}
+
+/// The routes that `max_rtt` allows by the ticket's next look.
+fn routes_by_next_look<'a>(
+    ticket: &'a WaitingTicket,
+    settings: &Settings,
+) -> impl Iterator<Item = &'a Route> + use<'a> {
+    // A new ticket may have waited for any time when its first look comes.
+    let wait = match ticket.is_new() {
+        true => settings.timeout,
+        false => ticket.waited(ticket.next_look()),
+    };
+    let max_rtt = settings.max_rtt.after(wait);
+    let routes = ticket.routes.iter();
+    routes.filter(move |route| route.rtts.highest() <= max_rtt)
+}
+
 fn ticket_in(slots: &[Option<WaitingTicket>], slot: Slot) -> Option<&WaitingTicket> {
     slots.get(slot as usize)?.as_ref()
 }
 
-fn holds_key(slots: &[Option<WaitingTicket>], slot: Slot, key: u64) -> bool {
-    ticket_in(slots, slot).is_some_and(|ticket| ticket.key == key)
+fn players_in(slots: &[Option<WaitingTicket>], slot: Slot) -> impl Iterator<Item = &PlayerId> {
+    let ticket = ticket_in(slots, slot).into_iter();
+    ticket.flat_map(|ticket| ticket.party.players.iter().map(|player| &player.id))
 }
 
-fn holds_player(slots: &[Option<WaitingTicket>], slot: Slot, name: u64) -> bool {
-    ticket_in(slots, slot).is_some_and(|ticket| {
-        ticket
-            .party
-            .players
-            .iter()
-            .any(|player| hash(&player.id) == name)
-    })
+/// Tells whether a timer is for the next look of the ticket that is in its slot now.
+fn is_current(slots: &[Option<WaitingTicket>]) -> impl Fn(Timestamp, Slot) -> bool {
+    |at, slot| ticket_in(slots, slot).is_some_and(|ticket| ticket.next_look() == at)
 }
