@@ -38,13 +38,15 @@ impl HomeRegions {
                 regions[usize::from(home.region)].extend(participant);
             }
         };
+        // Reading the tickets by slot and sorting them is quicker than reading them by rating, which
+        // misses the cache for each.
         if 4 * due.len() >= waiting.len() {
-            waiting.by_rating().iter().map(|it| it.slot).for_each(add);
+            waiting.occupied_slots().for_each(add);
         } else {
             due.iter().copied().for_each(add);
-            for participants in &mut regions {
-                participants.sort_unstable_by_key(Participant::order);
-            }
+        }
+        for participants in &mut regions {
+            participants.sort_unstable_by_key(Participant::order);
         }
         Self(regions)
     }

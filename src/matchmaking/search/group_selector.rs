@@ -39,6 +39,9 @@ impl GroupSelector {
         rules: &mut HardRules,
     ) -> Option<f32> {
         let settings = rules.settings;
+        if !rules.can_fill_a_team(neighbours.iter().chain([&anchor])) {
+            return None;
+        }
         self.ranges.find(&anchor, neighbours, floor, settings);
         if self.ranges.list.is_empty() {
             return None;

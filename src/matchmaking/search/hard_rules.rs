@@ -66,9 +66,9 @@ impl<'a> HardRules<'a> {
     }
 
     /// False only if no choice of the group's parties fills a team exactly.
-    pub fn can_fill_a_team(&self, group: &[Participant]) -> bool {
+    pub fn can_fill_a_team<'p>(&self, group: impl IntoIterator<Item = &'p Participant>) -> bool {
         // Bit `n` tells whether some of the parties add up to `n` players.
-        let sums = group.iter().fold(1_u64, |sums, participant| {
+        let sums = group.into_iter().fold(1_u64, |sums, participant| {
             sums | sums.unbounded_shl(participant.size.into())
         });
         self.settings.team_size >= 64 || sums >> self.settings.team_size & 1 == 1

@@ -1,8 +1,8 @@
 //! Partitions a run of tickets into matches, by dynamic programming along the ratings.
 //!
 //! Each match takes the next tickets in order. It may leave out one or two, to make the parties
-//! fit or the teams even. Those are deferred to a later match, or dropped: left unmatched at the
-//! price of their wait cost. For teams of one, where only the skill window binds, the result is
+//! fit or the teams even. Those are deferred to a later match, or dropped: left unmatched, which
+//! counts their wait cost. For teams of one, where only the skill window binds, the result is
 //! optimal.
 //!
 //! Paths that have dropped different numbers of players end their matches at different tickets, so
@@ -23,7 +23,7 @@ const OPTIONAL_FIRST: usize = 2;
 const OPTIONAL_LAST: usize = 10;
 /// The most players that a rough step leaves out, unless it finds no match that way.
 const MAX_ROUGH_DEFERRED: usize = 3;
-/// Ratings lie far apart at the ends of a run, so a rough path is thorough for this many matches there.
+/// A rough path is thorough for this many matches at each end of a run, where ratings lie far apart.
 const END_MATCHES: usize = 8;
 /// Within this many matches of a ticket that the rough path dropped, every path is followed.
 const MATCHES_NEAR_A_DROP: usize = 4;

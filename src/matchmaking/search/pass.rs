@@ -227,16 +227,15 @@ impl Search {
         for ticket in matched.iter().step_by(stride) {
             self.wait_history.record(&self.waiting[ticket.slot], now);
         }
-        self.waiting.prepare_removal(matched.len(), &plan.taken);
+        let slots = matched.iter().map(|ticket| ticket.slot);
+        let mut removed = self.waiting.remove_many(slots, &plan.taken);
         let matches = plan.matches.list.iter().map(|lineup| {
-            let tickets = plan.matches.tickets_of(lineup).iter().map(|member| {
-                let ticket = self.waiting.remove(member.slot);
-                Placed {
-                    key: ticket.key,
-                    party: ticket.party,
-                    since: ticket.since,
-                    team: member.team.into(),
-                }
+            let members = plan.matches.tickets_of(lineup).iter();
+            let tickets = members.zip(&mut removed).map(|(member, ticket)| Placed {
+                key: ticket.key,
+                party: ticket.party,
+                since: ticket.since,
+                team: member.team.into(),
             });
             Grouping {
                 tickets: tickets.collect(),

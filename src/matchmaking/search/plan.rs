@@ -80,6 +80,7 @@ impl Lineups {
         &self.tickets[lineup.tickets.start as usize..lineup.tickets.end as usize]
     }
 
+    /// The tickets of all the lineups, in the order of the list.
     pub fn all_tickets(&self) -> &[LineupTicket] {
         &self.tickets
     }

@@ -41,12 +41,13 @@ impl SlotLookup {
         &mut self,
         name: impl Hash,
         slot: Slot,
+        names_in_use: usize,
         has_hash: impl Fn(Slot, u32, &NameHasher) -> bool,
     ) {
         let Self { table, hasher } = self;
         let rehash = |&(hash, _): &(u32, Slot)| widen(hash);
-        // Before the table would grow, it forgets the tickets that have left.
-        if table.len() == table.capacity() {
+        // Before the table would grow, it forgets the tickets that have left, unless they are few.
+        if table.len() == table.capacity() && table.len() > names_in_use + names_in_use / 8 {
             table.retain(|&mut (hash, slot)| has_hash(slot, hash, hasher));
             let room = table.len() + table.len() / 4;
             table.shrink_to(2 * room, rehash);

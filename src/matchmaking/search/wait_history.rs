@@ -39,16 +39,19 @@ impl WaitHistory {
             .0
             .iter()
             .filter(|wait| wait.home == ticket.routes[0].region)
+            .enumerate()
             .collect();
         if peers.len() > PEERS {
-            let distance = |wait: &&Wait| ordered_bits((wait.rating - ticket.rating).abs());
+            let distance = |&(index, wait): &(usize, &Wait)| {
+                (ordered_bits((wait.rating - ticket.rating).abs()), index)
+            };
             peers.select_nth_unstable_by_key(PEERS, distance);
             peers.truncate(PEERS);
         }
         let mean = |least: f32| {
             let wait_history = peers
                 .iter()
-                .map(|wait| wait.seconds)
+                .map(|(_, wait)| wait.seconds)
                 .filter(move |&seconds| seconds >= least);
             let count = wait_history.clone().count();
             (count > 0).then(|| wait_history.sum::<f32>() / count as f32)

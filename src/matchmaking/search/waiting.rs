@@ -51,6 +51,11 @@ impl WaitingTickets {
         self.slots.len()
     }
 
+    pub fn occupied_slots(&self) -> impl Iterator<Item = Slot> {
+        let slots = (0..).zip(&self.slots);
+        slots.filter_map(|(slot, ticket)| ticket.is_some().then_some(slot))
+    }
+
     pub fn by_rating(&self) -> &RatingOrder {
         &self.by_rating
     }
@@ -102,32 +107,39 @@ impl WaitingTickets {
         let key = ticket.key;
         self.slots[slot as usize] = Some(ticket);
         self.add_to_extremes(slot);
-        let slots = &self.slots;
-        self.by_key.record(key, slot, |slot, hash, hasher| {
-            ticket_in(slots, slot).is_some_and(|ticket| hasher.hash(ticket.key) == hash)
-        });
-        for player in players_in(slots, slot) {
-            self.by_player.record(player, slot, |slot, hash, hasher| {
-                players_in(slots, slot).any(|id| hasher.hash(id) == hash)
+        let (slots, tickets) = (&self.slots, self.len());
+        self.by_key
+            .record(key, slot, tickets, |slot, hash, hasher| {
+                ticket_in(slots, slot).is_some_and(|ticket| hasher.hash(ticket.key) == hash)
             });
+        for player in players_in(slots, slot) {
+            self.by_player
+                .record(player, slot, self.players, |slot, hash, hasher| {
+                    players_in(slots, slot).any(|id| hasher.hash(id) == hash)
+                });
         }
     }
 
     pub fn remove(&mut self, slot: Slot) -> WaitingTicket {
-        let ticket = self.slots[slot as usize]
-            .take()
-            .expect("the slot holds a ticket");
-        self.by_rating.remove(ticket.rating, slot);
-        self.free.push(slot);
-        self.players -= usize::from(ticket.size);
-        ticket
+        self.by_rating.remove(self[slot].rating, slot);
+        self.vacate(slot)
     }
 
-    /// Speeds up the coming removal of `count` tickets, whose slots are marked in `leaving`.
-    pub fn prepare_removal(&mut self, count: usize, leaving: &[bool]) {
-        if count > self.len() / 8 {
-            self.by_rating.retain(|slot| !leaving[slot as usize]);
+    /// Removes the tickets in `slots`, in that order, as the result is read. It must be read to its
+    /// end. `is_leaving` marks the same slots.
+    pub fn remove_many(
+        &mut self,
+        slots: impl ExactSizeIterator<Item = Slot> + Clone,
+        is_leaving: &[bool],
+    ) -> impl Iterator<Item = WaitingTicket> {
+        if slots.len() > self.len() / 8 {
+            self.by_rating.retain(|slot| !is_leaving[slot as usize]);
+        } else {
+            for slot in slots.clone() {
+                self.by_rating.remove(self[slot].rating, slot);
+            }
         }
+        slots.map(|slot| self.vacate(slot))
     }
 
     /// The tickets that are due for a look at `now`, and up to `early` that are due next. The
@@ -161,6 +173,16 @@ impl WaitingTickets {
     pub fn set_wait_cost(&mut self, slot: Slot, wait_cost: f32) {
         self[slot].wait_cost = wait_cost;
         self.add_to_extremes(slot);
+    }
+
+    /// Frees the slot of a ticket that has left the rating order.
+    fn vacate(&mut self, slot: Slot) -> WaitingTicket {
+        let ticket = self.slots[slot as usize]
+            .take()
+            .expect("the slot holds a ticket");
+        self.free.push(slot);
+        self.players -= usize::from(ticket.size);
+        ticket
     }
 
     fn add_to_extremes(&mut self, slot: Slot) {
