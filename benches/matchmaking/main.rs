@@ -1,8 +1,8 @@
 //! What matchmaking costs through the plugin, in real time at 64 ticks a second.
 //!
 //! Run it with `.ci/postgres cargo bench --features postgres --bench matchmaking`. Without a server
-//! it measures SQLite alone. Name `steady`, `overload`, `cluster` or `takeover` after `--` to run
-//! only that. `WONDER_RATE` sets how many tickets arrive a second, in place of 5,000.
+//! it measures SQLite alone. Name `lives`, `crowd`, `overload`, `cluster` or `takeover` after `--`
+//! to run only that. `WONDER_RATE` replaces the 5,000 tickets that arrive a second.
 
 mod cluster;
 #[path = "../support/measure.rs"]
@@ -19,7 +19,8 @@ use self::site::Site;
 
 fn main() {
     Site::run_parts(&[
-        ("steady", "sqlite", steady::measure),
+        ("lives", "sqlite", steady::measure_lives),
+        ("crowd", "sqlite", steady::measure_crowd),
         ("overload", "sqlite", overload::measure),
         ("cluster", "postgres", cluster::measure_three_nodes),
         ("takeover", "postgres", cluster::measure_takeover),

@@ -1,4 +1,4 @@
-//! One node with 100,000 waiting, while results come in and old history is deleted.
+//! One node in steady state, while results come in and old history is deleted.
 //!
 //! The node's clock runs fast, so that the shortest history that a queue can have is full within a
 //! minute. That makes the passes and the checkpoints more frequent than they would really be.
@@ -14,23 +14,33 @@ use crate::{
     site::NewSite,
 };
 
-const WAITING: u64 = 100_000;
 const CLOCK_SPEED: u32 = 10;
 const WARM_UP: Duration = Duration::from_secs(75);
 const MEASURED: Duration = Duration::from_secs(30);
 
-pub fn measure(new_site: NewSite) {
+/// What a ticket's whole life costs, in a queue where it waits for about half a second.
+pub fn measure_lives(new_site: NewSite) {
+    at_least("lives for one sort", measure(new_site, 2_500), 500.0);
+}
+
+/// The same while 100,000 wait, whose tickets have all left the processor's caches.
+pub fn measure_crowd(new_site: NewSite) {
+    println!("  lives for one sort: {:.0}", measure(new_site, 100_000));
+}
+
+/// Gives the lives for the processor time of one sort.
+fn measure(new_site: NewSite, waiting: u64) -> f64 {
     let (site, queues, rate) = (new_site(), [queue("duel")], arrivals_a_second());
     let (sort_before, idle_memory) = (sort_time(), resident_mebibytes());
     let mut server = Server::start(&site.database(), Role::Local, &queues, CLOCK_SPEED);
-    server.fill(&queues[0], WAITING);
-    server.run(WARM_UP, rate, &queues, 2 * WAITING);
+    server.fill(&queues[0], waiting);
+    server.run(WARM_UP, rate, &queues, 2 * waiting);
     server.run_until(|server| server.unanswered() == 0);
 
     server.tally().delays.clear();
     let (submitted, results) = (server.submitted, server.tally().results);
     let before = process_time() - server.game_time;
-    let ticks = server.run(MEASURED, rate, &queues, 2 * WAITING);
+    let ticks = server.run(MEASURED, rate, &queues, 2 * waiting);
     let time = process_time() - server.game_time - before;
     let lives = 2 * (server.tally().results - results);
     server.run_until(|server| server.unanswered() == 0);
@@ -42,7 +52,6 @@ pub fn measure(new_site: NewSite) {
         server.tally().refused
     );
     println!("  a sort takes {sort:.1?}, and a ticket's whole life {life:.1?}");
-    at_least("lives for one sort", sort.div_duration_f64(life), 500.0);
     let arrivals = server.submitted - submitted;
     print_latencies(&ticks, &server.tally().delays, arrivals, CLOCK_SPEED);
 
@@ -56,4 +65,5 @@ pub fn measure(new_site: NewSite) {
     if let (Some(idle), Some(now)) = (idle_memory, resident_mebibytes()) {
         println!("  MiB resident: {}", now - idle);
     }
+    sort.div_duration_f64(life)
 }

@@ -23,7 +23,7 @@ use crate::{
 /// A quiet node writes a checkpoint, and deletes old events, this often.
 const INTERVAL: Duration = Duration::from_secs(60);
 
-/// A snapshot that is much longer than the events that it replaces is put off for this long.
+/// A checkpoint is put off for this long if its snapshot would be a large part of its cost.
 const LONGEST_INTERVAL: Duration = Duration::from_secs(600);
 
 /// The most rows of the journal that one step deletes.
@@ -82,9 +82,9 @@ impl Checkpointer {
         // Either way round, since the clock can be set back.
         let since = |then: Timestamp| (now - then).max(then - now);
         let (age, live) = (since(self.checkpoint.at), replica.live_tickets().len());
-        let events = replica.position - self.checkpoint.position;
+        let events = replica.position.saturating_sub(self.checkpoint.position);
         let is_due = events >= most_events.max(live as u64)
-            || (age >= INTERVAL && events > live as u64 / 4)
+            || (age >= INTERVAL && events > 8 * live as u64)
             || (age >= LONGEST_INTERVAL && events > 0);
         if is_due {
             self.plan_checkpoint(replica, now, page);

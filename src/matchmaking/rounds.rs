@@ -3,7 +3,7 @@
 //! All queues share one stream. Every node keeps a replica of what is live in it, and runs a
 //! coordinator for each queue whose lease it holds.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, mem, time::Duration};
 
 use foldhash::HashMap;
 use tracing::info;
@@ -145,8 +145,9 @@ impl Domain for Matchmaking {
         let loader = self.loader.get_or_insert_with(|| Loader::new(&checkpoint));
         loader.follow(round.events_read());
         let loaded = loader.catch_up(tx, &checkpoint, round.head(), 4 * input.limits.page)?;
-        self.is_behind = !(loaded && round.is_current());
-        if self.is_behind {
+        // After a round that was behind, the coordinators have not been prepared for this one.
+        let was_behind = mem::replace(&mut self.is_behind, !(loaded && round.is_current()));
+        if self.is_behind || was_behind {
             round.has_more_work = true;
             return Ok(RoundOutput::default());
         }
@@ -174,7 +175,7 @@ impl Domain for Matchmaking {
     fn failed(&mut self) {
         self.coordinators.clear();
         self.checkpointer = None;
-        if std::mem::take(&mut self.has_uncommitted) {
+        if mem::take(&mut self.has_uncommitted) {
             (self.loader, self.is_behind) = (None, false);
         }
     }

@@ -1,7 +1,7 @@
 //! Several nodes on one database.
 
 use bevy_app::AppExit;
-use bevy_wonder::{Node, Role, matchmaking::*, testing::TestBed};
+use bevy_wonder::{Node, Role, inspect::Inspector, matchmaking::*, testing::TestBed};
 
 use crate::rig::*;
 
@@ -42,6 +42,14 @@ fn a_player_on_two_nodes_gets_one_ticket_even_from_two_coordinators() {
             refused(TicketRefusal::AlreadyQueued(id("ash")))
         );
         assert!(east.matches().is_empty());
+        let leases = Inspector::new(bed.database().clone())
+            .status()
+            .unwrap()
+            .leases;
+        assert!(
+            leases.values().all(|it| it.epoch == 1),
+            "no queue was loaded again"
+        );
     }
 }
 

@@ -1,8 +1,12 @@
 //! The matchmaking plugin, on a virtual clock.
 
+mod clock;
 mod cluster;
 #[cfg(feature = "handoff")]
 mod handoff;
+#[cfg(feature = "sqlite")]
+mod history;
+mod logs;
 #[cfg(feature = "signed_pings")]
 mod pings;
 mod plugin;
