@@ -253,8 +253,7 @@ impl<'a> NeighbourSearch<'a> {
             .filter(|&slot| !taken[slot as usize])
             .take(READS_PER_NEIGHBOUR * reach)
             .filter_map(|slot| context.participant(slot, region));
-        let mut players_by_size =
-            SmallVec::<[usize; 8]>::from_elem(0, extremes.largest_party.into());
+        let mut players_by_size = SmallVec::<[usize; 8]>::from_elem(0, extremes.largest_party());
         let alone = Extent::of(&[*anchor]);
         let mut highest_saving = f32::MIN;
         self.neighbours.clear();
@@ -292,10 +291,9 @@ impl<'a> NeighbourSearch<'a> {
             }
             highest_saving = highest_saving.max(other.saving);
             self.neighbours.push(other);
-            if players_by_size
-                .iter()
-                .all(|&players| players >= filter.quota)
-            {
+            let is_complete =
+                |(size, &players)| players >= filter.quota || !extremes.has_party_of(size);
+            if (1..).zip(&players_by_size).all(is_complete) {
                 break;
             }
         }

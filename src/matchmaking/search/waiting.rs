@@ -34,7 +34,8 @@ pub(super) struct WaitingTickets {
 pub(super) struct Extremes {
     pub highest_wait_cost: f32,
     pub earliest_since: Timestamp,
-    pub largest_party: u8,
+    /// Bit `n` is set if a party of `n + 1` players waits.
+    party_sizes: u128,
 }
 
 impl WaitingTickets {
@@ -226,17 +227,25 @@ impl Default for Extremes {
         Self {
             highest_wait_cost: 0.0,
             earliest_since: Timestamp::from_millis(u64::MAX),
-            largest_party: 0,
+            party_sizes: 0,
         }
     }
 }
 
 impl Extremes {
+    pub fn largest_party(self) -> usize {
+        (u128::BITS - self.party_sizes.leading_zeros()) as usize
+    }
+
+    pub fn has_party_of(self, players: usize) -> bool {
+        self.party_sizes >> (players - 1) & 1 == 1
+    }
+
     fn with(self, ticket: &WaitingTicket) -> Self {
         Self {
             highest_wait_cost: self.highest_wait_cost.max(ticket.wait_cost),
             earliest_since: self.earliest_since.min(ticket.since),
-            largest_party: self.largest_party.max(ticket.size),
+            party_sizes: self.party_sizes | 1 << (ticket.size - 1),
         }
     }
 }
