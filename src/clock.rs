@@ -11,6 +11,7 @@ use std::{
 };
 
 use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
 use serde::{Deserialize, Serialize};
 
 /// The wall clock.
@@ -105,7 +106,18 @@ impl Countdown {
 ///
 /// Its arithmetic saturates, so neither a huge duration nor a clock that was set back can panic.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Reflect,
 )]
 #[serde(transparent)]
 pub struct Timestamp(u64);

@@ -83,6 +83,10 @@ impl PlayerMeta {
         self.0.remove(&key.to_lowercase());
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Reads a value.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.0.get(&key.to_lowercase()).map(String::as_str)

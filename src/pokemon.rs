@@ -7,6 +7,7 @@ mod species;
 use std::fmt;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use bevy_reflect::TypePath;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub(crate) use self::{name::Name, species::Traits};
@@ -22,7 +23,7 @@ text_id! {
 }
 
 /// What trading needs to know about a Pokemon. All else travels in its [`Payload`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TypePath)]
 #[non_exhaustive]
 pub struct Pokemon {
     /// Its stable id.
@@ -125,11 +126,11 @@ impl fmt::Debug for Payload {
     }
 }
 
-fn to_base64<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn to_base64<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
 }
 
-fn from_base64<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+pub(crate) fn from_base64<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
     let text = String::deserialize(deserializer)?;
     BASE64_STANDARD.decode(text).map_err(de::Error::custom)
 }

@@ -17,11 +17,10 @@ mod driver;
 mod job;
 mod round;
 
-#[cfg(test)]
-pub(crate) use self::budget::Budget;
 #[cfg(feature = "matchmaking")]
 pub(crate) use self::job::ThreadJob;
 pub(crate) use self::{
+    budget::{Budget, Slice},
     claim::LeaseIndex,
     driver::{Driver, Tick},
     job::StoreJob,

@@ -41,7 +41,8 @@ macro_rules! text_id {
     };
     ($(#[$attribute:meta])* $name:ident, $canonical:expr) => {
         $(#[$attribute])*
-        #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
+        #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize, bevy_reflect::Reflect)]
+        #[reflect(opaque, Clone, Debug, PartialEq, Hash)]
         #[serde(try_from = "smol_str::SmolStr")]
         pub struct $name(smol_str::SmolStr);
 

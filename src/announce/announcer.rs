@@ -22,7 +22,7 @@ use crate::{
     pokemon::{Pokemon, Species},
     text::Printable,
     trade::{
-        Channel, ChannelId, Channels, Delivery, Outcome, Rulebook, TradeEvent, TradeLink,
+        ActiveRules, Channel, ChannelId, Channels, Delivery, Outcome, TradeEvent, TradeLink,
         TradeRecorded,
     },
 };
@@ -123,7 +123,7 @@ impl<'w> AnnouncementWriter<'w> {
 
         // The coordinator's config decides which results are hidden. While this node has another
         // config, it must assume that any of them is.
-        let has_coordinators_config = Rulebook::of(world)
+        let has_coordinators_config = ActiveRules::of(world)
             .is_some_and(|rules| link.notice().config.as_ref() == Some(&rules.fingerprint));
         // Most servers hide nothing, and so need not look up what a claim delivered.
         let looks_up_claims = !config.on_result.is_empty()

@@ -39,7 +39,10 @@ impl ClaimedResults {
             self.job.start(store, (), move |(), session| {
                 let tickets = claims.iter().map(|(ticket, _)| ticket);
                 let rows = session.read(|tx| tx.get(&HISTORY, tickets))?;
-                let hidden = rows.into_iter().map(|row| row.value).filter(|it| it.hidden);
+                let hidden = rows
+                    .into_iter()
+                    .map(|row| row.value.0)
+                    .filter(|it| it.hidden);
                 let mut hidden: HashMap<_, _> = hidden.map(|it| (it.ticket, it)).collect();
                 let with_outcome =
                     |(ticket, committed_here)| Some((hidden.remove(&ticket)?, committed_here));

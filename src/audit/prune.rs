@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::books::{Books, ENTRIES, MARK, TRACES};
+use super::replay::{ENTRIES, PROGRESS, Replay, TRACES};
 use crate::{
     clock::Timestamp,
     store::{Access, Changes, Database, Logged, Session, StoreError, Transaction},
@@ -45,8 +45,11 @@ pub fn prune(database: &Database, cutoff: Timestamp) -> Result<u64, StoreError> 
 /// follows them. But an event whose time is before that of an earlier old one proves nothing, since
 /// its own clock may have been behind.
 fn last_old_event(session: &mut Session, cutoff: Timestamp) -> Result<u64, StoreError> {
-    let mark = session.read(|tx| tx.all(&MARK))?.pop().unwrap_or_default();
-    let (mut last_old, mut latest_time) = (mark.through, mark.latest_time);
+    let progress = session
+        .read(|tx| tx.all(&PROGRESS))?
+        .pop()
+        .unwrap_or_default();
+    let (mut last_old, mut latest_time) = (progress.through, progress.latest_time);
     let mut last_read = last_old;
     loop {
         let events = session.read(|tx| tx.event_times(STREAM, last_read))?;
@@ -62,7 +65,7 @@ fn last_old_event(session: &mut Session, cutoff: Timestamp) -> Result<u64, Store
     }
 }
 
-/// Enters `events` in the part of the checkpoint that they concern. It is never copied from the
+/// Applies `events` to the part of the checkpoint that they concern. It is never copied from the
 /// live tables, or pruning would hide their faults.
 fn fold(
     tx: &mut Transaction,
@@ -70,46 +73,46 @@ fn fold(
     cutoff: Timestamp,
 ) -> Result<Changes, StoreError> {
     let (mut pokemon, mut tickets) = (BTreeSet::new(), BTreeSet::new());
-    for (its_pokemon, its_tickets) in events.iter().map(|logged| Books::concerned(&logged.event)) {
+    for (its_pokemon, its_tickets) in events.iter().map(|logged| Replay::concerned(&logged.event)) {
         pokemon.extend(its_pokemon);
         tickets.extend(its_tickets);
     }
     let traces = tx.get(&TRACES, pokemon)?.into_iter().map(|r| r.value);
     let entries = tx.get(&ENTRIES, tickets)?.into_iter().map(|r| r.value);
-    let (version, mark) = (tx.get(&MARK, [STREAM])?.pop())
+    let (version, progress) = (tx.get(&PROGRESS, [STREAM])?.pop())
         .map(|r| (r.version, r.value))
         .unzip();
-    let mut books = Books {
-        mark: mark.unwrap_or_default(),
+    let mut replay = Replay {
+        progress: progress.unwrap_or_default(),
         traces: traces.map(|trace| (trace.id.clone(), trace)).collect(),
         entries: entries.map(|entry| (entry.ticket, entry)).collect(),
         findings: Vec::new(),
     };
 
     let mut changes = Changes::default();
-    books
+    replay
         .entries
         .keys()
         .for_each(|ticket| changes.clear(&ENTRIES, ticket));
-    events.iter().for_each(|logged| books.enter(logged));
+    events.iter().for_each(|logged| replay.apply(logged));
     let times = events.iter().map(|logged| logged.at);
     let old_times = times.filter(|at| *at < cutoff);
-    books.mark.latest_time = old_times.fold(books.mark.latest_time, Timestamp::max);
-    if let Some(finding) = books.findings.first() {
+    replay.progress.latest_time = old_times.fold(replay.progress.latest_time, Timestamp::max);
+    if let Some(finding) = replay.findings.first() {
         return Err(StoreError::Corrupt(finding.to_string()));
     }
-    books
+    replay
         .traces
         .iter()
         .for_each(|(id, trace)| changes.put(&TRACES, id, trace));
-    books
+    replay
         .entries
         .iter()
         .for_each(|(id, entry)| changes.put(&ENTRIES, id, entry));
     // Of two tools that prune at once, one fails here.
     match version {
-        Some(version) => changes.update(&MARK, STREAM, version, &books.mark),
-        None => changes.insert(&MARK, STREAM, 0, &books.mark),
+        Some(version) => changes.update(&PROGRESS, STREAM, version, &replay.progress),
+        None => changes.insert(&PROGRESS, STREAM, 0, &replay.progress),
     }
     Ok(changes)
 }

@@ -157,18 +157,18 @@ fn missing_events_are_found_and_stop_pruning() {
 fn a_result_that_is_paid_out_twice_is_found_without_any_save() {
     let scene = Scene::new();
     let mut events = scene.session().read(|tx| tx.events(STREAM, 0, 99)).unwrap();
-    let mut books = super::Books::default();
+    let mut replay = super::replay::Replay::default();
     for logged in &mut events {
         if let crate::trade::TradeEvent::Ready(outcome) = &mut logged.event
             && outcome.player == id("ash")
         {
             Arc::make_mut(outcome).received = outcome.sent.clone();
         }
-        books.enter(logged);
+        replay.apply(logged);
     }
-    books.close(events.len() as u64);
-    let [twice, never] = &books.findings[..] else {
-        panic!("{:?}", books.findings)
+    replay.close(events.len() as u64);
+    let [twice, never] = &replay.findings[..] else {
+        panic!("{:?}", replay.findings)
     };
     assert!(
         twice

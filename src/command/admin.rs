@@ -7,8 +7,8 @@ use uuid::Uuid;
 
 use super::{
     ADMIN_PERMISSION,
+    chat::say,
     phrase::{Wording, phrase},
-    say,
 };
 use crate::{
     config::ConfigLoaded,

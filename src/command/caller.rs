@@ -7,8 +7,8 @@ use bevy_ecs::prelude::*;
 use super::{
     ADMIN_PERMISSION,
     grammar::{AdminCommand, ChatCommand, Choice},
+    listing::Lookup,
     listing::abridged,
-    lookup::Lookup,
     parse::{ADMIN, PLAYER},
     phrase::{Phrase, Wording, phrase},
 };

@@ -29,7 +29,7 @@ pub(super) enum ChatCommand {
     Pool(Option<ChannelId>),
     /// Lists the commands.
     Help,
-    /// Needs the [`ADMIN_PERMISSION`](super::ADMIN_PERMISSION).
+    /// Needs the [`ADMIN_PERMISSION`].
     Admin(AdminCommand),
 }
 
@@ -83,3 +83,6 @@ impl Wording for ChatCommandError {
         }
     }
 }
+
+/// What a player needs in their [`Permissions`](crate::Permissions) for `/wonder admin`.
+pub const ADMIN_PERMISSION: &str = "wonder.admin";

@@ -1,19 +1,26 @@
 //! Lists that come from the database, a page at a time.
 
-use super::{
-    lookup::Lookup,
-    phrase::{Phrase, Wording, phrase},
-};
+use super::phrase::{Phrase, Wording, phrase};
 use crate::{
     clock::Timestamp,
     inspect::{self, OpenTicket, PastTrade, PooledPokemon, Scan, TicketState},
+    player::PlayerId,
     store::{StoreError, Transaction},
-    trade::{Cause, WriteOff, records::HISTORY},
+    trade::{AdminAction, Cause, ChannelId, PoolId, WriteOff, records::HISTORY},
 };
 
 const PAGE_LINES: usize = 8;
 /// A list that has no pages stops here.
 const MAX_LINES: usize = 40;
+
+/// What a command wants to read. The numbers are pages.
+pub(super) enum Lookup {
+    History(PlayerId, usize),
+    Queue(ChannelId, usize),
+    Stuck(usize),
+    Pool(PoolId, usize),
+    DryRun(AdminAction),
+}
 
 /// A lookup, and what it has found so far.
 pub(super) struct Listing {
@@ -32,7 +39,7 @@ impl Listing {
     }
 
     /// Runs on the store's worker, and gives the lines once it has read all that it needs.
-    pub fn read_on(
+    pub fn read_next_step(
         &mut self,
         tx: &mut Transaction,
         now: Timestamp,
@@ -252,7 +259,7 @@ mod tests {
         session.write(|tx| tx.apply(changes)).unwrap();
 
         let mut listing = Listing::new(Lookup::Pool(pool, 1));
-        let mut step = || session.read(|tx| listing.read_on(tx, Timestamp::default()));
+        let mut step = || session.read(|tx| listing.read_next_step(tx, Timestamp::default()));
         assert!(step().unwrap().is_none());
         let title = step().unwrap().unwrap().remove(0);
         let title = title.render(app.world().resource(), &|text| text);

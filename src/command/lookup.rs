@@ -7,16 +7,15 @@ use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 
 use super::{
-    listing::Listing,
+    chat::say,
+    listing::{Listing, Lookup},
     phrase::{Phrase, phrase},
-    say,
 };
 use crate::{
     clock::{Alarm, Clock, Timestamp},
     player::{Player, PlayerId},
     store::{Store, StoreStatus},
     stream::StoreJob,
-    trade::{AdminAction, ChannelId, PoolId},
 };
 
 /// A player has `BURST` lookups at once, and earns one back each `REFILL`.
@@ -24,22 +23,13 @@ const BURST: u32 = 5;
 const REFILL: Duration = Duration::from_secs(2);
 const MAX_WAITING: usize = 256;
 
-/// The numbers are pages.
-pub(super) enum Lookup {
-    History(PlayerId, usize),
-    Queue(ChannelId, usize),
-    Stuck(usize),
-    Pool(PoolId, usize),
-    DryRun(AdminAction),
-}
-
 #[derive(Resource, Default)]
 pub(super) struct Lookups {
     waiting: VecDeque<(Entity, Listing)>,
     /// It gives no lines while the listing has more to read.
     job: StoreJob<(Entity, Listing), Option<Vec<Phrase>>>,
     /// When each player who has asked lately has their whole burst again. It outlasts a logout.
-    rested_at: HashMap<PlayerId, Timestamp>,
+    refilled_at: HashMap<PlayerId, Timestamp>,
 }
 
 impl Lookups {
@@ -47,12 +37,12 @@ impl Lookups {
         if self.waiting.len() >= MAX_WAITING {
             return false;
         }
-        let rested_at = self.rested_at.entry(player).or_default();
+        let refilled_at = self.refilled_at.entry(player).or_default();
         // A debt beyond the burst only means that the clock was set back, and is forgiven.
-        let debt = Some(*rested_at - now).filter(|debt| *debt <= REFILL * BURST);
+        let debt = Some(*refilled_at - now).filter(|debt| *debt <= REFILL * BURST);
         let debt = debt.unwrap_or_default();
         let admitted = debt + REFILL <= REFILL * BURST;
-        *rested_at = now + debt + REFILL * u32::from(admitted);
+        *refilled_at = now + debt + REFILL * u32::from(admitted);
         admitted
     }
 }
@@ -92,11 +82,13 @@ pub(super) fn advance(world: &mut World) {
         if !lookups.job.is_running()
             && let Some(next) = lookups.waiting.pop_front()
         {
-            lookups.rested_at.retain(|_, rested_at| *rested_at > now);
+            lookups
+                .refilled_at
+                .retain(|_, refilled_at| *refilled_at > now);
             lookups.job.start(
                 world.resource::<Store>(),
                 next,
-                move |(_, listing), session| session.read(|tx| listing.read_on(tx, now)),
+                move |(_, listing), session| session.read(|tx| listing.read_next_step(tx, now)),
             );
         }
     });

@@ -7,8 +7,8 @@ use bevy_ecs::prelude::*;
 
 use super::{
     caller::title,
+    chat::say,
     phrase::{Phrase, Wording, phrase},
-    say,
 };
 use crate::trade::{
     Cause, Outcome, PutError, Refusal, ReturnReason, SaveRejected, TradeBlocked, TradeDelivered,

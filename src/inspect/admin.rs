@@ -7,7 +7,7 @@ use crate::{
     clock::Clock,
     store::{Access, Changes, Database, Session, StoreError, Transaction},
     trade::{
-        AdminAction, AdminReport, AdminRequest, Dossier, Request, STREAM, WriteOff,
+        AdminAction, AdminReport, AdminRequest, PlayerRecords, Request, STREAM, WriteOff,
         records::ADMIN_REPORTS,
     },
 };
@@ -32,7 +32,7 @@ impl Inspector {
     /// The report of the request with this id, once a coordinator has acted on it.
     pub fn report(&mut self, request: Uuid) -> Result<Option<AdminReport>, StoreError> {
         let mut found = self.session.read(|tx| tx.get(&ADMIN_REPORTS, [request]))?;
-        Ok(found.pop().map(|row| row.value))
+        Ok(found.pop().map(|row| row.value.0))
     }
 }
 
@@ -41,10 +41,10 @@ pub(crate) fn dry_run(
     action: &AdminAction,
 ) -> Result<Vec<WriteOff>, StoreError> {
     Ok(match action {
-        AdminAction::RemovePlayer(player) => vec![Dossier::read(tx, player)?.removal()],
+        AdminAction::RemovePlayer(player) => vec![PlayerRecords::read(tx, player)?.removal()],
         AdminAction::AcceptRollback(player) => {
-            let dossiers = Dossier::read_rolled_back(tx, player.as_ref())?;
-            let accepted = dossiers.iter().filter_map(Dossier::accept_rollback);
+            let players = PlayerRecords::read_rolled_back(tx, player.as_ref())?;
+            let accepted = players.iter().filter_map(PlayerRecords::accept_rollback);
             accepted.map(|(_, write_off)| write_off).collect()
         }
         _ => Vec::new(),

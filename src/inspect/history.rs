@@ -98,7 +98,7 @@ impl Inspector {
             let mut outcomes = Vec::new();
             tx.scan(&HISTORY, |row| {
                 if [&row.value.sent.id, &row.value.received.id].contains(&pokemon) {
-                    outcomes.push(row.value);
+                    outcomes.push(row.value.0);
                 }
             })?;
             Ok(Trail {
@@ -117,7 +117,7 @@ pub(crate) fn history_page(
     limit: usize,
 ) -> Result<Vec<PastTrade>, StoreError> {
     let rows = tx.newest_owned_by(&HISTORY, player.as_str(), skip, limit)?;
-    newest_first(tx, rows.into_iter().map(|row| row.value).collect())
+    newest_first(tx, rows.into_iter().map(|row| row.value.0).collect())
 }
 
 fn newest_first(

@@ -1,4 +1,4 @@
-//! How a cluster stands.
+//! The state of a cluster.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ use crate::{
 const MATCHMAKING_STREAM: &str = "match";
 const QUEUE_LEASE_PREFIX: &str = "match/";
 
-/// How a cluster stands.
+/// The state of a cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Status {
@@ -74,7 +74,7 @@ pub struct QueueDepth {
 }
 
 impl Inspector {
-    /// Reads how the cluster stands.
+    /// Reads the state of the cluster.
     pub fn status(&mut self) -> Result<Status, StoreError> {
         self.session.read(|tx| {
             let mut status = Status::default();
@@ -123,7 +123,7 @@ impl Status {
         for channel in tx.all(&PAUSED)? {
             self.channels.entry(channel).or_default().paused = true;
         }
-        tx.scan(&ROLLBACKS, |row| self.rolled_back.push(row.value.player))?;
+        tx.scan(&ROLLBACKS, |row| self.rolled_back.push(row.value.0.player))?;
         tx.scan(&LIVE, |row| match row.value {
             Live::Queued(offer) => {
                 let channel = self.channels.entry(offer.channel.clone()).or_default();

@@ -85,15 +85,15 @@ impl Inspector {
             .read(|tx| Scan::run(|scan| queue(tx, scan, only)))
     }
 
-    /// The tickets that have waited for `patience` or longer, that wait in a paused channel, or
+    /// The tickets that have waited for `min_wait` or longer, that wait in a paused channel, or
     /// whose owner's save is rolled back. The oldest comes first.
     pub fn stuck(
         &mut self,
         now: Timestamp,
-        patience: Duration,
+        min_wait: Duration,
     ) -> Result<Vec<OpenTicket>, StoreError> {
         self.session
-            .read(|tx| Scan::run(|scan| stuck(tx, scan, now, patience)))
+            .read(|tx| Scan::run(|scan| stuck(tx, scan, now, min_wait)))
     }
 }
 
@@ -111,14 +111,14 @@ pub(crate) fn stuck(
     tx: &mut Transaction,
     scan: &mut Scan<OpenTicket>,
     now: Timestamp,
-    patience: Duration,
+    min_wait: Duration,
 ) -> Step<OpenTicket> {
     let paused = tx.all(&PAUSED)?;
-    let locked_out = tx.all(&ROLLBACKS)?.into_iter().map(|save| save.player);
+    let locked_out = tx.all(&ROLLBACKS)?.into_iter().map(|save| save.0.player);
     let locked_out: foldhash::HashSet<_> = locked_out.collect();
     open_tickets(tx, scan, |ticket| {
         // A ticket from far in the future was stamped by a wrong clock, and its age is unknown.
-        (now - ticket.since).max(ticket.since - now) >= patience
+        (now - ticket.since).max(ticket.since - now) >= min_wait
             || (ticket.state == TicketState::Queued && paused.contains(&ticket.channel))
             || locked_out.contains(&ticket.player)
     })

@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 
 use super::{
-    records::{LEDGER, LedgerEntry, SAVES, STAMPS, Save, Writer},
+    records::{LEDGER, LedgerEntry, SAVES, Save, WRITERS, Writer},
     trainer::Origin,
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Batch {
     saves: BTreeMap<Writer, Snapshot>,
-    /// They follow the saves, so a player who leaves and comes back finds all as they left it.
+    /// Loads run after the saves, so a player who leaves and comes back finds all as they left it.
     pub loads: BTreeMap<Entity, PlayerId>,
 }
 
@@ -30,10 +30,10 @@ pub(super) struct Snapshot {
     pub receipt: Option<Receipt>,
 }
 
-pub(super) struct Done {
+pub(super) struct BatchResult {
     pub node: NodeId,
-    /// Those whose save another writer has replaced. Nothing of theirs was written.
-    pub outrun: Vec<(Entity, Writer)>,
+    /// The players whose save another writer has replaced. Nothing of theirs was written.
+    pub replaced: Vec<(Entity, Writer)>,
     pub loaded: Vec<(Entity, PlayerId, Record<Save>)>,
 }
 
@@ -50,7 +50,7 @@ impl Batch {
         self.saves.insert(snapshot.origin.writer, snapshot);
     }
 
-    pub fn absorb(&mut self, later: Self) {
+    pub fn append(&mut self, later: Self) {
         later
             .saves
             .into_values()
@@ -59,10 +59,10 @@ impl Batch {
     }
 
     /// Commits, and confirms the receipts of what was saved. After a failure it can be run again.
-    pub fn run(&mut self, session: &mut Session) -> Result<Done, StoreError> {
+    pub fn run(&mut self, session: &mut Session) -> Result<BatchResult, StoreError> {
         let node = session.node()?;
         let work = |tx: &mut Transaction| Ok((self.save(tx)?, self.load(tx)?));
-        let (outrun, loaded) = if self.saves.is_empty() {
+        let (replaced, loaded) = if self.saves.is_empty() {
             session.read(work)
         } else {
             session.write(work)
@@ -70,30 +70,30 @@ impl Batch {
         for (writer, snapshot) in mem::take(&mut self.saves) {
             if let Some(receipt) = snapshot
                 .receipt
-                .filter(|_| !outrun.contains(&(snapshot.entity, writer)))
+                .filter(|_| !replaced.contains(&(snapshot.entity, writer)))
             {
                 receipt.confirm();
             }
         }
-        Ok(Done {
+        Ok(BatchResult {
             node,
-            outrun,
+            replaced,
             loaded,
         })
     }
 
     /// Each save is a compare-and-set, so it has one writer and never goes backwards.
     fn save(&self, tx: &mut Transaction) -> Result<Vec<(Entity, Writer)>, StoreError> {
-        let stamps = tx.get(
-            &STAMPS,
+        let writers = tx.get(
+            &WRITERS,
             self.saves.values().map(|snapshot| &snapshot.origin.player),
         )?;
-        let mut stamps: HashMap<_, _> = stamps
+        let mut writers: HashMap<_, _> = writers
             .into_iter()
             .map(|row| (row.key, (row.version, row.value.writer)))
             .collect();
         let mut changes = Changes::default();
-        let mut outrun = Vec::new();
+        let mut replaced = Vec::new();
         for Snapshot {
             entity,
             origin,
@@ -102,9 +102,9 @@ impl Batch {
             ..
         } in self.saves.values()
         {
-            let (version, writer) = stamps.entry(origin.player.to_string()).or_default();
+            let (version, writer) = writers.entry(origin.player.to_string()).or_default();
             if !origin.is_current(*version, *writer) {
-                outrun.push((*entity, origin.writer));
+                replaced.push((*entity, origin.writer));
                 continue;
             }
             match *version {
@@ -122,7 +122,7 @@ impl Batch {
             }
         }
         tx.apply(changes)?;
-        Ok(outrun)
+        Ok(replaced)
     }
 
     fn load(

@@ -14,7 +14,7 @@ use crate::{
 /// By player. Each write raises the version.
 pub(crate) const SAVES: Table<Save> = Table::new("party.saves");
 /// The same records, read no further than who wrote them.
-pub(super) const STAMPS: Table<Stamp> = Table::new("party.saves");
+pub(super) const WRITERS: Table<SaveWriter> = Table::new("party.saves");
 
 /// Each Pokemon that the game has created or destroyed, written with the save that first shows it.
 pub(crate) const LEDGER: Table<(PlayerId, LedgerEntry)> = Table::new("party.ledger");
@@ -37,7 +37,7 @@ pub(crate) struct Save {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Stamp {
+pub(super) struct SaveWriter {
     pub writer: Writer,
 }
 

@@ -7,7 +7,7 @@ use bevy_ecs::{prelude::*, world::DeferredWorld};
 use tracing::warn;
 
 use super::{
-    batch::{Batch, Done, Snapshot},
+    batch::{Batch, BatchResult, Snapshot},
     records::Writer,
     trainer::Trainer,
 };
@@ -47,7 +47,7 @@ pub(super) fn register(app: &mut App, pc_capacity: usize) {
 struct Saving {
     pc_capacity: usize,
     next: Batch,
-    job: StoreJob<Batch, Done>,
+    job: StoreJob<Batch, BatchResult>,
     loads_done: u64,
 }
 
@@ -128,11 +128,11 @@ fn receive(world: &mut World) {
         return;
     };
     let Ok(done) = result else {
-        batch.absorb(mem::take(&mut saving.next));
+        batch.append(mem::take(&mut saving.next));
         saving.next = batch;
         return;
     };
-    for (entity, writer) in done.outrun {
+    for (entity, writer) in done.replaced {
         if let Some(trainer) = world
             .get::<Trainer>(entity)
             .filter(|trainer| trainer.origin.writer == writer)

@@ -59,7 +59,6 @@ impl<T> Table<T> {
 
     /// For records of up to about 200 bytes. They are kept in the order of their keys, so that a
     /// write changes one page and not two. Which tables are small is part of the storage format.
-    #[cfg_attr(not(feature = "matchmaking"), allow(dead_code))]
     pub const fn small(mut self) -> Self {
         self.name.small = true;
         self
@@ -148,11 +147,6 @@ impl Changes {
     /// Removes a record if it is there.
     pub fn clear<T>(&mut self, from: &Table<T>, key: impl Display) {
         self.change(from.name, key, Guard::Any, None);
-    }
-
-    /// Whether no record changes.
-    pub fn is_empty(&self) -> bool {
-        self.by_key.is_empty()
     }
 
     /// Adds events that follow each other to a stream's journal.

@@ -28,7 +28,6 @@ impl Default for Budget {
 
 impl Budget {
     /// One step for each slice, as on a server that is always out of time.
-    #[cfg(test)]
     pub const STARVED: Self = Self {
         left: None,
         assured_steps: 1,

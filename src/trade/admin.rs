@@ -73,3 +73,6 @@ pub struct AdminReport {
     /// What was done, or why nothing was, in words.
     pub result: Result<String, String>,
 }
+
+/// What was done, or why nothing was.
+pub(super) type Verdict = Result<String, String>;

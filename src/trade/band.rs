@@ -1,10 +1,12 @@
 //! Which entries may meet.
 
+use bevy_reflect::Reflect;
+
 use super::channel::Banding;
 use crate::pokemon::Traits;
 
 /// An entry is only ever paired within its band.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
 #[non_exhaustive]
 pub enum Band {
     /// Nothing special, or any Pokemon in a channel without banding.

@@ -1,8 +1,10 @@
 //! The event stream: every decision that a coordinator has committed.
 
-use std::sync::Arc;
+use std::{slice, sync::Arc};
 
+use bevy_reflect::TypePath;
 use serde::{Deserialize, Serialize};
+use tracing::debug;
 
 use super::{
     admin::AdminReport,
@@ -113,6 +115,21 @@ impl TradeEvent {
         }
     }
 
+    /// Logs that the event has reached a `stage`, once for each ticket that it concerns.
+    pub(super) fn log(&self, stage: &str) {
+        let (step, tickets) = match self {
+            Self::Queued(offer) => ("queued", slice::from_ref(&offer.ticket)),
+            Self::Ready(outcome) => (outcome.cause.code(), slice::from_ref(&outcome.ticket)),
+            Self::Claimed { ticket, .. } => ("settled", slice::from_ref(ticket)),
+            Self::CancelRefused { tickets, .. } => ("cancel_refused", &tickets[..]),
+            Self::WrittenOff(write_off) => ("voided", &write_off.voided[..]),
+            _ => return,
+        };
+        for ticket in tickets {
+            debug!(%ticket, "{stage}: {step}");
+        }
+    }
+
     /// The revision that it proves the player's save to have reached.
     pub(super) fn proved_revision(&self) -> u64 {
         match self {
@@ -125,7 +142,7 @@ impl TradeEvent {
 }
 
 /// A Pokemon that a channel has accepted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TypePath)]
 #[non_exhaustive]
 pub struct Offer {
     /// The ticket that its owner holds for it.
@@ -155,7 +172,7 @@ impl Offer {
     }
 }
 
-/// How a deposit ended: the whole story of a delivery. It never changes.
+/// How a deposit ended, and what its owner gets. It never changes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Outcome {

@@ -1,19 +1,19 @@
-//! The tick's dealings with the store: news in at its start, decisions out at its end.
+//! Receives news from the store at the start of a tick, and sends decisions at its end.
 
 use std::sync::Arc;
 
 use bevy_app::prelude::*;
-use bevy_ecs::{prelude::*, system::SystemState};
+use bevy_ecs::prelude::*;
 use tracing::warn;
 
 use super::{
+    active_rules::ActiveRules,
     admin::{AdminAction, AdminRequest},
-    coordinator, desk,
     event::TradeEvent,
     link::{Coordination, TradeLink},
+    local,
     notification::TradeRecorded,
-    rulebook::Rulebook,
-    stream::Request,
+    protocol::Request,
 };
 use crate::{
     clock::Alarm,
@@ -29,27 +29,25 @@ pub(super) fn register(app: &mut App) {
     app.init_resource::<TradeLink>();
 }
 
-pub(super) fn receive(world: &mut World, link: &mut SystemState<(ResMut<TradeLink>, Tick)>) {
-    let admin_requests = Inbox::<AdminRequest>::take(world);
-    let Ok((mut link, tick)) = link.get_mut(world) else {
-        return;
-    };
-    let (coordination, intake) = link.receive(&tick);
-    for request in admin_requests {
-        link.send(Request::Admin(request));
+pub(super) fn receive(mut link: ResMut<TradeLink>, tick: Tick) -> Coordination {
+    link.receive(&tick)
+}
+
+/// Handles news for as long as the budget allows. The game's observers run after each piece.
+pub(super) fn handle_news(world: &mut World) {
+    for request in Inbox::<AdminRequest>::take(world) {
+        world
+            .resource_mut::<TradeLink>()
+            .send(Request::Admin(request));
     }
-    match coordination {
-        Coordination::Unchanged => {}
-        Coordination::Gained(state) => coordinator::take_office(world, state),
-        Coordination::Lost => coordinator::stand_down(world),
-    }
-    if let Some(intake) = intake {
-        coordinator::take_in(world, intake);
-    }
-    while let Some(news) = world.resource_mut::<TradeLink>().driver.next_news() {
+    let mut slice = world.resource::<TradeLink>().driver.budget.begin();
+    while slice.step()
+        && let Some(news) = world.resource_mut::<TradeLink>().driver.next_news()
+    {
         match news {
             News::Event(Logged { number, at, event }) => {
-                desk::hear(world, &event);
+                event.log("committed");
+                local::apply_event(world, &event);
                 if let TradeEvent::Administered(report) = &event
                     && report.request.action == AdminAction::Reload
                 {
@@ -57,16 +55,17 @@ pub(super) fn receive(world: &mut World, link: &mut SystemState<(ResMut<TradeLin
                 }
                 notify(world, TradeRecorded { number, at, event });
             }
-            News::Answer(answer) => drop(desk::adopt(world, answer)),
-            News::Gap => desk::ask_again(world),
+            News::Answer(answer) => drop(local::apply_records(world, answer)),
+            News::Gap => local::ask_again(world),
         }
     }
+    world.resource_mut::<TradeLink>().driver.budget.end(slice);
 }
 
 /// What the operator has been warned of, so that each warning comes once.
 #[derive(Default)]
 pub(super) struct Warned {
-    rival: Option<NodeId>,
+    other_coordinator: Option<NodeId>,
     configs: Option<(Arc<str>, Arc<str>)>,
 }
 
@@ -74,29 +73,31 @@ pub(super) fn send(
     mut link: ResMut<TradeLink>,
     mut alarm: ResMut<Alarm>,
     tick: Tick,
-    rulebook: Option<Res<Rulebook>>,
+    rules: Option<Res<ActiveRules>>,
     mut warned: Local<Warned>,
 ) {
     let node = &tick.node;
     alarm.unfinished |= link.driver.has_work();
-    link.start_round(&tick, node.role() != Role::Worker && rulebook.is_some());
+    link.start_round(&tick, node.role() != Role::Worker && rules.is_some());
 
-    let Some(leader) = link
+    let Some(coordinator) = link
         .coordinator()
-        .filter(|leader| Some(*leader) != node.id())
+        .filter(|coordinator| Some(*coordinator) != node.id())
     else {
         return;
     };
-    if node.role() == Role::Local && warned.rival.replace(leader) != Some(leader) {
+    if node.role() == Role::Local
+        && warned.other_coordinator.replace(coordinator) != Some(coordinator)
+    {
         warn!(
-            "node {leader} is matching on this database, so this one waits its turn; use the role `Orchestrator` if that is meant"
+            "node {coordinator} is matching on this database, so this one waits its turn; use the role `Orchestrator` if that is meant"
         );
     }
-    if let (Some(ours), Some(theirs)) = (rulebook, &link.notice().config) {
+    if let (Some(ours), Some(theirs)) = (rules, &link.notice().config) {
         let configs = Some((ours.0.fingerprint.clone(), theirs.clone()));
         if warned.configs != configs && ours.0.fingerprint != *theirs {
             warn!(
-                "the channels here differ from those of the coordinator, node {leader}, whose own decide"
+                "the channels here differ from those of the coordinator, node {coordinator}, whose own decide"
             );
         }
         warned.configs = configs;

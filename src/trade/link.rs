@@ -1,25 +1,30 @@
 //! Trading's end of its stream on the tick, with the decisions that wait for the next round.
 
-use std::mem;
+use std::{mem, time::Duration};
 
 use bevy_ecs::prelude::*;
 
 use super::{
     event::TradeEvent,
-    screen::Intake,
-    stream::{Batch, Notice, Question, Request, STREAM, State, Trade},
+    intake::Intake,
+    protocol::{Notice, Question, Request, STREAM},
+    records::CooldownRecord,
+    stream::{Batch, LEASE, State, Trade},
 };
 use crate::{
-    clock::Timestamp,
-    store::{Changes, NodeId},
-    stream::{Driver, LeaseIndex, Tick},
+    clock::{Countdown, Timestamp},
+    player::PlayerId,
+    store::NodeId,
+    stream::{Budget, Driver, Slice, Tick},
 };
-
-const LEASE: LeaseIndex = LeaseIndex::FIRST;
 
 #[derive(Resource)]
 pub(crate) struct TradeLink {
-    pub(super) driver: Driver<Trade>,
+    pub driver: Driver<Trade>,
+    /// The requests of the last round that this node has still to decide as coordinator.
+    pub(super) intake: Intake,
+    time_for_intake: Countdown,
+    now: Timestamp,
     /// This node's decisions as coordinator since its last round began.
     batch: Batch,
     /// The last committed notice.
@@ -45,6 +50,9 @@ impl Default for TradeLink {
         driver.open_lease(STREAM);
         Self {
             driver,
+            intake: Intake::default(),
+            time_for_intake: Countdown::new(Timestamp::default(), Duration::ZERO),
+            now: Timestamp::default(),
             batch: Batch::default(),
             notice: Notice::default(),
             published: None,
@@ -54,6 +62,11 @@ impl Default for TradeLink {
 }
 
 impl TradeLink {
+    /// When this tick began. Events that have the same time share a row of the journal.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
     /// Sends a request to the coordinator, again and again until it is durable.
     pub fn send(&mut self, request: Request) {
         self.driver.send(LEASE, request);
@@ -65,8 +78,9 @@ impl TradeLink {
     }
 
     /// As coordinator, adds an event to the next commit.
-    pub fn stage(&mut self, at: Timestamp, event: TradeEvent) {
-        self.batch.events.push((at, event));
+    pub fn stage(&mut self, event: TradeEvent) {
+        event.log("decided");
+        self.batch.events.push((self.now, event));
     }
 
     /// The events of the next commit.
@@ -74,9 +88,9 @@ impl TradeLink {
         self.batch.events.iter().map(|(_, event)| event)
     }
 
-    /// As coordinator, changes records in the next commit, ahead of its events' own changes.
-    pub fn changes(&mut self) -> &mut Changes {
-        &mut self.batch.changes
+    /// As coordinator, replaces a player's cooldowns in the next commit.
+    pub fn set_cooldowns(&mut self, player: PlayerId, running: Vec<CooldownRecord>) {
+        self.batch.cooldowns.insert(player, running);
     }
 
     /// As coordinator, publishes a notice with the next commit, if it is a new one.
@@ -122,33 +136,48 @@ impl TradeLink {
         self.drop_decisions();
     }
 
-    /// Starts a tick, and takes in the round that has ended, if one has. The requests that it gives
-    /// must all be decided before the next round starts, since that one acknowledges them.
-    pub(super) fn receive(&mut self, tick: &Tick) -> (Coordination, Option<Intake>) {
+    /// Starts a tick, and takes in the round that has ended, if one has.
+    pub(super) fn receive(&mut self, tick: &Tick) -> Coordination {
+        self.now = tick.clock.now();
         let was_coordinator = self.is_coordinator();
-        let (mut state, mut intake) = (None, None);
-        if let Some(output) = self.driver.receive(tick) {
-            self.notice = output.notice;
-            (state, intake) = (output.state, Some(output.intake));
+        let output = self.driver.receive(tick);
+        let mut coordination = Coordination::Unchanged;
+        if was_coordinator && !self.is_coordinator() {
+            coordination = Coordination::Lost;
+            self.drop_decisions();
         }
-        let coordination = match state {
-            Some((head, state)) => {
-                self.inherited = head;
-                Coordination::Gained(state)
-            }
-            None if was_coordinator && !self.is_coordinator() => Coordination::Lost,
-            None => return (Coordination::Unchanged, intake.filter(|_| was_coordinator)),
+        let Some(output) = output else {
+            return coordination;
         };
-        // Nothing that was decided under another epoch may commit under this one.
-        self.drop_decisions();
-        (coordination, intake.filter(|_| self.is_coordinator()))
+        self.notice = output.notice;
+        if let Some((head, state)) = output.state {
+            (self.inherited, coordination) = (head, Coordination::Gained(state));
+            self.drop_decisions();
+        } else if !was_coordinator {
+            return coordination;
+        }
+        if self.is_coordinator() {
+            self.intake = output.intake;
+            self.time_for_intake = Countdown::new(self.now, tick.lease_term() / 4);
+        }
+        coordination
+    }
+
+    /// The time that deciding the intake may take on this tick. No round renews the lease until all
+    /// of it is decided, so after a quarter of the lease's term there is no limit.
+    pub(super) fn begin_intake(&self) -> Slice {
+        match self.time_for_intake.corrected(self.now).is_over(self.now) {
+            true => Budget::default().begin(),
+            false => self.driver.budget.begin(),
+        }
     }
 
     /// Starts the next round, if one is due. A node that `may_coordinate` takes a free lease.
     pub(super) fn start_round(&mut self, tick: &Tick, may_coordinate: bool) {
         self.driver.want(LEASE, may_coordinate);
         let has_decisions = !self.batch.is_empty();
-        if self.driver.is_round_due(&tick.store, has_decisions) {
+        // A round acknowledges the requests of the one before, so they must all be decided.
+        if self.intake.is_empty() && self.driver.is_round_due(&tick.store, has_decisions) {
             self.driver.start_round(tick, mem::take(&mut self.batch));
         }
     }
@@ -163,10 +192,13 @@ impl TradeLink {
             // Nobody has decided that round's requests, so they stay for the next coordinator.
             self.batch.leaves_requests = true;
         }
+        self.batch.leaves_requests |= !self.intake.is_empty();
         self.driver.close(tick, mem::take(&mut self.batch));
     }
 
+    /// Nothing that was decided under one epoch of the lease may commit under another.
     fn drop_decisions(&mut self) {
+        self.intake = Intake::default();
         (self.batch, self.published) = (Batch::default(), None);
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use bevy_reflect::Reflect;
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -9,7 +11,8 @@ use super::{
     channel::{ChannelId, PoolId},
     event::{Cause, Offer, Outcome, TradeEvent},
     rollback::{AcceptedRollback, SaveMark, WriteOff},
-    ticket::{ClaimTicketId, Ticket},
+    stored::{self, Json},
+    ticket::{ClaimTicket, ClaimTicketId},
 };
 use crate::{
     clock::{Countdown, Timestamp},
@@ -26,33 +29,33 @@ const QUEUED: u64 = 1;
 const READY: u64 = 2;
 
 /// Every decided ticket, without payloads. None is ever deleted: a late submit must find its id.
-pub(crate) const HISTORY: Table<Outcome> =
-    Table::owned("trade.history", |outcome| outcome.player.as_str());
+pub(crate) const HISTORY: Table<Json<Outcome>> =
+    Table::owned("trade.history", |outcome| outcome.0.player.as_str());
 
 /// By Pokemon id.
 pub(crate) const POOLED: Table<Pooled> = Table::new("trade.pooled");
 pub(crate) const SEEDED: Table<PoolId> = Table::new("trade.seeded");
 pub(crate) const PAUSED: Table<ChannelId> = Table::new("trade.paused");
-pub(crate) const COOLDOWNS: Table<CooldownRecord> =
-    Table::owned("trade.cooldowns", |cooldown| cooldown.player.as_str());
+/// By player: their running cooldowns. The row is deleted when the last one ends.
+pub(crate) const COOLDOWNS: Table<Vec<CooldownRecord>> = Table::new("trade.cooldowns").small();
 
 /// By player. The version is the highest revision that a save of theirs has proved.
-pub(crate) const REVISIONS: Table<()> = Table::new("trade.revisions");
+pub(crate) const REVISIONS: Table<()> = Table::new("trade.revisions").small();
 /// By player: the rolled-back save that they were last seen with.
-pub(crate) const ROLLBACKS: Table<SaveMark> = Table::new("trade.rollbacks");
+pub(crate) const ROLLBACKS: Table<Json<SaveMark>> = Table::new("trade.rollbacks");
 /// By player: the rollback that an admin accepted, until it is written off.
-pub(crate) const ACCEPTED: Table<AcceptedRollback> = Table::new("trade.accepted");
+pub(crate) const ACCEPTED: Table<Json<AcceptedRollback>> = Table::new("trade.accepted");
 /// By player: a rollback that release 0.1 accepted and wrote off at once. These are only read.
-pub(crate) const PARDONS: Table<Pardon> = Table::new("trade.pardons");
+pub(crate) const OLD_ACCEPTANCES: Table<OldAcceptance> = Table::new("trade.pardons");
 
 /// By request id.
-pub(crate) const ADMIN_REPORTS: Table<AdminReport> = Table::new("trade.admin");
+pub(crate) const ADMIN_REPORTS: Table<Json<AdminReport>> = Table::new("trade.admin");
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Live {
-    Queued(Arc<Offer>),
-    Ready(Arc<Outcome>),
+    Queued(#[serde(with = "stored")] Arc<Offer>),
+    Ready(#[serde(with = "stored")] Arc<Outcome>),
 }
 
 #[derive(Deserialize)]
@@ -108,7 +111,7 @@ impl Live {
     }
 }
 
-impl From<&Live> for Ticket {
+impl From<&Live> for ClaimTicket {
     fn from(live: &Live) -> Self {
         let (channel, pokemon) = match live {
             Live::Queued(offer) => (&offer.channel, &offer.pokemon),
@@ -124,14 +127,15 @@ impl From<&Live> for Ticket {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Reflect)]
 pub(crate) struct Pooled {
     pub pool: PoolId,
+    #[serde(with = "stored")]
     pub pokemon: Arc<Pokemon>,
     pub depositor: Option<PlayerId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Reflect)]
 pub(crate) struct CooldownRecord {
     pub player: PlayerId,
     pub channel: ChannelId,
@@ -156,82 +160,98 @@ impl CooldownRecord {
     }
 }
 
-/// No id holds a tab.
-pub(super) fn cooldown_key(player: &PlayerId, channel: &ChannelId) -> String {
-    format!("{player}\t{channel}")
-}
-
 /// Lets a save of `revision` load although `highest` was proved. It lapses with the next trade.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Pardon {
+pub(crate) struct OldAcceptance {
     pub revision: u64,
     pub highest: u64,
 }
 
-/// Each move of a Pokemon is guarded on the state that it leaves.
-pub(crate) fn project(event: &TradeEvent, changes: &mut Changes) {
-    match event {
-        TradeEvent::Queued(offer) => queue(offer, changes),
-        TradeEvent::Ready(outcome) => resolve(outcome, changes),
-        TradeEvent::Claimed {
-            ticket,
-            player,
-            revision,
-        } => {
-            changes.delete(&LIVE, ticket, READY);
-            changes.raise(&REVISIONS, player, *revision, &());
-        }
-        TradeEvent::CancelRefused { .. } => {}
-        TradeEvent::PoolFilled {
-            pool,
-            pokemon,
-            seeds,
-        } => {
-            for pokemon in pokemon {
-                add_to_pool(pool, pokemon, None, changes);
+/// Adds the changes that one commit's events imply. Each move of a Pokemon is guarded on the state
+/// that it leaves.
+pub(crate) fn project<'a>(
+    events: impl Iterator<Item = &'a TradeEvent> + Clone,
+    changes: &mut Changes,
+) {
+    let ticket_decided = |event: &TradeEvent| match event {
+        TradeEvent::Ready(outcome) => Some(outcome.ticket),
+        _ => None,
+    };
+    let mut decided: HashSet<_> = events.clone().filter_map(ticket_decided).collect();
+    // An offer that is decided in the same commit is only ever written as its result.
+    let mut unwritten = HashSet::default();
+    for event in events {
+        match event {
+            TradeEvent::Queued(offer) => {
+                changes.raise(&REVISIONS, &offer.player, offer.revision, &());
+                if decided.remove(&offer.ticket) {
+                    unwritten.insert(offer.ticket);
+                } else {
+                    changes.insert(&LIVE, offer.ticket, QUEUED, &Live::Queued(offer.clone()));
+                }
             }
-            if *seeds {
-                changes.put(&SEEDED, pool, pool);
+            TradeEvent::Ready(outcome) => {
+                resolve(outcome, !unwritten.remove(&outcome.ticket), changes)
             }
-        }
-        TradeEvent::PoolItemRemoved { pokemon, .. } => changes.delete(&POOLED, pokemon, 0),
-        TradeEvent::CooldownReset { player, channel } => {
-            changes.clear(&COOLDOWNS, cooldown_key(player, channel));
-        }
-        TradeEvent::Paused { channel, paused } if *paused => changes.put(&PAUSED, channel, channel),
-        TradeEvent::Paused { channel, .. } => changes.clear(&PAUSED, channel),
-        TradeEvent::RolledBack(save) => changes.put(&ROLLBACKS, &save.player, save),
-        TradeEvent::SaveRestored(player) => changes.clear(&ROLLBACKS, player),
-        TradeEvent::RollbackAccepted(accepted) => {
-            changes.clear(&ROLLBACKS, &accepted.save.player);
-            changes.put(&ACCEPTED, &accepted.save.player, accepted);
-        }
-        TradeEvent::WrittenOff(write_off) => void(write_off, changes),
-        TradeEvent::Administered(report) => {
-            changes.insert(&ADMIN_REPORTS, report.request.id, 0, &**report);
+            TradeEvent::Claimed {
+                ticket,
+                player,
+                revision,
+            } => {
+                changes.delete(&LIVE, ticket, READY);
+                changes.raise(&REVISIONS, player, *revision, &());
+            }
+            // The coordinator writes the cooldowns itself, since they also end without an event.
+            TradeEvent::CancelRefused { .. } | TradeEvent::CooldownReset { .. } => {}
+            TradeEvent::PoolFilled {
+                pool,
+                pokemon,
+                seeds,
+            } => {
+                for pokemon in pokemon {
+                    add_to_pool(pool, pokemon, None, changes);
+                }
+                if *seeds {
+                    changes.put(&SEEDED, pool, pool);
+                }
+            }
+            TradeEvent::PoolItemRemoved { pokemon, .. } => changes.delete(&POOLED, pokemon, 0),
+
+            TradeEvent::Paused { channel, paused } if *paused => {
+                changes.put(&PAUSED, channel, channel)
+            }
+            TradeEvent::Paused { channel, .. } => changes.clear(&PAUSED, channel),
+            TradeEvent::RolledBack(save) => {
+                changes.put(&ROLLBACKS, &save.player, &Json(save.clone()))
+            }
+            TradeEvent::SaveRestored(player) => changes.clear(&ROLLBACKS, player),
+            TradeEvent::RollbackAccepted(accepted) => {
+                changes.clear(&ROLLBACKS, &accepted.save.player);
+                changes.put(&ACCEPTED, &accepted.save.player, &Json(accepted.clone()));
+            }
+            TradeEvent::WrittenOff(write_off) => void(write_off, changes),
+            TradeEvent::Administered(report) => {
+                changes.insert(
+                    &ADMIN_REPORTS,
+                    report.request.id,
+                    0,
+                    &Json(AdminReport::clone(report)),
+                );
+            }
         }
     }
 }
 
-fn queue(offer: &Arc<Offer>, changes: &mut Changes) {
-    changes.insert(&LIVE, offer.ticket, QUEUED, &Live::Queued(offer.clone()));
-    changes.raise(&REVISIONS, &offer.player, offer.revision, &());
-    if let Some(cooldown) = CooldownRecord::started_by(offer) {
-        changes.put(
-            &COOLDOWNS,
-            cooldown_key(&offer.player, &offer.channel),
-            &cooldown,
-        );
-    }
-}
-
-fn resolve(outcome: &Arc<Outcome>, changes: &mut Changes) {
+/// `has_row` says whether the ticket has a row among the live ones, as a queued ticket.
+fn resolve(outcome: &Arc<Outcome>, has_row: bool, changes: &mut Changes) {
     let ready = Live::Ready(outcome.clone());
     if let Cause::Refusal(_) = outcome.cause {
         changes.insert(&LIVE, outcome.ticket, READY, &ready);
         changes.raise(&REVISIONS, &outcome.player, outcome.revision, &());
-    } else {
+    } else if has_row {
         changes.update(&LIVE, outcome.ticket, QUEUED, &ready);
+    } else {
+        changes.insert(&LIVE, outcome.ticket, READY, &ready);
     }
     if let Cause::PoolTrade { pool, .. } = &outcome.cause {
         changes.delete(&POOLED, &outcome.received.id, 0);
@@ -242,7 +262,7 @@ fn resolve(outcome: &Arc<Outcome>, changes: &mut Changes) {
         received: without_payload(&outcome.received),
         ..Outcome::clone(outcome)
     };
-    changes.insert(&HISTORY, outcome.ticket, 0, &summary);
+    changes.insert(&HISTORY, outcome.ticket, 0, &Json(summary));
 }
 
 fn add_to_pool(

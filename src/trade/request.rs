@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::{channel::ChannelId, desk, refusal::Refusal};
+use super::channel::ChannelId;
 use crate::pokemon::PokemonId;
 
 /// A player's request. Write it as a message, or trigger it.
@@ -69,11 +69,6 @@ impl TradeRequest {
     pub fn only(mut self, offered: PokemonId) -> Self {
         self.pokemon = Some(offered);
         self
-    }
-
-    /// Runs this node's checks and changes nothing, as a menu needs to grey out a choice.
-    pub fn dry_run(&self, world: &World) -> Result<(), Refusal> {
-        desk::dry_run(world, self)
     }
 
     fn new(player: Entity, action: TradeAction) -> Self {

@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 
-use super::{TradePlugin, desk::Receipt, event::Outcome, ticket::Tickets};
-use crate::{
-    node::require_plugin,
-    player::Player,
-    pokemon::{Pokemon, PokemonId},
-};
+use super::{event::Outcome, local::Receipt};
+use crate::pokemon::{Pokemon, PokemonId};
 
-/// A game's party and PC. `player` is the entity with the [`Player`] and [`Tickets`] components.
+/// A game's party and PC. `player` is the entity with the [`Player`](crate::Player) and
+/// [`Tickets`](super::Tickets) components.
 ///
 /// The plugin changes the tickets in the same step as each `take` and `put`. Do not save or despawn
 /// the player from within them.
@@ -95,61 +91,6 @@ pub enum Slot {
     Pc(usize),
 }
 
-/// Connects trading to a game's own [`PokemonStorage`] and saves.
-///
-/// Add it on every node, also on one without players: the coordinator creates pool seeds with it.
-pub struct TradeStoragePlugin(Storage);
-
-impl TradeStoragePlugin {
-    /// The plugin calls `save` whenever a player's tickets have changed.
-    ///
-    /// It must write the player's Pokemon and [`Receipt::tickets`] as they are now, in one atomic
-    /// write, and [confirm](Receipt::confirm) the receipt once that is durable. It can hand both to
-    /// another thread.
-    pub fn new(
-        storage: impl PokemonStorage,
-        save: impl Fn(&mut World, Entity, Receipt) + Send + Sync + 'static,
-    ) -> Self {
-        Self(Storage {
-            pokemon: Arc::new(storage),
-            save: Some(Arc::new(save)),
-        })
-    }
-
-    /// For a game that does not save [`Tickets`]. **A crash, or a quick move to another node, can
-    /// then lose or copy a Pokemon.**
-    ///
-    /// Each player gets their tickets back from the plugin's database when they join.
-    pub fn without_saves(storage: impl PokemonStorage) -> Self {
-        Self(Storage {
-            pokemon: Arc::new(storage),
-            save: None,
-        })
-    }
-}
-
-impl Plugin for TradeStoragePlugin {
-    fn build(&self, app: &mut App) {
-        assert!(
-            !app.world().contains_resource::<Storage>(),
-            "trading has a storage already: add either `PartyPlugin` or one `TradeStoragePlugin`"
-        );
-        if self.0.save.is_none() {
-            app.register_required_components::<Player, Tickets>();
-        }
-        app.insert_resource(self.0.clone());
-    }
-
-    fn finish(&self, app: &mut App) {
-        require_plugin::<TradePlugin>(app, self);
-    }
-
-    /// Bevy's own complaint would not say that `PartyPlugin` holds one.
-    fn is_unique(&self) -> bool {
-        false
-    }
-}
-
 #[derive(Resource, Clone)]
 pub(crate) struct Storage {
     pub pokemon: Arc<dyn PokemonStorage>,
@@ -159,7 +100,7 @@ pub(crate) struct Storage {
 type Save = dyn Fn(&mut World, Entity, Receipt) + Send + Sync;
 
 impl Storage {
-    /// A handle of one's own, which leaves the world free to change.
+    /// Clones the handle, so that the caller can go on to change the world.
     pub fn of(world: &World) -> Option<Arc<dyn PokemonStorage>> {
         world
             .get_resource::<Self>()

@@ -1,75 +1,26 @@
-//! What desks and the coordinator tell each other through the store.
+//! Trading's work in each round, on the store's thread.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::sync::Arc;
 
-use bevy_ecs::prelude::*;
 use foldhash::{HashMap, HashSet};
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
 
 use super::{
-    admin::AdminRequest,
     channel::{ChannelId, PoolId},
     event::{Offer, TradeEvent},
+    intake::Intake,
+    protocol::{Answer, Notice, Question, Request, STREAM},
     records::{
-        self, ACCEPTED, COOLDOWNS, CooldownRecord, HISTORY, LIVE, Live, PARDONS, PAUSED, POOLED,
-        Pardon, Pooled, REVISIONS, ROLLBACKS, SEEDED,
+        self, ACCEPTED, COOLDOWNS, CooldownRecord, HISTORY, LIVE, Live, OLD_ACCEPTANCES, PAUSED,
+        POOLED, Pooled, REVISIONS, ROLLBACKS, SEEDED,
     },
-    rollback::{AcceptedRollback, SaveMark},
-    screen::{self, Intake},
-    ticket::{ClaimTicketId, Ticket},
 };
 use crate::{
     clock::Timestamp,
     player::PlayerId,
-    store::{Changes, StoreError, Transaction, stored_as_json, to_json},
+    store::{Changes, StoreError, Table, Transaction, to_json},
     stream::{Domain, LeaseIndex, Round},
 };
-
-/// The name of trading's lease and event stream.
-pub(crate) const STREAM: &str = "trade";
-
-stored_as_json!(Request);
-stored_as_json!(TradeEvent);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Request {
-    Report(Report),
-    RolledBack(SaveMark),
-    SaveRestored(PlayerId),
-    /// The game has durably written the save that an admin accepted, with this revision.
-    AcceptedSaveWritten(PlayerId, u64),
-    Admin(AdminRequest),
-}
-
-/// What a player's durable save calls for.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Report {
-    pub player: PlayerId,
-    pub revision: u64,
-    /// Tickets that the save lists.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub submit: Vec<Ticket>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub cancel: Vec<ClaimTicketId>,
-    /// Tickets that the save no longer lists.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub settle: Vec<ClaimTicketId>,
-}
-
-/// What every node knows of the coordinator's state.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Notice {
-    pub depths: BTreeMap<ChannelId, usize>,
-    pub pool_sizes: BTreeMap<PoolId, usize>,
-    pub paused: BTreeSet<ChannelId>,
-    /// The fingerprint of the coordinator's channels.
-    pub config: Option<Arc<str>>,
-}
 
 /// What a new coordinator starts from.
 pub(crate) struct State {
@@ -78,43 +29,17 @@ pub(crate) struct State {
     pub pooled: Vec<Pooled>,
     pub seeded: Vec<PoolId>,
     pub paused: Vec<ChannelId>,
-    pub rolled_back: Vec<SaveMark>,
-}
-
-/// A desk asks what is on record about a player who has arrived with this save.
-#[derive(Clone)]
-pub(crate) struct Question {
-    pub visit: Visit,
-    pub save: SaveMark,
-}
-
-/// One stay of a player on a node, from the loading of their save.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Visit {
-    pub entity: Entity,
-    pub number: u64,
-}
-
-pub(crate) struct Answer {
-    pub visit: Visit,
-    pub live: Vec<Live>,
-    /// Tickets in the save that have ended.
-    pub ended: Vec<ClaimTicketId>,
-    pub cooldowns: Vec<CooldownRecord>,
-    pub highest_revision: u64,
-    pub rollback: Option<SaveMark>,
-    pub accepted: Option<AcceptedRollback>,
-    pub pardon: Option<Pardon>,
-    /// Whether the coordinator has requests still to read, any of which may change all this.
-    pub unsettled: bool,
+    pub rolled_back: Vec<PlayerId>,
 }
 
 /// A coordinator's decisions since its last round began.
 #[derive(Default)]
 pub(crate) struct Batch {
     pub events: Vec<(Timestamp, TradeEvent)>,
-    /// Housekeeping that no event implies. It is applied before the events' own changes.
-    pub changes: Changes,
+    /// All running cooldowns of each player whose cooldowns have changed.
+    pub cooldowns: HashMap<PlayerId, Vec<CooldownRecord>>,
+    /// The changes to records. They are worked out on the store's thread.
+    changes: Changes,
     pub notice: Option<Notice>,
     /// The requests of the last round have not all been decided, and must be given out again.
     pub leaves_requests: bool,
@@ -122,7 +47,7 @@ pub(crate) struct Batch {
 
 impl Batch {
     pub fn is_empty(&self) -> bool {
-        self.events.is_empty() && self.changes.is_empty() && self.notice.is_none()
+        self.events.is_empty() && self.cooldowns.is_empty() && self.notice.is_none()
     }
 }
 
@@ -138,7 +63,7 @@ pub(crate) struct RoundOutput {
 /// Trading's work in each round. The coordinator itself decides on the tick, between two rounds.
 pub(crate) struct Trade;
 
-const LEASE: LeaseIndex = LeaseIndex::FIRST;
+pub(super) const LEASE: LeaseIndex = LeaseIndex::FIRST;
 
 impl Domain for Trade {
     const STREAM: &'static str = STREAM;
@@ -151,8 +76,12 @@ impl Domain for Trade {
     type Output = RoundOutput;
 
     fn prepare(&mut self, round: &Round<Self>, batch: &mut Batch) -> bool {
-        for (_, event) in &batch.events {
-            records::project(event, &mut batch.changes);
+        records::project(batch.events.iter().map(|it| &it.1), &mut batch.changes);
+        for (player, running) in &batch.cooldowns {
+            match running.is_empty() {
+                true => batch.changes.clear(&COOLDOWNS, player),
+                false => batch.changes.put(&COOLDOWNS, player, running),
+            }
         }
         round.may_acquire(LEASE) || (round.holds(LEASE) && !batch.is_empty())
     }
@@ -175,14 +104,14 @@ impl Domain for Trade {
             if !batch.leaves_requests {
                 round.acknowledge(LEASE);
             }
-            // New requests are screened against all that has been decided.
+            // New requests are checked against all that has been decided.
             round.flush(tx)?;
         } else if round.acquire(LEASE) {
             output.state = Some((round.head(), Self::load(tx)?));
         }
         if round.holds(LEASE) {
             let (requests, _) = round.take_requests(tx, LEASE)?;
-            output.intake = screen::screen(tx, requests)?;
+            output.intake = Intake::read(tx, requests)?;
         }
         if !round.questions().is_empty() {
             let unsettled = round.has_unanswered_requests(LEASE);
@@ -203,11 +132,11 @@ impl Trade {
         })?;
         Ok(State {
             queued,
-            cooldowns: tx.all(&COOLDOWNS)?,
+            cooldowns: tx.all(&COOLDOWNS)?.concat(),
             pooled: tx.all(&POOLED)?,
             seeded: tx.all(&SEEDED)?,
             paused: tx.all(&PAUSED)?,
-            rolled_back: tx.all(&ROLLBACKS)?,
+            rolled_back: Vec::from_iter(tx.all(&ROLLBACKS)?.into_iter().map(|it| it.0.player)),
         })
     }
 
@@ -229,21 +158,15 @@ impl Trade {
                 .or_default()
                 .push(row.value);
         }
-        let mut cooldowns = HashMap::<_, Vec<_>>::default();
-        for row in tx.owned_by(&COOLDOWNS, players())? {
-            cooldowns
-                .entry(row.value.player.clone())
-                .or_default()
-                .push(row.value);
-        }
+        let cooldowns = by_player(tx, &COOLDOWNS, players())?;
         let revisions = tx.get(&REVISIONS, players())?.into_iter();
         let revisions: HashMap<_, _> = revisions.map(|row| (row.key, row.version)).collect();
-        let rollbacks = tx.get(&ROLLBACKS, players())?.into_iter();
-        let rollbacks: HashMap<_, _> = rollbacks.map(|row| (row.key, row.value)).collect();
-        let accepted = tx.get(&ACCEPTED, players())?.into_iter();
-        let accepted: HashMap<_, _> = accepted.map(|row| (row.key, row.value)).collect();
-        let pardons = tx.get(&PARDONS, players())?.into_iter();
-        let pardons: HashMap<_, _> = pardons.map(|row| (row.key, row.value)).collect();
+        let highest = |player: &PlayerId| revisions.get(player.as_str()).copied().unwrap_or(0);
+        let rollbacks = by_player(tx, &ROLLBACKS, players())?;
+        let accepted = by_player(tx, &ACCEPTED, players())?;
+        let saves = questions.iter().map(|question| &question.save);
+        let old_saves = saves.filter(|save| save.revision < highest(&save.player));
+        let old_acceptances = by_player(tx, &OLD_ACCEPTANCES, old_saves.map(|it| &it.player))?;
 
         let answer = |Question { visit, save }: &Question| Answer {
             visit: *visit,
@@ -254,13 +177,25 @@ impl Trade {
                 .copied()
                 .filter(|id| ended.contains(id))
                 .collect(),
-            cooldowns: cooldowns.get(&save.player).cloned().unwrap_or_default(),
-            highest_revision: revisions.get(save.player.as_str()).copied().unwrap_or(0),
-            rollback: rollbacks.get(save.player.as_str()).cloned(),
-            accepted: accepted.get(save.player.as_str()).cloned(),
-            pardon: pardons.get(save.player.as_str()).copied(),
+            cooldowns: cooldowns
+                .get(save.player.as_str())
+                .cloned()
+                .unwrap_or_default(),
+            highest_revision: highest(&save.player),
+            rollback: rollbacks.get(save.player.as_str()).map(|it| it.0.clone()),
+            accepted: accepted.get(save.player.as_str()).map(|it| it.0.clone()),
+            old_acceptance: old_acceptances.get(save.player.as_str()).copied(),
             unsettled,
         };
         Ok(questions.iter().map(answer).collect())
     }
+}
+
+fn by_player<'a, T: DeserializeOwned>(
+    tx: &mut Transaction,
+    table: &Table<T>,
+    players: impl Iterator<Item = &'a PlayerId>,
+) -> Result<HashMap<String, T>, StoreError> {
+    let rows = tx.get(table, players)?.into_iter();
+    Ok(rows.map(|row| (row.key, row.value)).collect())
 }

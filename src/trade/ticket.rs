@@ -25,7 +25,7 @@ impl fmt::Display for ClaimTicketId {
 
 /// Stands for its offer until the trade is decided, and for the result after that.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Ticket {
+pub(crate) struct ClaimTicket {
     pub id: ClaimTicketId,
     /// The revision of the [`Tickets`] that first held it.
     pub revision: u64,
@@ -43,7 +43,7 @@ pub struct Tickets {
     /// Raised by every change, so that an old save gives itself away.
     revision: u64,
     /// Shared, so that a snapshot for a save costs nothing.
-    open: Arc<BTreeMap<ClaimTicketId, Ticket>>,
+    open: Arc<BTreeMap<ClaimTicketId, ClaimTicket>>,
     /// Whether it has changed since it was read. If so, inserting it proves no save.
     edited: bool,
 }
@@ -74,15 +74,15 @@ impl Tickets {
         (!self.edited).then_some(self.revision)
     }
 
-    pub(crate) fn get(&self, id: ClaimTicketId) -> Option<&Ticket> {
+    pub(crate) fn get(&self, id: ClaimTicketId) -> Option<&ClaimTicket> {
         self.open.get(&id)
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Ticket> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &ClaimTicket> {
         self.open.values()
     }
 
-    pub(super) fn insert(&mut self, ticket: Ticket) {
+    pub(super) fn insert(&mut self, ticket: ClaimTicket) {
         self.raise_past(0);
         Arc::make_mut(&mut self.open).insert(ticket.id, ticket);
     }
@@ -124,7 +124,7 @@ impl Serialize for Tickets {
 
 impl<'a> Deserialize<'a> for Tickets {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        let saved: Saved<Ticket> = if deserializer.is_human_readable() {
+        let saved: Saved<ClaimTicket> = if deserializer.is_human_readable() {
             Saved::deserialize(deserializer)?
         } else {
             serde_json::from_str(&String::deserialize(deserializer)?).map_err(de::Error::custom)?

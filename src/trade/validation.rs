@@ -5,11 +5,11 @@ use std::{sync::Arc, time::Duration};
 use bevy_ecs::prelude::*;
 
 use super::{
+    active_rules::{ChannelRules, Rules},
     band::Band,
     channel::ChannelId,
     custom_rules::{ChannelModules, GameRules, Offered, Ruling},
     refusal::Refusal,
-    rulebook::{ChannelRules, Rules},
 };
 use crate::{
     player::PlayerId,
@@ -67,7 +67,7 @@ pub(super) fn validate<'a>(
         channel: id,
         pokemon: &pokemon,
     };
-    let band = judge(world, rules, channel, offered)?;
+    let band = check_rules(world, rules, channel, offered)?;
     Ok(Accepted {
         channel,
         pokemon,
@@ -76,7 +76,7 @@ pub(super) fn validate<'a>(
 }
 
 /// The last check, which an entry must keep passing while it waits. It also gives the band.
-pub(super) fn judge(
+pub(super) fn check_rules(
     world: &World,
     rules: &Rules,
     channel: &ChannelRules,
@@ -87,17 +87,17 @@ pub(super) fn judge(
     for rule in &world.resource::<GameRules>().offer {
         rule(world, offered).map_err(Refusal::Rule)?;
     }
-    band_of(world, channel, offered.pokemon, &traits)
+    band_of(world.resource(), channel, offered.pokemon, &traits)
 }
 
 /// The band that a channel gives a Pokemon, by its module if it has one.
 pub(super) fn band_of(
-    world: &World,
+    modules: &ChannelModules,
     channel: &ChannelRules,
     pokemon: &Pokemon,
     traits: &Traits,
 ) -> Result<Option<Band>, Refusal> {
-    let module = world.resource::<ChannelModules>().0.get(&channel.config.id);
+    let module = modules.0.get(&channel.config.id);
     let ruling = match (&channel.config.rule, module) {
         (None, _) => Ruling::Accept,
         (Some(_), None) => Ruling::Undecided,

@@ -8,6 +8,7 @@ mod database;
 mod delivery;
 mod faults;
 mod guest;
+mod logs;
 mod matching;
 mod mistakes;
 mod own_game;

@@ -1,8 +1,13 @@
 //! Seeding, and trades with a pool.
 
-use std::collections::BTreeMap;
+use std::{any::TypeId, collections::BTreeMap};
 
-use bevy_wonder::{prelude::*, testing::TestBed, trade::PoolItem};
+use bevy_ecs::prelude::*;
+use bevy_wonder::{
+    prelude::*,
+    testing::TestBed,
+    trade::{AdminAction, PoolItem},
+};
 
 use crate::table::{Table, main_with};
 
@@ -132,4 +137,29 @@ fn each_item_is_as_likely_as_any_other() {
         drawn.len() == 3 && drawn.values().all(|count| (17..=43).contains(count)),
         "{drawn:?}"
     );
+}
+
+#[test]
+fn a_stuck_entry_draws_the_first_new_item_that_fits_it() {
+    let keys = "banding: Rarity, pool_draw: (same_band: true)";
+    let mut table = Table::new(&with_pool(keys, &["ditto"]));
+    table.offer("ash", "pidgey shiny");
+    table.offer("misty", "staryu");
+    table.offer("brock", "onix");
+    assert_eq!(table.queued(), ["pidgey"]);
+    let add = AdminAction::AddToPool("p".parse().unwrap(), "eevee shiny".into());
+    table.administer(add).unwrap();
+    assert_eq!(table.has("ash"), ["eevee"]);
+    assert_eq!(table.pooled(), ["onix", "pidgey"]);
+}
+
+#[test]
+fn pool_items_can_be_read_through_reflection() {
+    let mut table = Table::new(&with_pool("", &["ditto"]));
+    let world = table.world_mut();
+    let mut items = world.query_filtered::<EntityRef, With<PoolItem>>();
+    let registry = world.resource::<AppTypeRegistry>().read();
+    let component = registry.get_type_data::<ReflectComponent>(TypeId::of::<PoolItem>());
+    let item = component.unwrap().reflect(items.single(world).unwrap());
+    assert!(format!("{:?}", item.unwrap()).contains("ditto"));
 }

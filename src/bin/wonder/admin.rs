@@ -13,13 +13,13 @@ use bevy_wonder::{
 use uuid::Uuid;
 
 use self::request::Sending;
-use crate::live::Live;
+use crate::options::DatabaseOptions;
 
 /// Inspect and change trading through its coordinator; each change is recorded with who made it
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    live: Live,
+    options: DatabaseOptions,
     #[command(flatten)]
     sending: Sending,
     #[command(subcommand)]
@@ -85,19 +85,19 @@ enum Verb {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     use AdminAction::*;
     let Args {
-        live,
+        options,
         sending,
         verb,
     } = args;
     let (action, confirmed) = match verb {
         Verb::Queue { channel } => {
-            return lists::tickets(&live, &live.inspector()?.queue(channel.as_ref())?);
+            return lists::tickets(&options, &options.inspector()?.queue(channel.as_ref())?);
         }
         Verb::Stuck { older_than } => {
             let (now, patience) = (Clock::default().now(), Duration::from_secs(older_than));
-            return lists::tickets(&live, &live.inspector()?.stuck(now, patience)?);
+            return lists::tickets(&options, &options.inspector()?.stuck(now, patience)?);
         }
-        Verb::Report { request } => return request::look_up(&live, request),
+        Verb::Report { request } => return request::look_up(&options, request),
         Verb::Return { pokemon } => (ReturnEntry(pokemon), true),
         Verb::ResetCooldown { player, channel } => (ResetCooldown(player, channel), true),
         Verb::PoolAdd { pool, properties } => {
@@ -116,9 +116,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         } => (AcceptRollback(player), confirm),
     };
     if confirmed {
-        sending.send(&live, action)
+        sending.send(&options, action)
     } else {
-        lists::write_offs(&live, &live.inspector()?.dry_run(&action)?)
+        lists::write_offs(&options, &options.inspector()?.dry_run(&action)?)
     }
 }
 

@@ -15,7 +15,7 @@ use bevy_wonder::{
 
 use crate::{
     lines::{Lines, parse_object},
-    live::Address,
+    options::Address,
     output::{complain, say, say_json},
 };
 

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use crate::{live::Address, output::say};
+use crate::{options::Address, output::say};
 
 /// Copy a SQLite database into a new file, also while a server runs
 #[derive(clap::Args)]

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{
     describe::Story,
-    live::Live,
+    options::DatabaseOptions,
     output::{complain, say, say_json},
 };
 
@@ -23,7 +23,7 @@ const LEAD_IN: u64 = 10;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    live: Live,
+    options: DatabaseOptions,
     /// Go on printing new events until interrupted
     #[arg(long, short)]
     follow: bool,
@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut inspector = args.live.inspector()?;
+    let mut inspector = args.options.inspector()?;
     let end = inspector.last_event()?;
     let last = args.last.or(args.follow.then_some(LEAD_IN));
     let start = last.map_or(0, |count| end.saturating_sub(count));
@@ -85,7 +85,7 @@ fn print(recorded: &TradeRecorded, args: &Args) -> io::Result<()> {
         number, at, event, ..
     } = recorded;
     let (kind, details) = parts(event, args.reveal);
-    if args.live.json {
+    if args.options.json {
         say_json(&json!({"number": number, "at": at, "event": kind, "details": details}))
     } else {
         let words = words(event, args.reveal).unwrap_or(details.to_string());

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{
     describe::Story,
-    live::Live,
+    options::DatabaseOptions,
     output::{say, say_json, say_table},
 };
 
@@ -19,7 +19,7 @@ use crate::{
 #[command(group = clap::ArgGroup::new("subject").required(true))]
 pub struct Args {
     #[command(flatten)]
-    live: Live,
+    options: DatabaseOptions,
     /// The player
     #[arg(long, group = "subject", value_name = "ID")]
     player: Option<PlayerId>,
@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut inspector = args.live.inspector()?;
+    let mut inspector = args.options.inspector()?;
     let (mut trades, mut places) = (Vec::new(), None);
     if let Some(player) = &args.player {
         trades = inspector.recent_history(player, args.last.unwrap_or(u32::MAX))?;
@@ -47,7 +47,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(pokemon) = args.pokemon.as_ref().filter(|_| !args.reveal) {
         leave_out_spoilers(&mut trades, pokemon);
     }
-    if args.live.json {
+    if args.options.json {
         let trades = Vec::from_iter(trades.iter().map(|trade| to_json(trade, args.reveal)));
         let mut object = json!({"trades": trades});
         if let Some(places) = places {

@@ -12,7 +12,7 @@ mod import;
 mod init;
 mod keys;
 mod lines;
-mod live;
+mod options;
 mod output;
 mod play;
 mod pool;

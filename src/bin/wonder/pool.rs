@@ -6,7 +6,7 @@ use bevy_wonder::trade::PoolId;
 use serde_json::json;
 
 use crate::{
-    live::Live,
+    options::DatabaseOptions,
     output::{say_json, say_table},
 };
 
@@ -14,14 +14,14 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    live: Live,
+    options: DatabaseOptions,
     /// Only this pool
     pool: Option<PoolId>,
 }
 
-pub fn run(Args { live, pool }: Args) -> anyhow::Result<ExitCode> {
-    let items = live.inspector()?.pool(pool.as_ref())?;
-    if live.json {
+pub fn run(Args { options, pool }: Args) -> anyhow::Result<ExitCode> {
+    let items = options.inspector()?.pool(pool.as_ref())?;
+    if options.json {
         say_json(&json!({"items": items}))?;
         return Ok(ExitCode::SUCCESS);
     }

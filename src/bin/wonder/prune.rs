@@ -4,7 +4,7 @@ use std::{process::ExitCode, time::Duration};
 
 use bevy_wonder::{Clock, Timestamp, audit};
 
-use crate::{live::Address, output::say};
+use crate::{options::Address, output::say};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 

@@ -20,7 +20,7 @@ use bevy_wonder::{
 
 pub use self::{configured::check_configured, replay_scorer::ReplayScorer};
 use crate::{
-    live::Address,
+    options::Address,
     output::{complain, say, say_table},
 };
 

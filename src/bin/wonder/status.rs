@@ -6,7 +6,7 @@ use bevy_wonder::inspect::Status;
 
 use crate::{
     describe::age,
-    live::Live,
+    options::DatabaseOptions,
     output::{say, say_json, say_table},
 };
 
@@ -14,12 +14,12 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    live: Live,
+    options: DatabaseOptions,
 }
 
-pub fn run(Args { live }: Args) -> anyhow::Result<ExitCode> {
-    let status = live.inspector()?.status()?;
-    if live.json {
+pub fn run(Args { options }: Args) -> anyhow::Result<ExitCode> {
+    let status = options.inspector()?.status()?;
+    if options.json {
         say_json(&status)?;
     } else {
         print(&status)?;

@@ -1,6 +1,6 @@
 //! The faults stop, and every ticket must finish.
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
 use super::{
     outcome::Problem,
@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     audit::{self, SavedHoldings},
+    clock::Alarm,
     player::PlayerId,
     trade::{AdminAction, Tickets, TradeRequest, records::Live},
 };
@@ -15,7 +16,7 @@ use crate::{
 /// Longer than a lease, a held request's wait, and a pool's wait.
 const LONG_ENOUGH: Duration = Duration::from_secs(25);
 
-/// This many rounds without a write mean that nothing is under way.
+/// This many rounds without a write or unfinished work mean that nothing is under way.
 const QUIET_ROUNDS: usize = 5;
 const MAX_ROUNDS: usize = 500;
 
@@ -120,11 +121,12 @@ impl Run {
         self.cluster.pass_time(LONG_ENOUGH);
         let mut quiet = 0;
         for _ in 0..MAX_ROUNDS {
-            quiet = if self.cluster.run_once() {
-                0
-            } else {
-                quiet + 1
-            };
+            let mut is_busy = self.cluster.run_once();
+            // A node that is short of time can work for many ticks between two writes.
+            for node in 0..self.cluster.nodes.len() {
+                is_busy |= mem::take(&mut self.world(node).resource_mut::<Alarm>().unfinished);
+            }
+            quiet = if is_busy { 0 } else { quiet + 1 };
             if quiet == QUIET_ROUNDS {
                 break;
             }

@@ -10,8 +10,9 @@ use crate::{
     node::Role,
     player::{Player, PlayerId, Players},
     pokemon::Pokemon,
+    stream::Budget,
     testing::{bed::TestBed, cluster::Cluster},
-    trade::{ChannelId, Channels, PoolId, TradePlugin},
+    trade::{ChannelId, Channels, PoolId, TradeLink, TradePlugin},
 };
 
 const PLAYERS: u64 = 5;
@@ -58,7 +59,12 @@ impl Run {
     pub fn new(bed: TestBed, seed: u64, roles: &[Role], game: Rc<dyn GameLayer>) -> Self {
         let mut cluster = Cluster::start(bed, seed, roles, |_| {
             let game = game.clone();
-            move |app: &mut App| game.build(app.add_plugins(TradePlugin::new(config(0))))
+            move |app: &mut App| {
+                game.build(app.add_plugins(TradePlugin::new(config(0))));
+                if seed % 3 == 2 {
+                    app.world_mut().resource_mut::<TradeLink>().driver.budget = Budget::STARVED;
+                }
+            }
         });
         cluster.long_clock_jump = YEAR;
         let players: Vec<_> = (0..PLAYERS).map(PlayerId::from).collect();

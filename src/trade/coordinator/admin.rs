@@ -1,76 +1,81 @@
 //! Carries out admins' actions, each as events that the audit can follow.
 
-use std::{slice, sync::Arc};
+use std::{mem, slice, sync::Arc};
 
 use bevy_ecs::prelude::*;
 
 use super::{
-    Coordinator, cooldown, despawn, pool::Pools, queue::Queues, rules, seeding, send_back, stage,
+    components::PoolItem,
+    decisions::{Decisions, Entries},
+    seeding::{Seeding, fill},
     write_off,
 };
 use crate::{
     player::PlayerId,
     pokemon::PokemonId,
     trade::{
-        AdminAction, AdminReport, AdminRequest, Cause, ChannelId, Dossier, Pool, PoolId,
-        ReturnReason, TradeEvent, rulebook::Rules,
+        AdminAction, AdminReport, Cause, ChannelId, Pool, PoolId, ReturnReason, TradeEvent,
+        active_rules::Rules, admin::Verdict,
     },
 };
 
-/// What was done, or why nothing was.
-pub(super) type Verdict = Result<String, String>;
-
-pub(super) fn act(world: &mut World, request: AdminRequest, dossiers: Vec<Dossier>) {
-    let rules = rules(world);
-    let result = match &request.action {
-        AdminAction::ReturnEntry(pokemon) => return_entry(world, pokemon),
-        AdminAction::ResetCooldown(player, channel) => {
-            reset_cooldown(world, &rules, player, channel.as_ref())
-        }
-        AdminAction::AddToPool(pool, description) => known_pool(&rules, pool)
-            .and_then(|_| seeding::fill(world, pool, slice::from_ref(description), false))
-            .map(|()| format!("added {description} to pool `{pool}`")),
-        AdminAction::RemoveFromPool(pokemon) => remove_from_pool(world, pokemon),
-        AdminAction::ReseedPool(pool) => {
-            known_pool(&rules, pool).and_then(|pool| reseed(world, pool))
-        }
-        AdminAction::Pause(channel) if !rules.channels.contains_key(channel) => {
-            Err(format!("there is no channel `{channel}`"))
-        }
-        AdminAction::Pause(channel) => pause(world, channel, true),
-        AdminAction::Resume(channel) => pause(world, channel, false),
-        AdminAction::RemovePlayer(_) => write_off::remove_player(world, dossiers),
-        AdminAction::Reload => Ok("every node reads its config again".into()),
-        AdminAction::AcceptRollback(_) => write_off::accept_rollbacks(world, dossiers),
-    };
-    stage(
-        world,
-        TradeEvent::Administered(Arc::new(AdminReport { request, result })),
-    );
+pub(super) fn carry_out_requests(mut state: Seeding, entries: Entries, items: Query<&PoolItem>) {
+    let rules = state.p0().coordinator.rules.clone();
+    let requests = mem::take(&mut state.p1().link.intake.admin);
+    for (request, players) in requests {
+        let result = match &request.action {
+            AdminAction::ReturnEntry(pokemon) => return_entry(&mut state.p1(), &entries, pokemon),
+            AdminAction::ResetCooldown(player, channel) => {
+                reset_cooldown(&mut state.p1(), &rules, player, channel.as_ref())
+            }
+            AdminAction::AddToPool(pool, description) => known_pool(&rules, pool)
+                .and_then(|_| fill(&mut state, pool, slice::from_ref(description), false))
+                .map(|()| format!("added {description} to pool `{pool}`")),
+            AdminAction::RemoveFromPool(pokemon) => remove_item(&mut state.p1(), &items, pokemon),
+            AdminAction::ReseedPool(pool) => {
+                known_pool(&rules, pool).and_then(|pool| reseed(&mut state, pool))
+            }
+            AdminAction::Pause(channel) if !rules.channels.contains_key(channel) => {
+                Err(format!("there is no channel `{channel}`"))
+            }
+            AdminAction::Pause(channel) => pause(&mut state.p1(), channel, true),
+            AdminAction::Resume(channel) => pause(&mut state.p1(), channel, false),
+            AdminAction::RemovePlayer(_) => {
+                write_off::remove_player(&mut state.p1(), &entries, players)
+            }
+            AdminAction::Reload => Ok("every node reads its config again".into()),
+            AdminAction::AcceptRollback(_) => {
+                write_off::accept_rollbacks(&mut state.p1(), &entries, players)
+            }
+        };
+        let report = Arc::new(AdminReport { request, result });
+        state.p1().link.stage(TradeEvent::Administered(report));
+    }
 }
 
-fn return_entry(world: &mut World, pokemon: &PokemonId) -> Verdict {
-    let entry = world.resource::<Queues>().by_pokemon(pokemon).cloned();
+fn return_entry(decisions: &mut Decisions, entries: &Entries, pokemon: &PokemonId) -> Verdict {
+    let holder = decisions.coordinator.index.pokemon.get(pokemon);
+    let entry = holder.and_then(|holder| entries.get(*holder).ok());
     let entry = entry.ok_or_else(|| format!("no queued Pokemon has the id `{pokemon}`"))?;
-    send_back(world, &entry, Cause::Return(ReturnReason::Admin));
-    Ok(format!(
-        "returned {} to {}",
-        entry.offer.pokemon, entry.offer.player
-    ))
+    decisions.send_back(entry, Cause::Return(ReturnReason::Admin));
+    let offer = &entry.offer;
+    Ok(format!("returned {} to {}", offer.pokemon, offer.player))
 }
 
 fn reset_cooldown(
-    world: &mut World,
+    decisions: &mut Decisions,
     rules: &Rules,
     player: &PlayerId,
     only: Option<&ChannelId>,
 ) -> Verdict {
     let mut ended = Vec::new();
     for channel in only.map_or_else(|| rules.channels.keys().collect(), |only| vec![only]) {
-        if cooldown::end(world, player, channel) {
+        if (decisions.coordinator).end_cooldown(&mut decisions.commands, player, channel) {
             ended.push(channel.as_str());
             let (player, channel) = (player.clone(), channel.clone());
-            stage(world, TradeEvent::CooldownReset { player, channel });
+            decisions
+                .link
+                .stage(TradeEvent::CooldownReset { player, channel });
         }
     }
     if ended.is_empty() {
@@ -84,48 +89,39 @@ fn known_pool<'a>(rules: &'a Rules, id: &PoolId) -> Result<&'a Pool, String> {
     pool.ok_or_else(|| format!("there is no pool `{id}`"))
 }
 
-fn reseed(world: &mut World, pool: &Pool) -> Verdict {
-    if pool.seeds.is_empty() {
-        return Err(format!("pool `{}` has no seeds", pool.id));
+fn reseed(state: &mut Seeding, Pool { id, seeds, .. }: &Pool) -> Verdict {
+    if seeds.is_empty() {
+        return Err(format!("pool `{id}` has no seeds"));
     }
-    seeding::fill(world, &pool.id, &pool.seeds, true)?;
+    fill(state, id, seeds, true)?;
+    Ok(format!("added {} seeds to pool `{id}`", seeds.len()))
+}
+
+fn remove_item(decisions: &mut Decisions, items: &Query<&PoolItem>, id: &PokemonId) -> Verdict {
+    let holder = decisions.coordinator.index.pokemon.get(id);
+    let item = holder.and_then(|holder| items.get(*holder).ok());
+    let PoolItem(item) = item.ok_or_else(|| format!("no pooled Pokemon has the id `{id}`"))?;
+    (decisions.coordinator).despawn_item(&mut decisions.commands, item);
+    let (pool, pokemon) = (item.pool.clone(), id.clone());
+    decisions
+        .link
+        .stage(TradeEvent::PoolItemRemoved { pool, pokemon });
     Ok(format!(
-        "added {} seeds to pool `{}`",
-        pool.seeds.len(),
-        pool.id
+        "removed {} from pool `{}`",
+        item.pokemon, item.pool
     ))
 }
 
-fn remove_from_pool(world: &mut World, pokemon: &PokemonId) -> Verdict {
-    let item = world.resource::<Pools>().find(pokemon).cloned();
-    let (entity, item) = item.ok_or_else(|| format!("no pooled Pokemon has the id `{pokemon}`"))?;
-    despawn(world, entity);
-    let done = format!("removed {} from pool `{}`", item.pokemon, item.pool);
-    let (pool, pokemon) = (item.pool, pokemon.clone());
-    stage(world, TradeEvent::PoolItemRemoved { pool, pokemon });
-    Ok(done)
-}
-
-fn pause(world: &mut World, channel: &ChannelId, paused: bool) -> Verdict {
-    let all = &mut world.resource_mut::<Coordinator>().into_inner().paused;
-    let changed = if paused {
-        all.insert(channel.clone())
-    } else {
-        all.remove(channel)
+fn pause(decisions: &mut Decisions, id: &ChannelId, paused: bool) -> Verdict {
+    let all = &mut decisions.coordinator.paused;
+    let (changed, state, done) = match paused {
+        true => (all.insert(id.clone()), "paused", "paused"),
+        false => (all.remove(id), "not paused", "resumed"),
     };
-    let state = if paused { "paused" } else { "not paused" };
     if !changed {
-        return Err(format!("channel `{channel}` is {state}"));
+        return Err(format!("channel `{id}` is {state}"));
     }
-    stage(
-        world,
-        TradeEvent::Paused {
-            channel: channel.clone(),
-            paused,
-        },
-    );
-    Ok(format!(
-        "{} channel `{channel}`",
-        if paused { "paused" } else { "resumed" }
-    ))
+    let channel = id.clone();
+    decisions.link.stage(TradeEvent::Paused { channel, paused });
+    Ok(format!("{done} channel `{id}`"))
 }

@@ -1,178 +1,203 @@
-//! What becomes of an entry that finds no partner: a trade with the pool, or the way home.
+//! What becomes of an entry that finds no partner: it trades with the pool, or it is returned.
+//!
+//! An entry looks through the pool once. If it finds nothing to draw, it is *stuck*. From then on
+//! each new item looks for a stuck entry, so that a swap costs the same however many are stuck.
 
-use std::time::Duration;
-
-use bevy_ecs::prelude::*;
-use foldhash::HashSet;
+use bevy_ecs::{entity::EntityHashMap, prelude::*, system::SystemParam};
 
 use super::{
-    Coordinator, despawn, handle, now,
-    pool::{PoolItem, Pools},
-    queue::{Age, QueueEntry, Queues, Waiting},
-    resolve, rules, send_back,
+    components::{Age, PoolItem, QueueEntry},
+    decisions::{Decisions, Entries},
 };
 use crate::{
-    clock::Alarm,
     node::Chance,
     trade::{
-        Cause, ChannelId, ChannelModules, PoolId, ReturnReason,
+        Band, Cause, ChannelModules, PoolId, ReturnReason,
+        active_rules::{ChannelRules, Rules},
         channel::duration,
         records::Pooled,
-        rulebook::{ChannelRules, Rules},
         validation::band_of,
     },
 };
 
-/// Starts again each wait that began at a time that the clock has since been set back from.
-pub(super) fn correct_waits(world: &mut World) {
-    let now = now(world);
-    let queues = world.resource::<Queues>().channels.values();
-    let ahead = Vec::from_iter(queues.flat_map(|queue| queue.later_than(now)).cloned());
-    for Waiting {
-        entity,
-        offer,
-        band,
-        ..
-    } in ahead
-    {
-        handle(world, entity, |mut entity| {
-            entity.insert(QueueEntry {
-                offer,
-                band,
-                since: now,
-            });
-        });
+/// Restarts each wait that began in what is now the future, since the clock was set back.
+pub(super) fn correct_waits(mut decisions: Decisions, entries: Entries) {
+    let now = decisions.link.now();
+    let queues = decisions.coordinator.index.queues.values();
+    let ahead = queues.flat_map(|it| it.by_age.iter().rev().take_while(|(age, _)| age.0 > now));
+    for entity in Vec::from_iter(ahead.map(|(_, entity)| *entity)) {
+        if let Ok(old) = entries.get(entity) {
+            let mut new = QueueEntry::new(old.offer.clone(), old.band);
+            new.since = now;
+            (decisions.coordinator).replace_entry(&mut decisions.commands, (entity, old), new);
+        }
     }
 }
 
-pub(super) fn trade_with_pools(world: &mut World) {
-    let rules = rules(world);
+pub(super) fn return_overdue(mut decisions: Decisions, entries: Entries) {
+    for (id, channel) in &decisions.coordinator.rules.clone().channels {
+        while let Some(limit) = channel.config.max_wait_seconds
+            && let Some(queue) = decisions.coordinator.index.queues.get(id)
+            && let Some((&age, &oldest)) = queue.by_age.first_key_value()
+            && has_waited(&mut decisions, age, limit)
+            && let Ok(entry) = entries.get(oldest)
+        {
+            decisions.send_back(entry, Cause::Return(ReturnReason::WaitedTooLong));
+        }
+    }
+}
+
+/// Whether an entry has waited this long. If not, the alarm is set for when it will have.
+fn has_waited(decisions: &mut Decisions, (since, _): Age, seconds: f64) -> bool {
+    let wait = duration(seconds);
+    let has_waited = wait.is_zero() || since + wait <= decisions.link.now();
+    if !has_waited {
+        decisions.alarm.set(since + wait);
+    }
+    has_waited
+}
+
+#[derive(SystemParam)]
+pub(super) struct PoolItems<'w, 's> {
+    spawned: Query<'w, 's, &'static PoolItem>,
+    /// The offers that have joined during this run of the system, which the query cannot see yet.
+    joining: Local<'s, EntityHashMap<Pooled>>,
+    modules: Res<'w, ChannelModules>,
+}
+
+pub(super) fn trade_with_pools(
+    mut decisions: Decisions,
+    entries: Entries,
+    mut items: PoolItems,
+    mut chance: ResMut<Chance>,
+) {
+    let rules = decisions.coordinator.rules.clone();
     for channel in rules.channels.values() {
         let mut pools = rules.config.pools.iter().filter(|pool| pool.enabled);
         if let Some(pool) = pools.find(|pool| Some(&pool.id) == channel.config.pool_id.as_ref())
-            && world.resource::<Coordinator>().is_open(channel)
+            && decisions.coordinator.is_open(channel)
         {
-            trade_with_pool(world, &rules, channel, &pool.id);
-        }
-    }
-}
-
-pub(super) fn return_overdue(world: &mut World) {
-    for (id, channel) in &rules(world).channels {
-        if let Some(limit) = channel.config.max_wait_seconds.map(duration) {
-            while let Some(entry) = next_overdue(world, id, None, limit) {
-                send_back(world, &entry, Cause::Return(ReturnReason::WaitedTooLong));
+            let (rules, pool) = (&*rules, &pool.id);
+            let draws = Draws {
+                rules,
+                channel,
+                pool,
+            };
+            while let Some((entry, item)) =
+                draws.next(&mut decisions, &entries, &items, &mut chance)
+            {
+                swap(&mut decisions, &mut items, entry, item);
             }
         }
     }
+    items.joining.clear();
 }
 
-/// An entry that finds nothing to draw is not looked at again until the pool has a new item.
-fn trade_with_pool(
-    world: &mut World,
-    rules: &Rules,
-    channel: &ChannelRules,
-    pool: &PoolId,
-) -> Option<()> {
-    let (id, narrowing) = (&channel.config.id, channel.config.pool_draw);
-    let version = world.resource::<Pools>().stock(pool)?.version;
-    let queue = world.resource::<Queues>().channels.get(id)?;
-    let mut tried = queue.pool_tried.filter(|_| queue.pool_version == version);
-    let mut hopeless = HashSet::default();
-    while let Some(entry) =
-        next_overdue(world, id, tried, duration(channel.config.pool_wait_seconds))
-    {
-        let before = tried.replace(entry.age());
-        let kind = (
-            narrowing.same_band.then_some(entry.band),
-            narrowing.not_own.then(|| entry.offer.player.clone()),
-        );
-        if entry.band.is_none() || hopeless.contains(&kind) {
-            continue;
-        }
-        if let Some((item_entity, item)) = draw(world, rules, channel, pool, &entry) {
-            swap(world, &entry, item_entity, item);
-        } else if world
-            .resource::<ChannelModules>()
-            .0
-            .get(id)
-            .is_some_and(|it| it.is_behind())
-        {
-            // Its rule has not seen the whole pool yet, so the entry draws again on the next tick.
-            tried = before;
-            break;
-        } else {
-            hopeless.insert(kind);
-        }
+impl PoolItems<'_, '_> {
+    fn get(&self, item: Entity) -> Option<&Pooled> {
+        let spawned = self.spawned.get(item).map(|item| &item.0);
+        spawned.ok().or_else(|| self.joining.get(&item))
     }
-    let mut queues = world.resource_mut::<Queues>();
-    let queue = queues.channels.get_mut(id)?;
-    (queue.pool_tried, queue.pool_version) = (tried, version);
-    Some(())
 }
 
-/// The oldest entry after `age`, if it has waited for `wait`.
-fn next_overdue(
-    world: &mut World,
-    channel: &ChannelId,
-    age: Option<Age>,
-    wait: Duration,
-) -> Option<Waiting> {
-    let entry = world
-        .resource::<Queues>()
-        .channels
-        .get(channel)?
-        .after(age)?;
-    let deadline = entry.since + wait;
-    if wait.is_zero() || deadline <= now(world) {
-        return Some(entry.clone());
-    }
-    world.resource_mut::<Alarm>().set(deadline);
-    None
+/// One channel's draws from its pool.
+struct Draws<'a> {
+    rules: &'a Rules,
+    channel: &'a ChannelRules,
+    pool: &'a PoolId,
 }
 
-fn draw(
-    world: &mut World,
-    rules: &Rules,
-    channel: &ChannelRules,
-    pool: &PoolId,
-    entry: &Waiting,
-) -> Option<(Entity, Pooled)> {
-    let narrowing = channel.config.pool_draw;
-    world.resource_scope(|world, mut chance: Mut<Chance>| {
-        let fits = |item: &Pooled| {
-            if narrowing.not_own && item.depositor.as_ref() == Some(&entry.offer.player) {
-                return false;
-            }
-            if !narrowing.same_band && !narrowing.channel_rules {
-                return true;
-            }
-            let traits = rules.species.traits(&item.pokemon);
-            let band = band_of(world, channel, &item.pokemon, &traits)
-                .ok()
-                .flatten();
-            (!narrowing.same_band || band == entry.band)
-                && (!narrowing.channel_rules || (band.is_some() && channel.check(&traits).is_ok()))
+impl Draws<'_> {
+    /// The next entry that trades with the pool, and the item that it draws.
+    fn next<'a>(
+        &self,
+        decisions: &mut Decisions,
+        entries: &'a Entries,
+        items: &PoolItems,
+        chance: &mut Chance,
+    ) -> Option<(&'a QueueEntry, Pooled)> {
+        let (config, limits) = (&self.channel.config, self.channel.config.pool_draw);
+        // A rule that is out of time has not seen every item, so the next tick tries again.
+        let is_behind = || (items.modules.0.get(&config.id)).is_some_and(|it| it.is_behind());
+        let fits = |entry: &QueueEntry, item: Entity| {
+            items.get(item).is_some_and(|item| {
+                !(limits.not_own && item.depositor.as_ref() == Some(&entry.offer.player))
+                    && self.drawn_by(items, item) == Some(entry.band.filter(|_| limits.same_band))
+            })
         };
-        world
-            .resource::<Pools>()
-            .stock(pool)?
-            .draw(&mut chance.0, fits)
-            .cloned()
-    })
+        loop {
+            let index = &mut decisions.coordinator.index;
+            let (queue, pool) = (
+                index.queues.get_mut(&config.id)?,
+                index.pools.get(self.pool)?,
+            );
+            while !queue.stuck.is_empty()
+                && let Some((&number, &item)) = pool.by_number.range(queue.first_new_item..).next()
+            {
+                let item = items.get(item)?;
+                let stuck = (self.drawn_by(items, item)).and_then(|band| queue.stuck.get(&band));
+                let excluded = item.depositor.as_ref().filter(|_| limits.not_own);
+                if let Some(age) = stuck.and_then(|stuck| stuck.oldest(excluded, |_| true)) {
+                    let entry = entries.get(*queue.by_age.get(&age)?).ok()?;
+                    let drawn = pool.draw(&mut chance.0, number, |item| fits(entry, item))?;
+                    return Some((entry, items.get(drawn)?.clone()));
+                } else if is_behind() {
+                    return None;
+                }
+                queue.first_new_item = number + 1;
+            }
+            queue.first_new_item = pool.next_number;
+
+            let age = *queue.undrawn.first()?;
+            let entry = entries.get(*queue.by_age.get(&age)?).ok()?;
+            if !has_waited(decisions, age, config.pool_wait_seconds) {
+                return None;
+            }
+            let index = &mut decisions.coordinator.index;
+            let (queue, pool) = (
+                index.queues.get_mut(&config.id)?,
+                index.pools.get(self.pool)?,
+            );
+            let (player, band) = (&entry.offer.player, entry.band.filter(|_| limits.same_band));
+            // An item has one depositor, so if two players of a band are stuck, nobody can draw.
+            let must_fail = queue.stuck.get(&band).is_some_and(|stuck| {
+                !limits.not_own || stuck.players() > 1 || stuck.contains(player)
+            });
+            if !must_fail {
+                match pool.draw(&mut chance.0, 0, |item| fits(entry, item)) {
+                    Some(drawn) => return Some((entry, items.get(drawn)?.clone())),
+                    None if is_behind() => return None,
+                    None => {}
+                }
+            }
+            queue.undrawn.pop_first();
+            queue.stuck.entry(band).or_default().insert(player, age);
+        }
+    }
+
+    /// Whether the channel's entries may draw an item, and if so which band they need, if any.
+    fn drawn_by(&self, items: &PoolItems, item: &Pooled) -> Option<Option<Band>> {
+        let limits = self.channel.config.pool_draw;
+        if !limits.same_band && !limits.channel_rules {
+            return Some(None);
+        }
+        let traits = self.rules.species.traits(&item.pokemon);
+        let band = band_of(&items.modules, self.channel, &item.pokemon, &traits).ok()??;
+        let passes = !limits.channel_rules || self.channel.check(&traits).is_ok();
+        passes.then_some(limits.same_band.then_some(band))
+    }
 }
 
 /// The item leaves before the offer joins, so the pool keeps its size and nobody draws their offer.
-fn swap(world: &mut World, entry: &Waiting, item_entity: Entity, item: Pooled) {
-    let cause = Cause::PoolTrade {
+fn swap(decisions: &mut Decisions, items: &mut PoolItems, entry: &QueueEntry, item: Pooled) {
+    (decisions.coordinator).despawn_item(&mut decisions.commands, &item);
+    let deposit = Pooled {
         pool: item.pool.clone(),
-        depositor: item.depositor,
-    };
-    despawn(world, item_entity);
-    resolve(world, entry, item.pokemon, cause);
-    world.spawn(PoolItem(Pooled {
-        pool: item.pool,
         pokemon: entry.offer.pokemon.clone(),
         depositor: Some(entry.offer.player.clone()),
-    }));
+    };
+    let (pool, depositor) = (item.pool, item.depositor);
+    decisions.resolve(entry, item.pokemon, Cause::PoolTrade { pool, depositor });
+    let entity = (decisions.coordinator).spawn_item(&mut decisions.commands, deposit.clone());
+    items.joining.insert(entity, deposit);
 }

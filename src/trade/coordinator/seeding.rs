@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, mem, sync::Arc};
 use bevy_ecs::prelude::*;
 use tracing::error;
 
-use super::{Coordinator, holds, now, pool::PoolItem, rules, stage};
+use super::{decisions::Decisions, state::GameView};
 use crate::{
     node::Node,
     pokemon::{Pokemon, Properties},
@@ -13,15 +13,25 @@ use crate::{
     trade::{PoolId, Storage, TradeEvent, records::Pooled},
 };
 
-pub(super) fn seed_new_pools(world: &mut World) {
-    if !mem::take(&mut world.resource_mut::<Coordinator>().seeds_due) {
+/// The node gives a new Pokemon its id, the game completes it, and the coordinator pools it.
+pub(super) type Seeding<'w, 's> = ParamSet<
+    'w,
+    's,
+    (
+        GameView<'static>,
+        Decisions<'static, 'static>,
+        ResMut<'static, Node>,
+    ),
+>;
+
+pub(super) fn seed_new_pools(mut state: Seeding) {
+    if !mem::take(&mut state.p1().coordinator.seeds_due) {
         return;
     }
-    for pool in &rules(world).config.pools {
-        if !pool.seeds.is_empty()
-            && !world.resource::<Coordinator>().seeded.contains(&pool.id)
-            && let Err(why) = fill(world, &pool.id, &pool.seeds, true)
-        {
+    let rules = state.p0().coordinator.rules.clone();
+    for pool in rules.config.pools.iter().filter(|it| !it.seeds.is_empty()) {
+        let is_seeded = state.p0().coordinator.seeded.contains(&pool.id);
+        if !is_seeded && let Err(why) = fill(&mut state, &pool.id, &pool.seeds, true) {
             error!("pool `{}` was not seeded: {}", pool.id, Printable(&why));
         }
     }
@@ -29,60 +39,55 @@ pub(super) fn seed_new_pools(world: &mut World) {
 
 /// Adds a Pokemon to the pool for each property string, or none if any cannot be made.
 pub(super) fn fill(
-    world: &mut World,
+    state: &mut Seeding,
     pool: &PoolId,
     descriptions: &[String],
     seeds: bool,
 ) -> Result<(), String> {
-    let mut ids = BTreeSet::new();
-    let mut pokemon = Vec::new();
+    let (mut ids, mut pokemon) = (BTreeSet::new(), Vec::new());
     for description in descriptions {
-        let new = create(world, description).map_err(|why| format!("{description:?}: {why}"))?;
-        if holds(world, &new.id) || !ids.insert(new.id.clone()) {
+        let new = create(state, description).map_err(|why| format!("{description:?}: {why}"))?;
+        let id = &new.id;
+        if state.p0().coordinator.holds(id) || !ids.insert(id.clone()) {
             return Err(format!(
-                "the game gave {description:?} the id `{}`, which is taken",
-                new.id
+                "the game gave {description:?} the id `{id}`, which is taken"
             ));
         }
         pokemon.push(Arc::new(new));
     }
+    let mut decisions = state.p1();
     for pokemon in &pokemon {
-        world.spawn(PoolItem(Pooled {
+        let item = Pooled {
             pool: pool.clone(),
             pokemon: pokemon.clone(),
             depositor: None,
-        }));
-    }
-    if seeds {
-        world
-            .resource_mut::<Coordinator>()
-            .seeded
-            .insert(pool.clone());
+        };
+        (decisions.coordinator).spawn_item(&mut decisions.commands, item);
     }
     let pool = pool.clone();
-    stage(
-        world,
-        TradeEvent::PoolFilled {
-            pool,
-            pokemon,
-            seeds,
-        },
-    );
+    decisions
+        .coordinator
+        .seeded
+        .extend(seeds.then(|| pool.clone()));
+    decisions.link.stage(TradeEvent::PoolFilled {
+        pool,
+        pokemon,
+        seeds,
+    });
     Ok(())
 }
 
-fn create(world: &mut World, description: &str) -> Result<Pokemon, String> {
-    let properties = description
-        .parse::<Properties>()
-        .map_err(|error| error.to_string())?;
-    let storage = Storage::of(world)
+fn create(state: &mut Seeding, description: &str) -> Result<Pokemon, String> {
+    let properties = description.parse::<Properties>();
+    let properties = properties.map_err(|error| error.to_string())?;
+    let storage = Storage::of(state.p0().world)
         .ok_or("the coordinator needs `TradeStoragePlugin` or `PartyPlugin` to create Pokemon")?;
-    let now = now(world);
-    let id = world
-        .resource_mut::<Node>()
+    let now = state.p1().link.now();
+    let id = state
+        .p2()
         .fresh_id(now)
         .ok_or("the node has no number yet")?;
-    let pokemon = storage.create(world, properties.create(id.into()))?;
+    let pokemon = storage.create(state.p0().world, properties.create(id.into()))?;
     if pokemon.is_within_limits() {
         Ok(pokemon)
     } else {

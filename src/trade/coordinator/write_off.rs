@@ -1,20 +1,24 @@
 //! The only two ways in which a ticket ends without being redeemed: a rollback and a removal.
 
-use bevy_ecs::prelude::*;
+use std::mem;
 
-use super::{Coordinator, admin::Verdict, queue::Queues, send_back, stage};
-use crate::trade::{Cause, Dossier, ReturnReason, TradeEvent, TradeLink, WriteOff};
+use super::decisions::{Decisions, Entries};
+use crate::trade::{Cause, PlayerRecords, ReturnReason, TradeEvent, WriteOff, admin::Verdict};
 
 /// Voids nothing, since the saves may be old copies of current ones.
-pub(super) fn accept_rollbacks(world: &mut World, dossiers: Vec<Dossier>) -> Verdict {
+pub(super) fn accept_rollbacks(
+    decisions: &mut Decisions,
+    entries: &Entries,
+    players: Vec<PlayerRecords>,
+) -> Verdict {
     let (mut saves, mut copied, mut lost) = (0, 0, 0);
-    for dossier in dossiers {
-        let Some((accepted, write_off)) = up_to_date(world, dossier).accept_rollback() else {
+    for records in players {
+        let Some((accepted, write_off)) = up_to_date(decisions, records).accept_rollback() else {
             continue;
         };
         // Trading on would add to the copies and losses that the admin has agreed to.
-        withdraw(world, &write_off);
-        stage(world, TradeEvent::RollbackAccepted(accepted));
+        withdraw(decisions, entries, &write_off);
+        decisions.link.stage(TradeEvent::RollbackAccepted(accepted));
         saves += 1;
         copied += write_off.copied.len();
         lost += write_off.lost.len();
@@ -27,40 +31,46 @@ pub(super) fn accept_rollbacks(world: &mut World, dossiers: Vec<Dossier>) -> Ver
     ))
 }
 
-/// The game has written an accepted save, which proves that it has no newer one.
-pub(super) fn finish_rollback(world: &mut World, dossier: Dossier, revision: u64) {
-    if let Some(write_off) = up_to_date(world, dossier).accepted_write_off(revision) {
-        withdraw(world, &write_off);
-        stage(world, TradeEvent::WrittenOff(write_off));
+/// The game has written these accepted saves, which proves that it has no newer ones.
+pub(super) fn finish_rollbacks(mut decisions: Decisions, entries: Entries) {
+    for (records, revision) in mem::take(&mut decisions.link.intake.accepted_saves) {
+        if let Some(write_off) = up_to_date(&decisions, records).accepted_write_off(revision) {
+            withdraw(&mut decisions, &entries, &write_off);
+            decisions.link.stage(TradeEvent::WrittenOff(write_off));
+        }
     }
 }
 
-pub(super) fn remove_player(world: &mut World, mut dossiers: Vec<Dossier>) -> Verdict {
-    let dossier = up_to_date(world, dossiers.pop().ok_or("no player was named")?);
-    let player = &dossier.player;
-    if dossier.has_bundled_save {
+pub(super) fn remove_player(
+    decisions: &mut Decisions,
+    entries: &Entries,
+    mut players: Vec<PlayerRecords>,
+) -> Verdict {
+    let records = up_to_date(decisions, players.pop().ok_or("no player was named")?);
+    let player = &records.player;
+    if records.has_bundled_save {
         return Err(format!("{player} still has a save"));
     }
-    let write_off = dossier.removal();
+    let write_off = records.removal();
     let lost = write_off.lost.len();
-    withdraw(world, &write_off);
-    stage(world, TradeEvent::WrittenOff(write_off));
+    withdraw(decisions, entries, &write_off);
+    decisions.link.stage(TradeEvent::WrittenOff(write_off));
     Ok(format!("removed {player}, with {lost} Pokemon"))
 }
 
-fn up_to_date(world: &World, mut dossier: Dossier) -> Dossier {
-    let staged = world.resource::<TradeLink>().staged();
-    staged.for_each(|event| dossier.apply(event));
-    dossier
+fn up_to_date(decisions: &Decisions, mut records: PlayerRecords) -> PlayerRecords {
+    let staged = decisions.link.staged();
+    staged.for_each(|event| records.apply(event));
+    records
 }
 
 /// Takes the tickets to be voided out of their queues, and the player off the rolled-back list.
-fn withdraw(world: &mut World, write_off: &WriteOff) {
+fn withdraw(decisions: &mut Decisions, entries: &Entries, write_off: &WriteOff) {
     for ticket in &write_off.voided {
-        if let Some(entry) = world.resource::<Queues>().by_ticket(*ticket).cloned() {
-            send_back(world, &entry, Cause::Return(ReturnReason::Admin));
+        let queued = decisions.coordinator.index.tickets.get(ticket);
+        if let Some(entry) = queued.and_then(|entity| entries.get(*entity).ok()) {
+            decisions.send_back(entry, Cause::Return(ReturnReason::Admin));
         }
     }
-    let mut coordinator = world.resource_mut::<Coordinator>();
-    coordinator.rolled_back.remove(&write_off.player);
+    decisions.coordinator.rolled_back.remove(&write_off.player);
 }

@@ -10,12 +10,12 @@ use serde_json::json;
 
 use crate::{
     describe::age,
-    live::Live,
+    options::DatabaseOptions,
     output::{say, say_json, say_table},
 };
 
-pub fn tickets(live: &Live, tickets: &[OpenTicket]) -> anyhow::Result<ExitCode> {
-    if live.json {
+pub fn tickets(options: &DatabaseOptions, tickets: &[OpenTicket]) -> anyhow::Result<ExitCode> {
+    if options.json {
         say_json(&json!({"tickets": tickets}))?;
         return Ok(ExitCode::SUCCESS);
     }
@@ -39,8 +39,8 @@ pub fn tickets(live: &Live, tickets: &[OpenTicket]) -> anyhow::Result<ExitCode> 
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn write_offs(live: &Live, write_offs: &[WriteOff]) -> anyhow::Result<ExitCode> {
-    if live.json {
+pub fn write_offs(options: &DatabaseOptions, write_offs: &[WriteOff]) -> anyhow::Result<ExitCode> {
+    if options.json {
         say_json(&json!({"dry_run": true, "write_offs": write_offs}))?;
     } else if write_offs.is_empty() {
         say("No such rolled-back save has been seen. One is seen when its player logs in.")?;

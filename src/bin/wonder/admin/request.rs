@@ -16,7 +16,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::{
-    live::Live,
+    options::DatabaseOptions,
     output::{say, say_json},
 };
 
@@ -37,8 +37,8 @@ pub struct Sending {
 }
 
 impl Sending {
-    pub fn send(&self, live: &Live, action: AdminAction) -> anyhow::Result<ExitCode> {
-        let mut inspector = live.inspector()?;
+    pub fn send(&self, options: &DatabaseOptions, action: AdminAction) -> anyhow::Result<ExitCode> {
+        let mut inspector = options.inspector()?;
         // An action that happens hours after it seemed to fail would be a nasty surprise.
         ensure!(
             inspector.coordinator()?.is_some() || self.later,
@@ -48,10 +48,10 @@ impl Sending {
         let request = AdminRequest::new(self.by.as_str(), action);
         let id = request.id;
         let how_to_ask = format!("`wonder admin report {id}` tells what came of it");
-        send_admin_request(&live.database()?, &request)
+        send_admin_request(&options.database()?, &request)
             .with_context(|| format!("the request may not have arrived; {how_to_ask}"))?;
         if self.later {
-            if live.json {
+            if options.json {
                 say_json(&json!({"request": id, "outcome": "waiting"}))?;
             } else {
                 say(format_args!(
@@ -63,7 +63,7 @@ impl Sending {
         let start = Instant::now();
         loop {
             match inspector.report(id) {
-                Ok(Some(report)) => return print(live, &report),
+                Ok(Some(report)) => return print(options, &report),
                 Ok(None) | Err(StoreError::Unavailable(_)) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -78,20 +78,20 @@ impl Sending {
     }
 }
 
-pub fn look_up(live: &Live, id: Uuid) -> anyhow::Result<ExitCode> {
-    match live.inspector()?.report(id)? {
-        Some(report) => print(live, &report),
+pub fn look_up(options: &DatabaseOptions, id: Uuid) -> anyhow::Result<ExitCode> {
+    match options.inspector()?.report(id)? {
+        Some(report) => print(options, &report),
         None => bail!("no coordinator has answered a request {id}"),
     }
 }
 
-fn print(live: &Live, report: &AdminReport) -> anyhow::Result<ExitCode> {
+fn print(options: &DatabaseOptions, report: &AdminReport) -> anyhow::Result<ExitCode> {
     let (outcome, lead, message, status) = match &report.result {
         Ok(done) => ("done", "done", done, ExitCode::SUCCESS),
         Err(why) => ("refused", "nothing was done", why, ExitCode::FAILURE),
     };
     let AdminRequest { id, by, .. } = &report.request;
-    if live.json {
+    if options.json {
         say_json(&json!({"request": id, "by": by, "outcome": outcome, "message": message}))?;
     } else {
         say(format_args!("{lead}: {message}"))?;

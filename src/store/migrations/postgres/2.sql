@@ -39,8 +39,14 @@ CREATE TABLE wonder_small_records (
 );
 CREATE INDEX wonder_small_records_by_owner ON wonder_small_records (kind, owner, key)
 WHERE owner <> '';
-INSERT INTO wonder_small_records SELECT * FROM wonder_records WHERE kind = 'match_rating';
-DELETE FROM wonder_records WHERE kind IN ('match_rating', 'match_lock');
+INSERT INTO wonder_small_records
+SELECT * FROM wonder_records WHERE kind IN ('match_rating', 'trade.revisions');
+-- A player's cooldowns in all channels become one record.
+INSERT INTO wonder_small_records
+SELECT kind, owner, '', 0, '[' || string_agg(body, ',') || ']'
+FROM wonder_records WHERE kind = 'trade.cooldowns' GROUP BY kind, owner;
+DELETE FROM wonder_records
+WHERE kind IN ('match_rating', 'match_lock', 'trade.revisions', 'trade.cooldowns');
 
 -- The other records of matchmaking, and its requests, are turned into events by the first node
 -- that runs it.

@@ -5,9 +5,9 @@ use std::{collections::BTreeMap, mem};
 use smallvec::SmallVec;
 
 use super::{
-    Report, SavedHoldings,
-    books::{Books, Entry, Seal, Tally},
     finding::{Finding, Place},
+    replay::{Fingerprint, LiveTicket, Replay, TicketSetHash},
+    report::{Report, SavedHoldings},
 };
 use crate::{
     party::records::{LEDGER, LedgerEntry, SAVES},
@@ -15,7 +15,7 @@ use crate::{
     pokemon::PokemonId,
     store::{Record, StoreError, Transaction},
     trade::{
-        ClaimTicketId, Dossier,
+        ClaimTicketId, PlayerRecords,
         records::{ACCEPTED, HISTORY, LIVE, POOLED},
     },
 };
@@ -23,11 +23,11 @@ use crate::{
 type Result<T> = std::result::Result<T, StoreError>;
 
 #[derive(Default)]
-pub(super) struct Census {
-    books: Books,
+pub(super) struct Count {
+    replay: Replay,
     held: BTreeMap<PokemonId, SmallVec<[Place; 1]>>,
     /// Live tickets that no save has listed yet.
-    unlisted: BTreeMap<ClaimTicketId, Entry>,
+    unlisted: BTreeMap<ClaimTicketId, LiveTicket>,
     /// Tickets in saves that are not live, with their offers.
     not_live: Vec<(ClaimTicketId, PokemonId, Place)>,
     revisions: BTreeMap<PlayerId, u64>,
@@ -44,25 +44,25 @@ struct GameRecord {
     released: u32,
 }
 
-impl Census {
-    /// Reads the live tables, and notes where they differ from the books.
-    pub fn of_live_tables(tx: &mut Transaction, books: Books) -> Result<Self> {
-        let mut census = Self {
-            books,
+impl Count {
+    /// Reads the live tables, and notes where they differ from what the events imply.
+    pub fn of_live_tables(tx: &mut Transaction, replay: Replay) -> Result<Self> {
+        let mut count = Self {
+            replay,
             ..Self::default()
         };
-        census.read_tickets(tx)?;
-        census.read_pools(tx)?;
+        count.read_tickets(tx)?;
+        count.read_pools(tx)?;
 
-        let mut recorded = Tally::default();
+        let mut recorded = TicketSetHash::default();
         tx.scan(&HISTORY, |record| recorded.add(record.key))?;
-        if recorded != census.books.mark.decided {
-            let (recorded, decided) = (recorded.count, census.books.mark.decided.count);
-            census.mismatch(format!(
+        if recorded != count.replay.progress.decided {
+            let (recorded, decided) = (recorded.count, count.replay.progress.decided.count);
+            count.mismatch(format!(
                 "the {recorded} tickets in the history are not the {decided} that were decided"
             ));
         }
-        Ok(census)
+        Ok(count)
     }
 
     fn read_tickets(&mut self, tx: &mut Transaction) -> Result<()> {
@@ -73,9 +73,9 @@ impl Census {
                  version,
                  value,
              }| {
-                let entry = Entry::new(&value);
+                let entry = LiveTicket::new(&value);
                 let is_filed_right = key == entry.ticket.to_string() && version == value.version();
-                if self.books.entries.remove(&entry.ticket).as_ref() != Some(&entry)
+                if self.replay.entries.remove(&entry.ticket).as_ref() != Some(&entry)
                     || !is_filed_right
                 {
                     let (pokemon, place) = (&entry.pokemon, entry.place());
@@ -85,7 +85,7 @@ impl Census {
                 self.unlisted.insert(entry.ticket, entry);
             },
         )?;
-        for entry in mem::take(&mut self.books.entries).into_values() {
+        for entry in mem::take(&mut self.replay.entries).into_values() {
             self.absent(&entry.pokemon, &entry.place());
         }
         Ok(())
@@ -94,14 +94,16 @@ impl Census {
     fn read_pools(&mut self, tx: &mut Transaction) -> Result<()> {
         tx.scan(&POOLED, |Record { key, value, .. }| {
             let (id, place) = (&value.pokemon.id, Place::Pool(value.pool));
-            let trace = self.books.traces.get_mut(id);
+            let trace = self.replay.traces.get_mut(id);
             let expected = trace.and_then(|trace| trace.escrow.take());
-            if expected != Some((place.clone(), Seal::of(&value.pokemon))) || key != id.as_str() {
+            if expected != Some((place.clone(), Fingerprint::of(&value.pokemon)))
+                || key != id.as_str()
+            {
                 self.mismatch(format!("{id} in {place} is not as the events left it"));
             }
             self.hold(id.clone(), place);
         })?;
-        let left = self.books.traces.values_mut();
+        let left = self.replay.traces.values_mut();
         let left = Vec::from_iter(left.filter_map(|t| Some((t.escrow.take()?.0, t.id.clone()))));
         for (place, id) in left
             .iter()
@@ -180,12 +182,12 @@ impl Census {
         self.allow_accepted_rollbacks(tx)?;
         self.count_unlisted();
 
-        let Books {
+        let Replay {
             traces,
-            mark,
+            progress,
             mut findings,
             ..
-        } = self.books;
+        } = self.replay;
         for (id, places) in &self.held {
             if places.len() > traces.get(id).map_or(1, |trace| trace.copies.max(1)) as usize {
                 let (pokemon, places) = (id.clone(), places.to_vec());
@@ -194,7 +196,7 @@ impl Census {
         }
         for (pokemon, trace) in traces.into_iter().filter(|_| self.has_saves) {
             let went_with_its_owner = matches!(&trace.last_seen,
-                Place::Save(player) | Place::Ticket(player, _) if mark.removed.contains(player));
+                Place::Save(player) | Place::Ticket(player, _) if progress.removed.contains(player));
             let is_due = match self.game_records.get(&pokemon) {
                 Some(game) => trace.copies + game.created.saturating_sub(1) > game.released,
                 None => trace.copies > 0,
@@ -231,9 +233,10 @@ impl Census {
         for accepted in tx.all(&ACCEPTED)? {
             let player = &accepted.save.player;
             if let Some(&revision) = self.revisions.get(player)
-                && let Some(write_off) = Dossier::read(tx, player)?.accepted_write_off(revision)
+                && let Some(write_off) =
+                    PlayerRecords::read(tx, player)?.accepted_write_off(revision)
             {
-                self.books.allow_copies_and_losses(&write_off);
+                self.replay.allow_copies_and_losses(&write_off);
                 for ticket in &write_off.voided {
                     self.unlisted.remove(ticket);
                 }
@@ -249,7 +252,7 @@ impl Census {
                 self.revisions.get(&entry.player) > Some(&entry.revision)
             } else {
                 // With no save to ask, a later move shows that the result was collected.
-                let trace = self.books.traces.get(&entry.pokemon);
+                let trace = self.replay.traces.get(&entry.pokemon);
                 trace.is_some_and(|trace| trace.last_seen != place)
             };
             if entry.ready && is_redeemed {
@@ -257,7 +260,7 @@ impl Census {
             }
             if self.has_saves {
                 let (pokemon, place) = (entry.pokemon.clone(), place.clone());
-                self.books
+                self.replay
                     .findings
                     .push(Finding::Stranded { pokemon, place });
             }
@@ -266,7 +269,7 @@ impl Census {
     }
 
     fn game_record(&mut self, pokemon: PokemonId, player: &PlayerId) -> &mut GameRecord {
-        self.books.trace(&pokemon, Place::Save(player.clone()));
+        self.replay.trace(&pokemon, Place::Save(player.clone()));
         self.game_records.entry(pokemon).or_default()
     }
 
@@ -281,6 +284,6 @@ impl Census {
     }
 
     fn mismatch(&mut self, detail: String) {
-        self.books.findings.push(Finding::Mismatch { detail });
+        self.replay.findings.push(Finding::Mismatch { detail });
     }
 }

@@ -3,34 +3,46 @@
 use std::{mem, ops::Bound};
 
 use bevy_ecs::prelude::*;
-use tracing::error;
+use tracing::{debug, error};
 
-use super::{Desk, RETRY, standing, standing::Standing};
+use super::{
+    trader::{Trader, current_trader},
+    worklist::{RETRY, Worklist},
+};
 use crate::{
-    clock::Clock,
+    clock::Alarm,
     notify::notify,
     text::Printable,
     trade::{
         ClaimTicketId, PutError, Refusal, Storage, Tickets, TradeAction, TradeBlocked,
-        TradeDelivered, TradeRequest, WaitingResult,
+        TradeDelivered, TradeLink, TradeRequest, WaitingResult,
     },
 };
 
 pub(in crate::trade) fn deliver(world: &mut World) {
-    let now = world.resource::<Clock>().now();
-    let desk = world.resource_mut::<Desk>().into_inner();
-    if desk.next_retry <= now || desk.next_retry > now + RETRY {
-        desk.next_retry = now + RETRY;
-        desk.due.append(&mut desk.blocked);
+    let link = world.resource::<TradeLink>();
+    let (now, mut slice) = (link.now(), link.driver.budget.begin());
+    let worklist = world.resource_mut::<Worklist>().into_inner();
+    if worklist.next_retry <= now || worklist.next_retry > now + RETRY {
+        worklist.next_retry = now + RETRY;
+        for player in mem::take(&mut worklist.blocked) {
+            worklist.due.insert(player);
+        }
     }
-    for player in mem::take(&mut desk.due) {
+    while slice.step()
+        && let Some(player) = world.resource_mut::<Worklist>().due.pop()
+    {
         deliver_to(world, player);
     }
+    if world.resource::<Worklist>().due.first().is_some() {
+        world.resource_mut::<Alarm>().unfinished = true;
+    }
+    world.resource_mut::<TradeLink>().driver.budget.end(slice);
 }
 
 fn deliver_to(world: &mut World, player: Entity) -> Option<()> {
     let mut after = Bound::Unbounded;
-    while let Some(&ticket) = standing(world, player)
+    while let Some(&ticket) = current_trader(world, player)
         .ok()?
         .deposits
         .blocked
@@ -42,11 +54,11 @@ fn deliver_to(world: &mut World, player: Entity) -> Option<()> {
             break;
         }
     }
-    for ticket in mem::take(&mut world.get_mut::<Standing>(player)?.deposits.due) {
-        hand_over(world, player, ticket);
+    for ticket in mem::take(&mut world.get_mut::<Trader>(player)?.deposits.due) {
+        deliver_one(world, player, ticket);
     }
-    if !world.get::<Standing>(player)?.deposits.blocked.is_empty() {
-        world.resource_mut::<Desk>().blocked.insert(player);
+    if !world.get::<Trader>(player)?.deposits.blocked.is_empty() {
+        world.resource_mut::<Worklist>().blocked.insert(player);
     }
     Some(())
 }
@@ -55,7 +67,10 @@ pub(super) fn claimable(
     world: &World,
     request: &TradeRequest,
 ) -> Result<Vec<ClaimTicketId>, Refusal> {
-    let results = standing(world, request.player)?.deposits.results.values();
+    let results = current_trader(world, request.player)?
+        .deposits
+        .results
+        .values();
     let wanted = results.filter(|outcome| request.covers(&outcome.channel, &outcome.sent.id));
     let tickets: Vec<_> = wanted.map(|outcome| outcome.ticket).collect();
     if tickets.is_empty() {
@@ -68,7 +83,7 @@ pub(super) fn claimable(
 /// A result that the game cannot decode does not stand in the way of those behind it.
 pub(super) fn claim(world: &mut World, request: &TradeRequest, tickets: Vec<ClaimTicketId>) {
     for ticket in tickets {
-        match hand_over(world, request.player, ticket) {
+        match deliver_one(world, request.player, ticket) {
             Some(Ok(())) if request.action == TradeAction::Claim => return,
             Some(Err(PutError::NoRoom)) => return,
             _ => {}
@@ -77,7 +92,7 @@ pub(super) fn claim(world: &mut World, request: &TradeRequest, tickets: Vec<Clai
 }
 
 /// Redeems a ticket, or tells the player why its result waits.
-fn hand_over(
+fn deliver_one(
     world: &mut World,
     player: Entity,
     ticket: ClaimTicketId,
@@ -85,7 +100,8 @@ fn hand_over(
     let Err(reason) = redeem(world, player, ticket)? else {
         return Some(Ok(()));
     };
-    let deposits = &mut world.get_mut::<Standing>(player)?.into_inner().deposits;
+    debug!(%ticket, reason = %Printable(&reason.to_string()), "delivery blocked");
+    let deposits = &mut world.get_mut::<Trader>(player)?.into_inner().deposits;
     let outcome = deposits.results.get(&ticket)?.clone();
     if !outcome.hidden {
         deposits.due.remove(&ticket);
@@ -101,7 +117,7 @@ fn hand_over(
             Printable(why)
         );
     }
-    world.resource_mut::<Desk>().blocked.insert(player);
+    world.resource_mut::<Worklist>().blocked.insert(player);
     let result = WaitingResult::of(&outcome);
     notify(
         world,
@@ -114,13 +130,13 @@ fn hand_over(
     Some(Err(reason))
 }
 
-/// One step, and only if the ticket is still there. Gives `None` if there is nothing to try.
+/// Swaps a ticket for its result in one step. It gives `None` if the ticket is no longer there.
 fn redeem(
     world: &mut World,
     player: Entity,
     ticket: ClaimTicketId,
 ) -> Option<Result<(), PutError>> {
-    let outcome = standing(world, player)
+    let outcome = current_trader(world, player)
         .ok()?
         .deposits
         .results
@@ -131,13 +147,18 @@ fn redeem(
         return Some(Err(reason));
     }
     world.get_mut::<Tickets>(player)?.remove(ticket);
-    let mut standing = world.get_mut::<Standing>(player)?;
-    standing.deposits.remove_result(ticket);
-    standing.gate.lock().settle.insert(ticket, outcome.revision);
+    let mut trader = world.get_mut::<Trader>(player)?;
+    trader.deposits.remove_result(ticket);
+    trader
+        .progress
+        .lock()
+        .settle
+        .insert(ticket, outcome.revision);
     let without_saves = Storage::is_unsaved(world);
-    let mut desk = world.resource_mut::<Desk>();
-    desk.unsaved.insert(player);
-    desk.redeemed.extend(without_saves.then_some(ticket));
+    let mut worklist = world.resource_mut::<Worklist>();
+    worklist.unsaved.insert(player);
+    worklist.redeemed.extend(without_saves.then_some(ticket));
+    debug!(%ticket, pokemon = %outcome.received.id, "delivered");
     notify(world, TradeDelivered { player, outcome });
     Some(Ok(()))
 }

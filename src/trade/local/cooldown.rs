@@ -5,7 +5,7 @@ use std::{mem, time::Duration};
 use bevy_ecs::prelude::*;
 use tracing::warn;
 
-use super::{Desk, standing::Standing};
+use super::{trader::Trader, worklist::Worklist};
 use crate::{
     clock::{Clock, Timestamp},
     player::PlayerMeta,
@@ -17,6 +17,12 @@ const MAX_WARNINGS: usize = 256;
 
 /// The first usable of: the player's meta for this channel, their meta for all, the channel's own.
 pub(super) fn length(world: &mut World, player: Entity, channel: &Channel) -> Duration {
+    if world
+        .get::<PlayerMeta>(player)
+        .is_none_or(PlayerMeta::is_empty)
+    {
+        return duration(channel.cooldown_seconds);
+    }
     let channel_key = channel
         .cooldown_meta_channel_key_format
         .replace("{channel}", channel.id.as_str());
@@ -31,7 +37,7 @@ pub(super) fn length(world: &mut World, player: Entity, channel: &Channel) -> Du
             Ok(seconds) if seconds.is_finite() && seconds >= 0.0 => return duration(seconds),
             _ => {
                 let value: String = value.chars().take(64).collect();
-                let told = &mut world.resource_mut::<Desk>().into_inner().bad_meta;
+                let told = &mut world.resource_mut::<Worklist>().into_inner().bad_meta;
                 if told.len() < MAX_WARNINGS && told.insert((key.clone(), value.clone())) {
                     warn!(
                         "the meta value {value:?} under {key:?} is not a number of seconds, and is passed over"
@@ -47,12 +53,12 @@ pub(super) fn length(world: &mut World, player: Entity, channel: &Channel) -> Du
 pub(in crate::trade) fn correct_cooldowns(
     clock: Res<Clock>,
     mut last_tick: Local<Timestamp>,
-    mut standings: Query<&mut Standing>,
+    mut traders: Query<&mut Trader>,
 ) {
     let now = clock.now();
     if now < mem::replace(&mut *last_tick, now) {
-        for mut standing in &mut standings {
-            for cooldown in standing.cooldowns.values_mut() {
+        for mut trader in &mut traders {
+            for cooldown in trader.cooldowns.values_mut() {
                 *cooldown = cooldown.corrected(now);
             }
         }

@@ -16,46 +16,46 @@ use crate::{
     trade::{Cause, ClaimTicketId, Outcome, TradeEvent, WriteOff, records::Live},
 };
 
-/// The checkpoint: the books as they stood after the last pruned event.
-pub(super) const MARK: Table<Mark> = Table::new("audit.mark");
+/// The checkpoint: the state of the replay after the last pruned event.
+pub(super) const PROGRESS: Table<Progress> = Table::new("audit.mark");
 pub(super) const TRACES: Table<Trace> = Table::new("audit.pokemon");
-pub(super) const ENTRIES: Table<Entry> = Table::new("audit.tickets");
+pub(super) const ENTRIES: Table<LiveTicket> = Table::new("audit.tickets");
 
 #[derive(Default)]
-pub(super) struct Books {
-    pub mark: Mark,
+pub(super) struct Replay {
+    pub progress: Progress,
     pub traces: BTreeMap<PokemonId, Trace>,
-    pub entries: BTreeMap<ClaimTicketId, Entry>,
+    pub entries: BTreeMap<ClaimTicketId, LiveTicket>,
     pub findings: Vec<Finding>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Mark {
-    /// The last event entered.
+pub(super) struct Progress {
+    /// The last event that was applied.
     pub through: u64,
     /// The latest time on a pruned event, leaving out those of a clock that was ahead.
     #[serde(default)]
     pub latest_time: Timestamp,
-    pub decided: Tally,
+    pub decided: TicketSetHash,
     /// Players whose saves were deleted, with all that was in them.
     pub removed: BTreeSet<PlayerId>,
 }
 
-/// Stands for a set of tickets, in constant space.
+/// The size and hash of a set of tickets, whatever their order.
 #[derive(Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Tally {
+pub(super) struct TicketSetHash {
     pub count: u64,
     sum: u64,
 }
 
-impl Tally {
+impl TicketSetHash {
     pub fn add(&mut self, ticket: impl Display) {
         self.count += 1;
         self.sum = self.sum.wrapping_add(digest(ticket.to_string().as_bytes()));
     }
 }
 
-/// The story so far of one Pokemon.
+/// What the events so far say of one Pokemon.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Trace {
     pub id: PokemonId,
@@ -63,21 +63,22 @@ pub(super) struct Trace {
     pub copies: u32,
     pub last_seen: Place,
     /// Present while it is queued or pooled.
-    pub escrow: Option<(Place, Seal)>,
+    pub escrow: Option<(Place, Fingerprint)>,
 }
 
 /// A live ticket.
 #[derive(PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(super) struct LiveTicket {
     pub ticket: ClaimTicketId,
     pub player: PlayerId,
     pub revision: u64,
     pub ready: bool,
     pub pokemon: PokemonId,
-    pub seal: Seal,
+    #[serde(rename = "seal")]
+    pub fingerprint: Fingerprint,
 }
 
-impl Entry {
+impl LiveTicket {
     pub fn new(live: &Live) -> Self {
         Self {
             ticket: live.ticket(),
@@ -85,7 +86,7 @@ impl Entry {
             revision: live.revision(),
             ready: matches!(live, Live::Ready(_)),
             pokemon: live.value().id.clone(),
-            seal: Seal::of(live.value()),
+            fingerprint: Fingerprint::of(live.value()),
         }
     }
 
@@ -94,11 +95,11 @@ impl Entry {
     }
 }
 
-/// Stands for all that a Pokemon is. Checkpoints hold it, so it must never be worked out otherwise.
+/// A hash of all of a Pokemon but its id. Checkpoints hold it, so it must never be worked out otherwise.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Seal(u64);
+pub(super) struct Fingerprint(u64);
 
-impl Seal {
+impl Fingerprint {
     pub fn of(p: &Pokemon) -> Self {
         let traits = (&p.species, p.level, p.shiny, &p.nickname, p.tradeable);
         let payload = (p.payload.version, digest(&p.payload.bytes));
@@ -113,22 +114,22 @@ fn digest(bytes: &[u8]) -> u64 {
     u64::from_le_bytes(start)
 }
 
-impl Books {
+impl Replay {
     pub fn from_checkpoint(tx: &mut Transaction) -> Result<Self, StoreError> {
-        let mut books = Self {
-            mark: tx.all(&MARK)?.pop().unwrap_or_default(),
+        let mut replay = Self {
+            progress: tx.all(&PROGRESS)?.pop().unwrap_or_default(),
             ..Self::default()
         };
         tx.scan(&TRACES, |r| {
-            drop(books.traces.insert(r.value.id.clone(), r.value))
+            drop(replay.traces.insert(r.value.id.clone(), r.value))
         })?;
         tx.scan(&ENTRIES, |r| {
-            drop(books.entries.insert(r.value.ticket, r.value))
+            drop(replay.entries.insert(r.value.ticket, r.value))
         })?;
-        Ok(books)
+        Ok(replay)
     }
 
-    /// The Pokemon and tickets whose books [`enter`](Self::enter) reads or writes for `event`.
+    /// The Pokemon and tickets whose state [`apply`](Self::apply) reads or writes for `event`.
     pub fn concerned(event: &TradeEvent) -> (Vec<&PokemonId>, Vec<ClaimTicketId>) {
         match event {
             TradeEvent::Queued(offer) => (vec![&offer.pokemon.id], vec![offer.ticket]),
@@ -146,25 +147,25 @@ impl Books {
         }
     }
 
-    pub fn enter(&mut self, logged: &Logged<TradeEvent>) {
+    pub fn apply(&mut self, logged: &Logged<TradeEvent>) {
         self.expect_through(logged.number - 1);
-        self.mark.through = logged.number;
+        self.progress.through = logged.number;
         match &logged.event {
             TradeEvent::Queued(offer) => {
-                let entry = Entry::new(&Live::Queued(offer.clone()));
-                self.take_in(&offer.pokemon, entry.place());
+                let entry = LiveTicket::new(&Live::Queued(offer.clone()));
+                self.take_into_escrow(&offer.pokemon, entry.place());
                 if self.entries.insert(offer.ticket, entry).is_some() {
                     self.contradict(format_args!("queues ticket {} again", offer.ticket));
                 }
             }
             TradeEvent::Ready(outcome) => {
-                let entry = Entry::new(&Live::Ready(outcome.clone()));
+                let entry = LiveTicket::new(&Live::Ready(outcome.clone()));
                 self.resolve(outcome, entry);
             }
             TradeEvent::Claimed { ticket, .. } => self.end(*ticket),
             TradeEvent::PoolFilled { pool, pokemon, .. } => {
                 for pokemon in pokemon {
-                    self.take_in(pokemon, Place::Pool(pool.clone()));
+                    self.take_into_escrow(pokemon, Place::Pool(pool.clone()));
                 }
             }
             TradeEvent::PoolItemRemoved { pool, pokemon } => {
@@ -178,7 +179,7 @@ impl Books {
                 off.voided.iter().for_each(|&ticket| self.end(ticket));
                 self.allow_copies_and_losses(off);
                 if off.accepted.is_none() {
-                    self.mark.removed.insert(off.player.clone());
+                    self.progress.removed.insert(off.player.clone());
                 }
             }
             _ => {}
@@ -205,7 +206,7 @@ impl Books {
                 self.findings.push(Finding::mismatch(why));
             }
         }
-        for Entry {
+        for LiveTicket {
             ticket, pokemon, ..
         } in self.entries.values().filter(|entry| !entry.ready)
         {
@@ -220,10 +221,10 @@ impl Books {
         }
     }
 
-    fn resolve(&mut self, outcome: &Outcome, entry: Entry) {
-        let (ticket, place, seal) = (entry.ticket, entry.place(), entry.seal);
+    fn resolve(&mut self, outcome: &Outcome, entry: LiveTicket) {
+        let (ticket, place, fingerprint) = (entry.ticket, entry.place(), entry.fingerprint);
         let (sent, received) = (&outcome.sent, &outcome.received.id);
-        self.mark.decided.add(ticket);
+        self.progress.decided.add(ticket);
         let before = self.entries.insert(ticket, entry);
         if let Cause::Refusal(_) = outcome.cause {
             if before.is_some() || *sent != outcome.received {
@@ -240,7 +241,7 @@ impl Books {
         let trace = self.trace(received, place.clone());
         trace.last_seen = place;
         match trace.escrow.take() {
-            Some((_, offered)) if offered == seal => {}
+            Some((_, offered)) if offered == fingerprint => {}
             Some(_) => self.contradict(format_args!("pays out an altered {received}")),
             None => self.contradict(format_args!("pays out {received}, which was not on offer")),
         }
@@ -255,11 +256,15 @@ impl Books {
         }
     }
 
-    fn take_in(&mut self, pokemon: &Pokemon, place: Place) {
+    fn take_into_escrow(&mut self, pokemon: &Pokemon, place: Place) {
         let trace = self.trace(&pokemon.id, place.clone());
         trace.copies = trace.copies.max(1);
         trace.last_seen = place.clone();
-        if trace.escrow.replace((place, Seal::of(pokemon))).is_some() {
+        if trace
+            .escrow
+            .replace((place, Fingerprint::of(pokemon)))
+            .is_some()
+        {
             self.contradict(format_args!("takes in {} while it is on offer", pokemon.id));
         }
     }
@@ -284,7 +289,7 @@ impl Books {
     }
 
     fn expect_through(&mut self, expected: u64) {
-        let through = self.mark.through;
+        let through = self.progress.through;
         if through != expected {
             let why =
                 format_args!("the events break off at {through}, but should reach {expected}");
@@ -293,7 +298,7 @@ impl Books {
     }
 
     fn contradict(&mut self, how: impl Display) {
-        let why = format_args!("event {} {how}", self.mark.through);
+        let why = format_args!("event {} {how}", self.progress.through);
         self.findings.push(Finding::mismatch(why));
     }
 }

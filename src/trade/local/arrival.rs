@@ -1,4 +1,4 @@
-//! Recovery, which is the normal way in: a loaded save is compared with the store's records.
+//! Compares each loaded save with the store's records. This is also all that recovery takes.
 
 use std::{collections::BTreeMap, mem};
 
@@ -7,10 +7,10 @@ use bevy_ecs::prelude::*;
 use tracing::warn;
 
 use super::{
-    Desk,
-    receipt::{Gate, SharedGate, release},
-    standing::{Deposits, Phase, Standing},
-    submit::OpenOffers,
+    open_offers::OpenOffers,
+    save_progress::{SaveProgress, SharedProgress, report_saved},
+    trader::{Deposits, Phase, Trader},
+    worklist::Worklist,
 };
 use crate::{
     clock::Clock,
@@ -19,9 +19,9 @@ use crate::{
     store::StoreStatus,
     trade::{
         Request, SaveMark, SaveRejected, Storage, Tickets, TradeLink, TradeReady, WaitingResult,
-        records::{Live, Pardon},
-        stream::{Answer, Question, Visit},
-        ticket::Ticket,
+        protocol::{Answer, Question, Visit},
+        records::{Live, OldAcceptance},
+        ticket::ClaimTicket,
     },
 };
 
@@ -35,54 +35,54 @@ pub(super) fn register(app: &mut App) {
 fn arrive<C: Component>(
     insert: On<Insert<C>>,
     players: Query<(&Player, &Tickets)>,
-    mut desk: ResMut<Desk>,
+    mut worklist: ResMut<Worklist>,
     mut commands: Commands,
 ) {
     let entity = insert.entity;
     let Ok((Player(player), tickets)) = players.get(entity) else {
         return;
     };
-    desk.visits += 1;
-    desk.arrived.insert(entity);
-    commands.entity(entity).try_insert(Standing {
+    worklist.visits += 1;
+    worklist.arrived.insert(entity);
+    commands.entity(entity).try_insert(Trader {
         player: player.clone(),
         visit: Visit {
             entity,
-            number: desk.visits,
+            number: worklist.visits,
         },
         phase: Phase::Loading,
         was_current: false,
-        gate: Gate::new(
+        progress: SaveProgress::new(
             player.clone(),
             tickets.loaded_revision(),
-            desk.returned.clone(),
+            worklist.returned.clone(),
         ),
         deposits: Deposits::default(),
         cooldowns: BTreeMap::new(),
     });
 }
 
-fn depart<C: Component>(remove: On<Remove<C>>, mut desk: ResMut<Desk>, mut commands: Commands) {
-    desk.arrived.remove(&remove.entity);
-    commands.entity(remove.entity).try_remove::<Standing>();
+fn depart<C: Component>(
+    remove: On<Remove<C>>,
+    mut worklist: ResMut<Worklist>,
+    mut commands: Commands,
+) {
+    worklist.arrived.remove(&remove.entity);
+    commands.entity(remove.entity).try_remove::<Trader>();
 }
 
 /// Asks about each new arrival. In an outage they wait here, where one who leaves costs nothing.
-pub(in crate::trade) fn welcome(world: &mut World) {
-    if !matches!(
-        world.resource(),
-        StoreStatus::Connecting | StoreStatus::Ready
-    ) {
-        return;
-    }
-    for entity in mem::take(&mut world.resource_mut::<Desk>().arrived) {
-        if let (Some(standing), Some(tickets)) = (world.get::<Standing>(entity), world.get(entity))
-        {
-            let question = Question {
-                visit: standing.visit,
-                save: SaveMark::new(standing.player.clone(), tickets),
-            };
-            world.resource_mut::<TradeLink>().ask(question);
+pub(in crate::trade) fn ask_about_arrivals(
+    status: Res<StoreStatus>,
+    mut worklist: ResMut<Worklist>,
+    mut link: ResMut<TradeLink>,
+    players: Query<(&Trader, &Tickets)>,
+) {
+    if matches!(*status, StoreStatus::Connecting | StoreStatus::Ready) {
+        let arrived = mem::take(&mut worklist.arrived).into_iter();
+        for (trader, tickets) in arrived.flat_map(|player| players.get(player)) {
+            let (visit, save) = (trader.visit, SaveMark::new(trader.player.clone(), tickets));
+            link.ask(Question { visit, save });
         }
     }
 }
@@ -90,7 +90,7 @@ pub(in crate::trade) fn welcome(world: &mut World) {
 /// Reads every player's records again, after events were missed.
 pub(in crate::trade) fn ask_again(world: &mut World) {
     let players: Vec<_> = world
-        .query_filtered::<Entity, With<Standing>>()
+        .query_filtered::<Entity, With<Trader>>()
         .iter(world)
         .collect();
     for player in players {
@@ -99,32 +99,33 @@ pub(in crate::trade) fn ask_again(world: &mut World) {
 }
 
 pub(super) fn ask_again_about(world: &mut World, player: Entity) {
-    let mut desk = world.resource_mut::<Desk>();
-    desk.arrived.insert(player);
-    desk.visits += 1;
-    let number = desk.visits;
-    if let Some(mut standing) = world.get_mut::<Standing>(player) {
+    let mut worklist = world.resource_mut::<Worklist>();
+    worklist.arrived.insert(player);
+    worklist.visits += 1;
+    let number = worklist.visits;
+    if let Some(mut trader) = world.get_mut::<Trader>(player) {
         // An answer that is already on its way may be too old.
-        (standing.phase, standing.visit.number) = (Phase::Loading, number);
+        (trader.phase, trader.visit.number) = (Phase::Loading, number);
     }
 }
 
-pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
+/// Compares a player's save with what the store has on record about them.
+pub(in crate::trade) fn apply_records(world: &mut World, answer: Answer) -> Option<()> {
     let entity = answer.visit.entity;
-    let standing = world
-        .get::<Standing>(entity)
-        .filter(|standing| standing.visit == answer.visit)?;
-    let save = SaveMark::new(standing.player.clone(), world.get(entity)?);
+    let trader = world
+        .get::<Trader>(entity)
+        .filter(|trader| trader.visit == answer.visit)?;
+    let save = SaveMark::new(trader.player.clone(), world.get(entity)?);
     let highest = answer.highest_revision;
-    let was_current = standing.was_current;
+    let was_current = trader.was_current;
     let accepted = answer.accepted.as_ref();
     let accepted = accepted.filter(|accepted| accepted.covers(save.revision, highest));
     if Storage::is_unsaved(world) {
         restore_tickets(world, &answer);
     } else if let Some(accepted) = accepted {
         return write_accepted_save(world, entity, accepted.new_revision());
-    } else if answer.pardon
-        == Some(Pardon {
+    } else if answer.old_acceptance
+        == Some(OldAcceptance {
             revision: save.revision,
             highest,
         })
@@ -141,7 +142,7 @@ pub(in crate::trade) fn adopt(world: &mut World, answer: Answer) -> Option<()> {
                 .resource_mut::<TradeLink>()
                 .send(Request::RolledBack(save));
         }
-        world.get_mut::<Standing>(entity)?.phase = Phase::RolledBack;
+        world.get_mut::<Trader>(entity)?.phase = Phase::RolledBack;
         notify(world, SaveRejected { player: entity });
         return None;
     } else if answer.rollback.is_some() || (answer.unsettled && highest > 0) {
@@ -159,18 +160,23 @@ fn write_accepted_save(world: &mut World, player: Entity, revision: u64) -> Opti
         tickets.raise_past(revision - 1);
     }
     let tickets = tickets.clone();
-    let mut standing = world.get_mut::<Standing>(player)?;
-    standing.phase = Phase::Accepted;
-    let gate = standing.gate.clone();
-    gate.lock().accepted = Some(revision);
-    release_when_saved(world, player, &gate, &tickets);
+    let mut trader = world.get_mut::<Trader>(player)?;
+    trader.phase = Phase::Accepted;
+    let progress = trader.progress.clone();
+    progress.lock().accepted = Some(revision);
+    report_when_saved(world, player, &progress, &tickets);
     Some(())
 }
 
-fn release_when_saved(world: &mut World, player: Entity, gate: &SharedGate, tickets: &Tickets) {
-    world.resource_mut::<Desk>().unsaved.insert(player);
-    if gate.lock().is_durable(tickets) {
-        release(gate, tickets, &mut world.resource_mut());
+fn report_when_saved(
+    world: &mut World,
+    player: Entity,
+    progress: &SharedProgress,
+    tickets: &Tickets,
+) {
+    world.resource_mut::<Worklist>().unsaved.insert(player);
+    if progress.lock().is_durable(tickets) {
+        report_saved(progress, tickets, &mut world.resource_mut());
     }
 }
 
@@ -181,12 +187,12 @@ fn restore_tickets(world: &mut World, answer: &Answer) -> Option<()> {
         .now()
         .as_millis()
         .saturating_mul(1000);
-    let redeemed = &world.resource::<Desk>().redeemed;
+    let redeemed = &world.resource::<Worklist>().redeemed;
     let open = answer
         .live
         .iter()
         .filter(|live| !redeemed.contains(&live.ticket()));
-    let open: Vec<_> = open.map(Ticket::from).collect();
+    let open: Vec<_> = open.map(ClaimTicket::from).collect();
     let mut tickets = world.get_mut::<Tickets>(answer.visit.entity)?;
     if tickets.revision() == 0 {
         open.into_iter().for_each(|ticket| tickets.insert(ticket));
@@ -205,17 +211,17 @@ fn resume(world: &mut World, answer: Answer) -> Option<()> {
         .for_each(|ticket| tickets.remove(*ticket));
     let tickets = tickets.clone();
 
-    let mut standing = world.get_mut::<Standing>(player)?;
-    let stale = mem::take(&mut standing.deposits);
-    standing.phase = Phase::Current;
+    let mut trader = world.get_mut::<Trader>(player)?;
+    let stale = mem::take(&mut trader.deposits);
+    trader.phase = Phase::Current;
     // A request that is still unread may prove a later revision.
-    standing.was_current |= !answer.unsettled;
-    standing.cooldowns = answer
+    trader.was_current |= !answer.unsettled;
+    trader.cooldowns = answer
         .cooldowns
         .into_iter()
         .map(|row| (row.channel.clone(), row.countdown().corrected(now)))
         .collect();
-    let gate = standing.gate.clone();
+    let progress = trader.progress.clone();
     let mut live: BTreeMap<_, _> = answer
         .live
         .into_iter()
@@ -223,24 +229,25 @@ fn resume(world: &mut World, answer: Answer) -> Option<()> {
         .collect();
     for ticket in tickets.iter() {
         match live.remove(&ticket.id) {
-            Some(Live::Ready(outcome)) => standing.deposits.add_result(outcome),
-            Some(Live::Queued(offer)) => standing.expect(ticket.clone(), Some(offer), now),
+            Some(Live::Ready(outcome)) => trader.deposits.add_result(outcome),
+            Some(Live::Queued(offer)) => trader.expect(ticket.clone(), Some(offer), now),
             None => {
-                gate.lock().submit.insert(ticket.id);
-                standing.expect(ticket.clone(), None, now);
+                progress.lock().submit.insert(ticket.id);
+                trader.expect(ticket.clone(), None, now);
             }
         }
     }
-    gate.lock()
+    progress
+        .lock()
         .settle
         .extend(live.values().map(|live| (live.ticket(), live.revision())));
-    let results: Vec<_> = standing
+    let results: Vec<_> = trader
         .deposits
         .results
         .values()
         .map(|outcome| WaitingResult::of(outcome))
         .collect();
-    let open: Vec<_> = standing
+    let open: Vec<_> = trader
         .deposits
         .undecided
         .values()
@@ -248,11 +255,11 @@ fn resume(world: &mut World, answer: Answer) -> Option<()> {
         .collect();
 
     let mut offers = world.resource_mut::<OpenOffers>();
-    offers.forget(&stale);
+    offers.forget(stale.open_tickets());
     open.iter()
         .for_each(|(ticket, accepted)| offers.insert(ticket, *accepted));
-    world.resource_mut::<Desk>().due.insert(player);
-    release_when_saved(world, player, &gate, &tickets);
+    world.resource_mut::<Worklist>().due.insert(player);
+    report_when_saved(world, player, &progress, &tickets);
     for result in results {
         notify(world, TradeReady { player, result });
     }

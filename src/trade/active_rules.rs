@@ -19,7 +19,7 @@ use crate::{
     text::Printable,
 };
 
-/// Rebuilds the rulebook from changed settings. Invalid ones leave the last good ones in force.
+/// Rebuilds the rules from changed settings. Invalid ones leave the last good ones in force.
 pub(super) fn compile(
     mut commands: Commands,
     channels: Option<Res<Channels>>,
@@ -41,17 +41,17 @@ pub(super) fn compile(
     for doubt in channels.doubts(&species) {
         warn!("{}", Printable(&doubt.message));
     }
-    commands.insert_resource(Rulebook(Arc::new(Rules::new(&channels, &species))));
+    commands.insert_resource(ActiveRules(Arc::new(Rules::new(&channels, &species))));
 }
 
 /// Absent until there are valid settings.
 #[derive(Resource, Clone)]
-pub(crate) struct Rulebook(pub Arc<Rules>);
+pub(crate) struct ActiveRules(pub Arc<Rules>);
 
-impl Rulebook {
-    /// A handle of one's own, which leaves the world free to change.
+impl ActiveRules {
+    /// Clones the handle, so that the caller can go on to change the world.
     pub fn of(world: &World) -> Option<Arc<Rules>> {
-        world.get_resource::<Self>().map(|book| book.0.clone())
+        world.get_resource::<Self>().map(|rules| rules.0.clone())
     }
 }
 

@@ -4,13 +4,14 @@ use std::{sync::Arc, time::Duration};
 
 use bevy_ecs::{prelude::*, system::SystemParam};
 
-use super::standing::{Deposits, Phase, Standing};
+use super::trader::{Deposits, Phase, Trader};
 use crate::{
     clock::{Clock, Timestamp},
     pokemon::Pokemon,
     store::NodeId,
     trade::{
-        Channel, ChannelId, ClaimTicketId, PoolId, TradeLink, WaitingResult, rulebook::Rulebook,
+        Channel, ChannelId, ClaimTicketId, PoolId, TradeLink, WaitingResult,
+        active_rules::ActiveRules,
     },
 };
 
@@ -19,23 +20,23 @@ use crate::{
 /// To try the submit checks, see [`TradeRequest::dry_run`](crate::trade::TradeRequest::dry_run).
 #[derive(SystemParam)]
 pub struct Trading<'w, 's> {
-    rulebook: Option<Res<'w, Rulebook>>,
+    rules: Option<Res<'w, ActiveRules>>,
     link: Res<'w, TradeLink>,
     clock: Res<'w, Clock>,
-    standings: Query<'w, 's, &'static Standing>,
+    traders: Query<'w, 's, &'static Trader>,
 }
 
 impl Trading<'_, '_> {
     /// The channels in force, in the order of the config. There are none until it has loaded.
     pub fn channels(&self) -> &[Channel] {
-        self.rulebook
+        self.rules
             .as_ref()
-            .map_or(&[], |book| &book.0.config.channels)
+            .map_or(&[], |rules| &rules.0.config.channels)
     }
 
     /// The channel with this id, or with `None` the default one.
     pub fn channel(&self, id: Option<&ChannelId>) -> Option<&Channel> {
-        Some(&self.rulebook.as_ref()?.0.channel(id)?.config)
+        Some(&self.rules.as_ref()?.0.channel(id)?.config)
     }
 
     /// Whether a channel exists, is enabled and is not paused.
@@ -67,14 +68,14 @@ impl Trading<'_, '_> {
 
     /// Whether anything holds up a player's trades.
     pub fn status(&self, player: Entity) -> TraderStatus {
-        let Ok(standing) = self.standings.get(player) else {
+        let Ok(trader) = self.traders.get(player) else {
             return TraderStatus::Loading;
         };
-        match standing.phase {
+        match trader.phase {
             Phase::Loading => TraderStatus::Loading,
             Phase::RolledBack => TraderStatus::RolledBack,
             Phase::Current | Phase::Accepted
-                if standing.gate.lock().is_overdue(self.clock.now()) =>
+                if trader.progress.lock().is_overdue(self.clock.now()) =>
             {
                 TraderStatus::SaveOverdue
             }
@@ -105,17 +106,17 @@ impl Trading<'_, '_> {
 
     /// How long until a player may offer in a channel again. Zero means now.
     pub fn cooldown_left(&self, player: Entity, channel: &ChannelId) -> Duration {
-        let standing = self.standings.get(player);
-        standing.map_or(Duration::ZERO, |standing| {
-            standing.cooldown_left(channel, self.clock.now())
+        let trader = self.traders.get(player);
+        trader.map_or(Duration::ZERO, |trader| {
+            trader.cooldown_left(channel, self.clock.now())
         })
     }
 
     fn deposits(&self, player: Entity) -> impl Iterator<Item = &Deposits> {
-        self.standings
+        self.traders
             .get(player)
             .into_iter()
-            .map(|standing| &standing.deposits)
+            .map(|trader| &trader.deposits)
     }
 }
 

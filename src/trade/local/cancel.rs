@@ -1,22 +1,22 @@
 //! Asks the coordinator for offers back. It alone decides between a cancel and a match.
 
 use bevy_ecs::prelude::*;
+use tracing::debug;
 
-use super::{standing, standing::Standing};
+use super::trader::{Trader, current_trader};
 use crate::trade::{
-    ClaimTicketId, Refusal, Request, TradeLink, TradeRequest, rulebook::Rulebook, stream::Report,
+    ClaimTicketId, Refusal, Request, TradeLink, TradeRequest, active_rules::ActiveRules,
+    protocol::Report,
 };
 
 pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Vec<ClaimTicketId>, Refusal> {
-    let open = standing(world, request.player)?
+    let open = current_trader(world, request.player)?
         .deposits
-        .undecided
-        .values()
-        .map(|open| &open.ticket);
+        .open_tickets();
     let wanted: Vec<_> = open
         .filter(|ticket| request.covers(&ticket.channel, &ticket.pokemon.id))
         .collect();
-    let rules = Rulebook::of(world);
+    let rules = ActiveRules::of(world);
     let paused = &world.resource::<TradeLink>().notice().paused;
     let allowed = wanted.iter().filter(|ticket| {
         rules
@@ -34,20 +34,23 @@ pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Vec<ClaimTi
 }
 
 pub(super) fn send(world: &mut World, player: Entity, mut tickets: Vec<ClaimTicketId>) {
-    let Some(standing) = world.get_mut::<Standing>(player).map(Mut::into_inner) else {
+    let Some(trader) = world.get_mut::<Trader>(player).map(Mut::into_inner) else {
         return;
     };
-    let mut gate = standing.gate.lock();
+    for ticket in &tickets {
+        debug!(%ticket, "cancel requested");
+    }
+    let mut progress = trader.progress.lock();
     // One that is already being cancelled gets one answer for both requests.
-    tickets.retain(|ticket| standing.deposits.cancelling.insert(*ticket));
-    let (gated, submitted): (Vec<_>, _) = tickets
+    tickets.retain(|ticket| trader.deposits.cancelling.insert(*ticket));
+    let (unsaved, submitted): (Vec<_>, _) = tickets
         .into_iter()
-        .partition(|ticket| gate.submit.contains(ticket));
-    gate.cancel.extend(gated);
-    drop(gate);
+        .partition(|ticket| progress.submit.contains(ticket));
+    progress.cancel.extend(unsaved);
+    drop(progress);
     if !submitted.is_empty() {
         let report = Report {
-            player: standing.player.clone(),
+            player: trader.player.clone(),
             revision: 0,
             submit: Vec::new(),
             cancel: submitted,

@@ -3,12 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use bevy_ecs::prelude::*;
-use foldhash::HashMap;
-use tracing::error;
+use tracing::{debug, error};
 
 use super::{
-    Desk, cooldown, standing,
-    standing::{Deposits, Standing},
+    cooldown,
+    open_offers::OpenOffers,
+    trader::{Trader, current_trader},
+    worklist::Worklist,
 };
 use crate::{
     clock::Clock,
@@ -18,9 +19,10 @@ use crate::{
     store::StoreStatus,
     trade::{
         ChannelId, ClaimTicketId, PokemonStorage, Refusal, Storage, Tickets, TradeLink,
-        TradeRequest, coordinator,
-        rulebook::{Rulebook, Rules},
-        ticket::Ticket,
+        TradeRequest,
+        active_rules::{ActiveRules, Rules},
+        coordinator::Coordinator,
+        ticket::ClaimTicket,
         validation::{Facts, validate},
     },
 };
@@ -34,17 +36,17 @@ pub(super) struct Checked {
 }
 
 pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Checked, Refusal> {
-    let standing = standing(world, request.player)?;
+    let trader = current_trader(world, request.player)?;
     let link = world.resource::<TradeLink>();
     let working = *world.resource::<StoreStatus>() == StoreStatus::Ready && !link.is_backed_up();
-    let (true, Some(rules), Some(storage)) = (working, Rulebook::of(world), Storage::of(world))
+    let (true, Some(rules), Some(storage)) = (working, ActiveRules::of(world), Storage::of(world))
     else {
         return Err(Refusal::Unavailable);
     };
     let facts = Requested {
         world,
         request,
-        standing,
+        trader,
         link,
         storage: &*storage,
     };
@@ -58,9 +60,9 @@ pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Checked, Re
     })
 }
 
-/// From here the ticket ends only by being redeemed. Nothing is ever refunded on this node's word.
+/// From here the ticket ends only by being redeemed. This node never returns a Pokemon by itself.
 pub(super) fn open(world: &mut World, player: Entity, offer: Checked) -> Result<(), Refusal> {
-    let now = world.resource::<Clock>().now();
+    let now = world.resource::<TradeLink>().now();
     let id = world
         .resource_mut::<Node>()
         .fresh_id(now)
@@ -69,7 +71,7 @@ pub(super) fn open(world: &mut World, player: Entity, offer: Checked) -> Result<
     let mut tickets = world
         .get_mut::<Tickets>(player)
         .ok_or(Refusal::Unavailable)?;
-    let ticket = Ticket {
+    let ticket = ClaimTicket {
         id: ClaimTicketId(id),
         revision: tickets.revision() + 1,
         channel: offer.channel,
@@ -78,9 +80,10 @@ pub(super) fn open(world: &mut World, player: Entity, offer: Checked) -> Result<
     };
     tickets.insert(ticket.clone());
     world.resource_mut::<OpenOffers>().insert(&ticket, false);
-    if let Some(mut standing) = world.get_mut::<Standing>(player) {
-        standing.gate.lock().submit.insert(ticket.id);
-        standing.expect(ticket, None, now);
+    if let Some(mut trader) = world.get_mut::<Trader>(player) {
+        debug!(ticket = %ticket.id, player = %trader.player, pokemon = %ticket.pokemon.id, channel = %ticket.channel, "offered");
+        trader.progress.lock().submit.insert(ticket.id);
+        trader.expect(ticket, None, now);
     }
     let pokemon = &offer.pokemon.id;
     offer.storage.take(world, player, pokemon);
@@ -89,72 +92,25 @@ pub(super) fn open(world: &mut World, player: Entity, offer: Checked) -> Result<
         error!("Pokemon {pokemon} is held twice: `PokemonStorage::find` finds it after `take`");
     }
 
-    let mut desk = world.resource_mut::<Desk>();
-    desk.unsaved.insert(player);
-    if desk.blocked.contains(&player) {
-        desk.due.insert(player);
+    let mut worklist = world.resource_mut::<Worklist>();
+    worklist.unsaved.insert(player);
+    if worklist.blocked.contains(&player) {
+        worklist.due.insert(player);
     }
     Ok(())
-}
-
-/// The undecided offers of this node's players, so that many in one tick cannot overrun a limit.
-#[derive(Resource, Default)]
-pub(super) struct OpenOffers {
-    by_pokemon: HashMap<PokemonId, ClaimTicketId>,
-    /// Those that the coordinator's queue depths do not count yet.
-    unaccepted: HashMap<ClaimTicketId, ChannelId>,
-    unaccepted_in: HashMap<ChannelId, usize>,
-}
-
-impl OpenOffers {
-    pub fn insert(&mut self, ticket: &Ticket, accepted: bool) {
-        self.by_pokemon.insert(ticket.pokemon.id.clone(), ticket.id);
-        if !accepted
-            && self
-                .unaccepted
-                .insert(ticket.id, ticket.channel.clone())
-                .is_none()
-        {
-            *self
-                .unaccepted_in
-                .entry(ticket.channel.clone())
-                .or_default() += 1;
-        }
-    }
-
-    pub fn accept(&mut self, ticket: ClaimTicketId) {
-        if let Some(channel) = self.unaccepted.remove(&ticket) {
-            self.unaccepted_in
-                .entry(channel)
-                .and_modify(|count| *count -= 1);
-        }
-    }
-
-    pub fn remove(&mut self, ticket: ClaimTicketId, pokemon: &PokemonId) {
-        self.accept(ticket);
-        if self.by_pokemon.get(pokemon) == Some(&ticket) {
-            self.by_pokemon.remove(pokemon);
-        }
-    }
-
-    pub fn forget(&mut self, deposits: &Deposits) {
-        for open in deposits.undecided.values() {
-            self.remove(open.ticket.id, &open.ticket.pokemon.id);
-        }
-    }
 }
 
 struct Requested<'a> {
     world: &'a World,
     request: &'a TradeRequest,
-    standing: &'a Standing,
+    trader: &'a Trader,
     link: &'a TradeLink,
     storage: &'a dyn PokemonStorage,
 }
 
 impl Facts for Requested<'_> {
     fn player(&self) -> &PlayerId {
-        &self.standing.player
+        &self.trader.player
     }
 
     fn is_paused(&self, channel: &ChannelId) -> bool {
@@ -167,7 +123,7 @@ impl Facts for Requested<'_> {
     }
 
     fn queued_by_player(&self, channel: &ChannelId) -> usize {
-        self.standing.deposits.undecided_in(channel)
+        self.trader.deposits.undecided_in(channel)
     }
 
     fn depth(&self, channel: &ChannelId) -> usize {
@@ -183,7 +139,7 @@ impl Facts for Requested<'_> {
     }
 
     fn cooldown_left(&self, channel: &ChannelId) -> Duration {
-        self.standing
+        self.trader
             .cooldown_left(channel, self.world.resource::<Clock>().now())
     }
 
@@ -203,6 +159,6 @@ impl Facts for Requested<'_> {
             .resource::<OpenOffers>()
             .by_pokemon
             .contains_key(pokemon)
-            || coordinator::holds(self.world, pokemon)
+            || (self.world.get_resource::<Coordinator>()).is_some_and(|it| it.holds(pokemon))
     }
 }

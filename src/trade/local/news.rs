@@ -1,6 +1,6 @@
 //! Turns committed events into notifications for the players who are here.
 //!
-//! An event can be older than what a player's standing was loaded with, so a ticket only ever
+//! An event can be older than the records that a player was loaded with, so a ticket only ever
 //! moves forward.
 
 use std::sync::Arc;
@@ -8,40 +8,40 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 
 use super::{
-    Desk,
     arrival::ask_again_about,
-    refuse,
-    standing::{Phase, Standing},
-    submit::OpenOffers,
+    open_offers::OpenOffers,
+    requests::refuse,
+    trader::{Phase, Trader},
+    worklist::Worklist,
 };
 use crate::{
-    clock::{Clock, Countdown},
+    clock::Countdown,
     notify::notify,
     player::Players,
     trade::{
         Cause, Offer, Outcome, Refusal, Request, Storage, Tickets, TradeAction, TradeCancelled,
         TradeEvent, TradeLink, TradeMatched, TradeQueued, TradeReady, WaitingResult, records::Live,
-        ticket::Ticket,
+        ticket::ClaimTicket,
     },
 };
 
-pub(in crate::trade) fn hear(world: &mut World, event: &TradeEvent) -> Option<()> {
+pub(in crate::trade) fn apply_event(world: &mut World, event: &TradeEvent) -> Option<()> {
     if let TradeEvent::Claimed { ticket, .. } = event {
-        world.resource_mut::<Desk>().redeemed.remove(ticket);
+        world.resource_mut::<Worklist>().redeemed.remove(ticket);
     }
     let player = world.resource::<Players>().get(event.player()?)?;
     let (phase, revision) = (
-        world.get::<Standing>(player)?.phase,
+        world.get::<Trader>(player)?.phase,
         world.get::<Tickets>(player)?.revision(),
     );
-    let outrun = event.proved_revision() > revision
+    let is_save_outdated = event.proved_revision() > revision
         && phase != Phase::Loading
         && !Storage::is_unsaved(world);
     let records_changed = matches!(
         event,
         TradeEvent::RollbackAccepted(_) | TradeEvent::WrittenOff(_)
     );
-    if outrun || records_changed {
+    if is_save_outdated || records_changed {
         ask_again_about(world, player);
         return None;
     }
@@ -55,7 +55,7 @@ pub(in crate::trade) fn hear(world: &mut World, event: &TradeEvent) -> Option<()
             tickets, reason, ..
         } => {
             let cancelling = &mut world
-                .get_mut::<Standing>(player)?
+                .get_mut::<Trader>(player)?
                 .into_inner()
                 .deposits
                 .cancelling;
@@ -72,7 +72,7 @@ pub(in crate::trade) fn hear(world: &mut World, event: &TradeEvent) -> Option<()
             None
         }
         TradeEvent::CooldownReset { channel, .. } => world
-            .get_mut::<Standing>(player)?
+            .get_mut::<Trader>(player)?
             .cooldowns
             .remove(channel)
             .map(drop),
@@ -81,24 +81,24 @@ pub(in crate::trade) fn hear(world: &mut World, event: &TradeEvent) -> Option<()
 }
 
 fn queued(world: &mut World, player: Entity, offer: &Arc<Offer>) -> Option<()> {
-    let now = world.resource::<Clock>().now();
+    let now = world.resource::<TradeLink>().now();
     if Storage::is_unsaved(world) && world.get::<Tickets>(player)?.get(offer.ticket).is_none() {
         // It was still on its way from the player's last visit when this one began.
-        let ticket = Ticket::from(&Live::Queued(offer.clone()));
+        let ticket = ClaimTicket::from(&Live::Queued(offer.clone()));
         world.get_mut::<Tickets>(player)?.insert(ticket.clone());
         world
-            .get_mut::<Standing>(player)?
+            .get_mut::<Trader>(player)?
             .expect(ticket, None, offer.queued_at);
     }
-    let mut standing = world.get_mut::<Standing>(player)?;
-    let open = standing
+    let mut trader = world.get_mut::<Trader>(player)?;
+    let open = trader
         .deposits
         .undecided
         .get_mut(&offer.ticket)
         .filter(|open| open.accepted.is_none())?;
     open.accepted = Some(offer.clone());
     let cooldown = Countdown::new(offer.queued_at, offer.cooldown_ends - offer.queued_at);
-    standing
+    trader
         .cooldowns
         .insert(offer.channel.clone(), cooldown.corrected(now));
     world.resource_mut::<OpenOffers>().accept(offer.ticket);
@@ -108,23 +108,23 @@ fn queued(world: &mut World, player: Entity, offer: &Arc<Offer>) -> Option<()> {
 }
 
 fn ready(world: &mut World, player: Entity, outcome: &Arc<Outcome>) -> Option<()> {
-    let now = world.resource::<Clock>().now();
-    let mut standing = world.get_mut::<Standing>(player)?;
-    standing.deposits.decide(outcome)?;
+    let now = world.resource::<TradeLink>().now();
+    let mut trader = world.get_mut::<Trader>(player)?;
+    trader.deposits.decide(outcome)?;
     match &outcome.cause {
-        Cause::Cancel => drop(standing.deposits.cancelling.remove(&outcome.ticket)),
+        Cause::Cancel => drop(trader.deposits.cancelling.remove(&outcome.ticket)),
         Cause::Refusal(Refusal::Cooldown(left)) => {
             let cooldown = Countdown::new(outcome.decided_at, *left).corrected(now);
-            standing.cooldowns.insert(outcome.channel.clone(), cooldown);
+            trader.cooldowns.insert(outcome.channel.clone(), cooldown);
         }
         // The cooldown that was assumed for it never began.
-        Cause::Refusal(_) => drop(standing.cooldowns.remove(&outcome.channel)),
+        Cause::Refusal(_) => drop(trader.cooldowns.remove(&outcome.channel)),
         _ => {}
     }
     world
         .resource_mut::<OpenOffers>()
         .remove(outcome.ticket, &outcome.sent.id);
-    world.resource_mut::<Desk>().due.insert(player);
+    world.resource_mut::<Worklist>().due.insert(player);
 
     match &outcome.cause {
         Cause::PlayerTrade { .. } | Cause::PoolTrade { .. } => {

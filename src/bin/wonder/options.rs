@@ -18,7 +18,7 @@ impl Address {
 }
 
 #[derive(clap::Args)]
-pub struct Live {
+pub struct DatabaseOptions {
     #[command(flatten)]
     db: Address,
     /// Print JSON
@@ -26,7 +26,7 @@ pub struct Live {
     pub json: bool,
 }
 
-impl Live {
+impl DatabaseOptions {
     pub fn database(&self) -> anyhow::Result<Database> {
         self.db.database()
     }

@@ -1,4 +1,4 @@
-//! What a desk knows about one of its players.
+//! What a node knows about one of its players.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -8,24 +8,27 @@ use std::{
 
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 
-use super::{receipt::SharedGate, submit::OpenOffers};
+use super::{open_offers::OpenOffers, save_progress::SharedProgress};
 use crate::{
     clock::{Countdown, Timestamp},
-    player::PlayerId,
-    trade::{ChannelId, ClaimTicketId, Offer, Outcome, stream::Visit, ticket::Ticket},
+    player::{PlayerId, Players},
+    trade::{
+        ChannelId, ClaimTicketId, Offer, Outcome, Refusal, protocol::Visit, ticket::ClaimTicket,
+    },
 };
 
-/// It can always be built again from the player's tickets and the store.
+/// A player's trading state on this node. It can always be built again from their tickets and
+/// the store.
 #[derive(Component)]
-#[component(on_discard = Standing::depart)]
-pub(crate) struct Standing {
+#[component(on_discard = Trader::depart)]
+pub(crate) struct Trader {
     pub(super) player: PlayerId,
     pub(super) visit: Visit,
     pub(super) phase: Phase,
     /// Whether this copy of the save was current when it was loaded. If a later revision then
     /// trades, another node has saved the player, and nothing went backwards.
     pub(super) was_current: bool,
-    pub(super) gate: SharedGate,
+    pub(super) progress: SharedProgress,
     pub(super) deposits: Deposits,
     pub(super) cooldowns: BTreeMap<ChannelId, Countdown>,
 }
@@ -40,7 +43,7 @@ pub(super) enum Phase {
     Accepted,
 }
 
-impl Standing {
+impl Trader {
     pub(super) fn cooldown_left(&self, channel: &ChannelId, now: Timestamp) -> Duration {
         self.cooldowns
             .get(channel)
@@ -48,7 +51,12 @@ impl Standing {
     }
 
     /// Follows a ticket that is not decided. Until it is accepted, its cooldown is assumed.
-    pub(super) fn expect(&mut self, ticket: Ticket, accepted: Option<Arc<Offer>>, now: Timestamp) {
+    pub(super) fn expect(
+        &mut self,
+        ticket: ClaimTicket,
+        accepted: Option<Arc<Offer>>,
+        now: Timestamp,
+    ) {
         let length = Duration::from_millis(ticket.cooldown_millis);
         if accepted.is_none() && length > self.cooldown_left(&ticket.channel, now) {
             let assumed = Countdown::new(now, length);
@@ -67,10 +75,10 @@ impl Standing {
     fn depart(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
         let deposits = world
             .get_mut::<Self>(entity)
-            .map(|mut standing| std::mem::take(&mut standing.deposits));
+            .map(|mut trader| std::mem::take(&mut trader.deposits));
         world
             .resource_mut::<OpenOffers>()
-            .forget(&deposits.unwrap_or_default());
+            .forget(deposits.unwrap_or_default().open_tickets());
     }
 }
 
@@ -91,11 +99,15 @@ pub(super) struct Deposits {
 }
 
 pub(super) struct Undecided {
-    pub ticket: Ticket,
+    pub ticket: ClaimTicket,
     pub accepted: Option<Arc<Offer>>,
 }
 
 impl Deposits {
+    pub fn open_tickets(&self) -> impl Iterator<Item = &ClaimTicket> {
+        self.undecided.values().map(|open| &open.ticket)
+    }
+
     pub fn undecided_in(&self, channel: &ChannelId) -> usize {
         self.per_channel.get(channel).copied().unwrap_or(0)
     }
@@ -122,5 +134,17 @@ impl Deposits {
         self.due.remove(&ticket);
         self.blocked.remove(&ticket);
         self.undecodable.remove(&ticket);
+    }
+}
+
+/// The state of a player who may trade, or why they may not.
+pub(super) fn current_trader(world: &World, player: Entity) -> Result<&Trader, Refusal> {
+    let trader = world.get::<Trader>(player).ok_or(Refusal::Unavailable)?;
+    // Of two entities for one player, only the later is told of events.
+    let followed = world.resource::<Players>().get(&trader.player) == Some(player);
+    match trader.phase {
+        Phase::Current if followed => Ok(trader),
+        Phase::Current | Phase::Loading | Phase::Accepted => Err(Refusal::Unavailable),
+        Phase::RolledBack => Err(Refusal::RolledBack),
     }
 }

@@ -1,0 +1,19 @@
+//! The reader. Each kind of question adds its methods in a file of its own.
+
+use crate::store::{Access, Database, Session};
+
+/// A reader that never creates or changes a database, and is safe on a live one.
+///
+/// Each call blocks, and sees one snapshot.
+pub struct Inspector {
+    pub(super) session: Session,
+}
+
+impl Inspector {
+    /// A reader of `database`. It connects at the first call.
+    pub fn new(database: Database) -> Self {
+        Self {
+            session: Session::new(database, Access::Read),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Drops repeated and outdated requests, by what only the store remembers.
+
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    admin::{AdminAction, AdminRequest},
+    player_records::PlayerRecords,
+    protocol::{Report, Request},
+    records::{ADMIN_REPORTS, HISTORY, LIVE_STUBS, LiveStub, REVISIONS},
+    rollback::SaveMark,
+    ticket::ClaimTicket,
+};
+use crate::{
+    party::records::saved_revision,
+    player::PlayerId,
+    store::{StoreError, Transaction},
+};
+
+/// The requests that the coordinator has still to decide. It takes them in the order of the fields.
+#[derive(Default)]
+pub(crate) struct Intake {
+    /// The saves that nodes have seen, in order: a rolled-back one, or `None` for a current one.
+    pub saves: Vec<(PlayerId, Option<SaveMark>)>,
+    /// Tickets that no coordinator has seen, oldest first.
+    pub submits: VecDeque<(PlayerId, ClaimTicket)>,
+    /// Cancels, and settles that are due.
+    pub reports: VecDeque<Report>,
+    /// The records of players whose accepted saves were written, each with its save's revision.
+    pub accepted_saves: Vec<(PlayerRecords, u64)>,
+    /// Admins' requests, each with the records of the players whom it would write off.
+    pub admin: Vec<(AdminRequest, Vec<PlayerRecords>)>,
+}
+
+impl Intake {
+    pub fn has_reports(&self) -> bool {
+        !self.submits.is_empty() || !self.reports.is_empty()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.has_reports()
+            && self.saves.is_empty()
+            && self.accepted_saves.is_empty()
+            && self.admin.is_empty()
+    }
+
+    pub fn read(tx: &mut Transaction, requests: Vec<Request>) -> Result<Self, StoreError> {
+        let (mut intake, mut reports) = (Self::default(), Vec::new());
+        for request in requests {
+            match request {
+                Request::Report(report) => reports.push(report),
+                Request::RolledBack(save) if has_current_save(tx, &save.player)? => {}
+                Request::RolledBack(save) => intake.saves.push((save.player.clone(), Some(save))),
+                Request::SaveRestored(player) => intake.saves.push((player, None)),
+                Request::AcceptedSaveWritten(player, revision) => {
+                    let records = PlayerRecords::read(tx, &player)?;
+                    intake.accepted_saves.push((records, revision));
+                }
+                Request::Admin(request) => {
+                    let repeated = intake.admin.iter().any(|(other, _)| other.id == request.id);
+                    if !repeated && tx.get(&ADMIN_REPORTS, [request.id])?.is_empty() {
+                        let players = players_written_off(tx, &request.action)?;
+                        intake.admin.push((request, players));
+                    }
+                }
+            }
+        }
+        drop_outdated(tx, &mut reports)?;
+        for mut report in reports {
+            if !report.submit.is_empty() || !report.settle.is_empty() {
+                intake.saves.push((report.player.clone(), None));
+            }
+            let submits = report.submit.drain(..);
+            intake
+                .submits
+                .extend(submits.map(|it| (report.player.clone(), it)));
+            if !report.cancel.is_empty() || !report.settle.is_empty() {
+                intake.reports.push_back(report);
+            }
+        }
+        // Offers join in the order in which they were made, not that in which their saves finished.
+        intake.submits.make_contiguous().sort_by_key(|it| it.1.id);
+        Ok(intake)
+    }
+}
+
+/// Whether the bundled game layer's save is current, so that an older one can only be a copy.
+fn has_current_save(tx: &mut Transaction, player: &PlayerId) -> Result<bool, StoreError> {
+    let highest = tx.get(&REVISIONS, [player])?.pop();
+    let highest = highest.map_or(0, |row| row.version);
+    Ok(saved_revision(tx, player)?.is_some_and(|revision| revision >= highest))
+}
+
+fn drop_outdated(tx: &mut Transaction, reports: &mut [Report]) -> Result<(), StoreError> {
+    let revisions = tx.get(&REVISIONS, reports.iter().map(|report| &report.player))?;
+    let revisions: HashMap<_, _> = revisions
+        .into_iter()
+        .map(|it| (it.key, it.version))
+        .collect();
+    let highest = |player: &PlayerId| revisions.get(player.as_str()).copied().unwrap_or(0);
+
+    let submits = reports.iter().flat_map(|report| &report.submit);
+    let decided = tx.get(&HISTORY, submits.map(|ticket| ticket.id))?;
+    let mut known: HashSet<_> = decided.iter().map(|row| row.value.ticket).collect();
+    // Queueing a ticket raises the player's revision to the ticket's, so a later one is not queued.
+    let maybe_live = reports.iter().flat_map(|report| {
+        let highest = highest(&report.player);
+        let submits = report
+            .submit
+            .iter()
+            .filter(move |it| it.revision <= highest);
+        submits.map(|ticket| &ticket.id).chain(&report.settle)
+    });
+    let mut ready = HashMap::default();
+    for row in tx.get(&LIVE_STUBS, maybe_live)? {
+        let (LiveStub::Queued(stub) | LiveStub::Ready(stub)) = &row.value;
+        known.insert(stub.ticket);
+        if let LiveStub::Ready(stub) = row.value {
+            ready.insert(stub.ticket, stub);
+        }
+    }
+
+    for report in reports {
+        let current = report.revision >= highest(&report.player);
+        report
+            .submit
+            .retain(|ticket| current && known.insert(ticket.id));
+        report.settle.retain(|ticket| {
+            let due = ready.get(ticket).is_some_and(|stub| {
+                stub.player == report.player && stub.revision < report.revision
+            });
+            current && due && ready.remove(ticket).is_some()
+        });
+    }
+    Ok(())
+}
+
+fn players_written_off(
+    tx: &mut Transaction,
+    action: &AdminAction,
+) -> Result<Vec<PlayerRecords>, StoreError> {
+    match action {
+        AdminAction::RemovePlayer(player) => Ok(vec![PlayerRecords::read(tx, player)?]),
+        AdminAction::AcceptRollback(player) => PlayerRecords::read_rolled_back(tx, player.as_ref()),
+        _ => Ok(Vec::new()),
+    }
+}
