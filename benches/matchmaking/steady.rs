@@ -15,10 +15,12 @@ use crate::{
 };
 
 const CLOCK_SPEED: u32 = 10;
-const WARM_UP: Duration = Duration::from_secs(75);
+/// Longer than the history, so that it is being deleted.
+const WARM_UP: Duration = Duration::from_secs(70);
+/// The time from one checkpoint to the next.
 const MEASURED: Duration = Duration::from_secs(30);
 
-/// What a ticket's whole life costs, in a queue where it waits for about half a second.
+/// What a ticket's whole life costs, in a queue where tickets wait for a few seconds.
 pub fn measure_lives(new_site: NewSite) {
     at_least("lives for one sort", measure(new_site, 2_500), 500.0);
 }

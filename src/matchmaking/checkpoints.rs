@@ -20,11 +20,12 @@ use crate::{
     store::{Changes, Logged, Transaction},
 };
 
-/// A quiet node writes a checkpoint, and deletes old events, this often.
-const INTERVAL: Duration = Duration::from_secs(60);
+/// A quiet node writes a checkpoint this often. It is less than the shortest history, so an event
+/// is behind a checkpoint by the time that it is to be deleted.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(300);
 
-/// A checkpoint is put off for this long if its snapshot would be a large part of its cost.
-const LONGEST_INTERVAL: Duration = Duration::from_secs(600);
+/// Old events are deleted this often.
+const EXPIRY_INTERVAL: Duration = Duration::from_secs(60);
 
 /// The most rows of the journal that one step deletes.
 const ROWS_PER_STEP: usize = 512;
@@ -83,13 +84,13 @@ impl Checkpointer {
         let since = |then: Timestamp| (now - then).max(then - now);
         let (age, live) = (since(self.checkpoint.at), replica.live_tickets().len());
         let events = replica.position.saturating_sub(self.checkpoint.position);
-        let is_due = events >= most_events.max(live as u64)
-            || (age >= INTERVAL && events > 8 * live as u64)
-            || (age >= LONGEST_INTERVAL && events > 0);
+        // A snapshot should not be longer than the events that it replaces.
+        let is_due =
+            events >= most_events.max(live as u64) || (age >= CHECKPOINT_INTERVAL && events > 0);
         if is_due {
             self.plan_checkpoint(replica, now, page);
         }
-        if is_due || since(self.last_expiry) >= INTERVAL {
+        if is_due || since(self.last_expiry) >= EXPIRY_INTERVAL {
             self.last_expiry = now;
             for (lease, history) in histories() {
                 let cutoff = now.as_millis().saturating_sub(history.as_millis() as u64);
