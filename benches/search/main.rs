@@ -6,8 +6,10 @@
 
 #[cfg(feature = "cli")]
 mod burst;
+#[path = "../support/measure.rs"]
+#[expect(dead_code, reason = "other benchmarks use the rest")]
+mod measure;
 mod plot;
-mod processor_time;
 mod steady;
 mod workload;
 
@@ -25,11 +27,11 @@ use bevy_wonder::{
     Timestamp,
     matchmaking::{Party, Queue, Search},
 };
-use rand::{SeedableRng, rngs::SmallRng};
 
 use self::{
+    measure::{sort_time, time_on_thread, time_sort},
     steady::{Backlog, Load},
-    workload::{Workload, normal_rating},
+    workload::Workload,
 };
 
 const TICKETS: usize = 1_000_000;
@@ -58,7 +60,7 @@ fn print_burst() {
     const MAX_SORTS: f64 = 10.0;
     let runs = (0..ROUNDS).map(|_| burst::run().unwrap());
     let (time, matches) = runs.min().unwrap();
-    let sorts = time.div_duration_f64(best_sort());
+    let sorts = time.div_duration_f64(sort_time());
     println!(
         "burst through `wonder match`: {time:.0?}, {matches} matches, {sorts:.1} sorts  {}",
         verdict(sorts <= MAX_SORTS)
@@ -89,7 +91,7 @@ fn print_steady_passes(wanted: impl Fn(&str) -> bool) {
             new_per_pass,
         }
         .run();
-        let sort = best_sort();
+        let sort = sort_time();
         let [mean, longest] =
             [costs.mean_pass, costs.longest_pass].map(|it| it.div_duration_f64(sort));
         println!(
@@ -152,22 +154,11 @@ fn verdict(met: bool) -> &'static str {
     if met { "ok" } else { "MISSES ITS TARGET" }
 }
 
-/// The unit of the tables: the time to sort a million ratings.
-fn best_sort() -> Duration {
-    (0..ROUNDS).map(|_| time_sort(TICKETS)).min().unwrap()
-}
-
-fn time_sort(count: usize) -> Duration {
-    let mut rng = SmallRng::seed_from_u64(0);
-    let mut ratings: Vec<f32> = (0..count).map(|_| normal_rating(&mut rng) as f32).collect();
-    processor_time::of_thread(|| black_box(&mut ratings).sort_unstable_by(f32::total_cmp)).0
-}
-
 /// The time of one pass, and the share of the tickets that it matched.
 fn time_pass(queue: &Queue, parties: &[Arc<Party>]) -> (Duration, f64) {
     let mut search = fill(queue, parties);
     let now = Timestamp::from_millis(10_000);
-    let (time, _) = processor_time::of_thread(|| black_box(search.pass(now, None)));
+    let (time, _) = time_on_thread(|| black_box(search.pass(now, None)));
     (time, 1.0 - search.len() as f64 / parties.len() as f64)
 }
 

@@ -9,7 +9,7 @@ use bevy_wonder::{
 use rand::{RngExt, seq::SliceRandom};
 
 use crate::{
-    processor_time,
+    measure::time_on_thread,
     workload::{Generator, REGIONS, Workload},
 };
 
@@ -71,7 +71,7 @@ impl Load {
         for number in 0..2 * PASSES {
             let new = (0..self.new_per_pass).map(|_| self.arrival(&mut generator));
             let new: Vec<_> = new.collect();
-            let (changes, ()) = processor_time::of_thread(|| {
+            let (changes, ()) = time_on_thread(|| {
                 for party in &new {
                     insert(&mut search, &mut keys, party.clone());
                 }
@@ -82,7 +82,7 @@ impl Load {
                 }
             });
             let now = arrival(keys[keys.len() - 1]);
-            let (pass, _) = processor_time::of_thread(|| black_box(search.pass(now, None)));
+            let (pass, _) = time_on_thread(|| black_box(search.pass(now, None)));
             if number >= PASSES {
                 costs.mean_pass += pass / PASSES;
                 costs.longest_pass = costs.longest_pass.max(pass);
@@ -95,7 +95,7 @@ impl Load {
             .iter()
             .rev()
             .filter_map(|&key| search.outlook(key, now));
-        let (time, count) = processor_time::of_thread(|| outlooks.take(OUTLOOKS).count());
+        let (time, count) = time_on_thread(|| outlooks.take(OUTLOOKS).count());
         costs.outlook = time / count.max(1) as u32;
         costs.waiting_at_end = search.len();
         costs

@@ -95,6 +95,6 @@ impl Generator {
     }
 }
 
-pub fn normal_rating(rng: &mut SmallRng) -> f64 {
+fn normal_rating(rng: &mut SmallRng) -> f64 {
     1500.0 + 300.0 * rng.sample::<f64, _>(StandardNormal)
 }

@@ -25,15 +25,23 @@ fn read(clock: ClockId) -> Duration {
 
 /// The yardstick: the least processor time, in five runs, to sort a million normal ratings.
 pub fn sort_time() -> Duration {
-    let sort = |_| {
-        let mut rng = SmallRng::seed_from_u64(0);
-        let rating = |_| 1500.0 + 300.0 * rng.sample::<f32, _>(StandardNormal);
-        let mut ratings: Vec<_> = (0..1_000_000).map(rating).collect();
-        let start = thread_time();
-        black_box(&mut ratings).sort_unstable_by(f32::total_cmp);
-        thread_time() - start
-    };
-    (0..5).map(sort).min().unwrap_or_default()
+    let times = (0..5).map(|_| time_sort(1_000_000));
+    times.min().unwrap_or_default()
+}
+
+/// The processor time to sort this many normal ratings.
+pub fn time_sort(count: usize) -> Duration {
+    let mut rng = SmallRng::seed_from_u64(0);
+    let rating = |_| 1500.0 + 300.0 * rng.sample::<f32, _>(StandardNormal);
+    let mut ratings: Vec<_> = (0..count).map(rating).collect();
+    time_on_thread(|| black_box(&mut ratings).sort_unstable_by(f32::total_cmp)).0
+}
+
+/// Runs `work`, and returns the processor time that this thread spent on it.
+pub fn time_on_thread<T>(work: impl FnOnce() -> T) -> (Duration, T) {
+    let start = thread_time();
+    let result = work();
+    (thread_time() - start, result)
 }
 
 pub fn resident_mebibytes() -> Option<u64> {

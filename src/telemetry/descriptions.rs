@@ -78,7 +78,7 @@ const GAUGES: &[(&str, &str)] = &[
     ),
     (
         "wonder_match_backlog",
-        "The queue's requests and events on this node that wait for the store",
+        "The queue's requests on this node that wait for the store",
     ),
     ("wonder_store_up", "1 while this node can use its database"),
 ];

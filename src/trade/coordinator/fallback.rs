@@ -1,7 +1,7 @@
 //! What becomes of an entry that finds no partner: it trades with the pool, or it is returned.
 //!
-//! An entry looks through the pool once. If it finds nothing to draw, it is *stuck*. From then on
-//! each new item looks for a stuck entry, so that a swap costs the same however many are stuck.
+//! An entry looks through the pool once. If it finds nothing to draw, it is *unserved*. From then
+//! on each new item looks for an unserved entry, so that a swap costs the same however many wait.
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*, system::SystemParam};
 
@@ -131,13 +131,15 @@ impl Draws<'_> {
                 index.queues.get_mut(&config.id)?,
                 index.pools.get(self.pool)?,
             );
-            while !queue.stuck.is_empty()
+            while !queue.unserved.is_empty()
                 && let Some((&number, &item)) = pool.by_number.range(queue.first_new_item..).next()
             {
                 let item = items.get(item)?;
-                let stuck = (self.drawn_by(items, item)).and_then(|band| queue.stuck.get(&band));
+                let unserved =
+                    (self.drawn_by(items, item)).and_then(|band| queue.unserved.get(&band));
                 let excluded = item.depositor.as_ref().filter(|_| limits.not_own);
-                if let Some(age) = stuck.and_then(|stuck| stuck.oldest(excluded, |_| true)) {
+                if let Some(age) = unserved.and_then(|unserved| unserved.oldest(excluded, |_| true))
+                {
                     let entry = entries.get(*queue.by_age.get(&age)?).ok()?;
                     let drawn = pool.draw(&mut chance.0, number, |item| fits(entry, item))?;
                     return Some((entry, items.get(drawn)?.clone()));
@@ -159,9 +161,9 @@ impl Draws<'_> {
                 index.pools.get(self.pool)?,
             );
             let (player, band) = (&entry.offer.player, entry.band.filter(|_| limits.same_band));
-            // An item has one depositor, so if two players of a band are stuck, nobody can draw.
-            let must_fail = queue.stuck.get(&band).is_some_and(|stuck| {
-                !limits.not_own || stuck.players() > 1 || stuck.contains(player)
+            // An item has one depositor, so if two players of a band are unserved, nobody can draw.
+            let must_fail = queue.unserved.get(&band).is_some_and(|unserved| {
+                !limits.not_own || unserved.players() > 1 || unserved.contains(player)
             });
             if !must_fail {
                 match pool.draw(&mut chance.0, 0, |item| fits(entry, item)) {
@@ -171,7 +173,7 @@ impl Draws<'_> {
                 }
             }
             queue.undrawn.pop_first();
-            queue.stuck.entry(band).or_default().insert(player, age);
+            queue.unserved.entry(band).or_default().insert(player, age);
         }
     }
 

@@ -38,8 +38,8 @@ pub(super) struct QueueIndex {
     /// Entries that have not tried the pool yet.
     pub undrawn: BTreeSet<Age>,
     /// Entries that found nothing to draw, by the band that an item must have, if it must.
-    pub stuck: HashMap<Option<Band>, EntriesByPlayer>,
-    /// No stuck entry can draw an item whose number is below this.
+    pub unserved: HashMap<Option<Band>, EntriesByPlayer>,
+    /// No unserved entry can draw an item whose number is below this.
     pub first_new_item: u64,
 }
 
@@ -54,7 +54,7 @@ impl QueueIndex {
             newcomers: BTreeSet::new(),
             unpaired: HashMap::default(),
             undrawn: BTreeSet::new(),
-            stuck: HashMap::default(),
+            unserved: HashMap::default(),
             first_new_item: 0,
         }
     }
@@ -99,8 +99,8 @@ impl QueueIndex {
             EntriesByPlayer::remove_from(&mut self.unpaired, band, player, age);
         }
         if !self.undrawn.remove(&age) {
-            EntriesByPlayer::remove_from(&mut self.stuck, None, player, age);
-            EntriesByPlayer::remove_from(&mut self.stuck, Some(band), player, age);
+            EntriesByPlayer::remove_from(&mut self.unserved, None, player, age);
+            EntriesByPlayer::remove_from(&mut self.unserved, Some(band), player, age);
         }
     }
 }
