@@ -72,8 +72,8 @@ impl AnnouncePlugin {
         Self::from_source(Source::Asset(path.into()))
     }
 
-    /// Calls players by the names that the game finds, and otherwise by their ids. The player may be
-    /// offline, or on another node.
+    /// Calls players by the names that the game finds, and otherwise by their ids. The player may
+    /// be offline, or on another node.
     #[must_use]
     pub fn with_names(
         mut self,

@@ -1,4 +1,4 @@
-//! This server's part in its cluster, and the sources of time, chance and ids that it decides with.
+//! This node's role in its cluster, and its sources of time, randomness and ids.
 
 mod connection;
 mod needs;
@@ -72,7 +72,8 @@ impl Plugin for NodePlugin {
     }
 }
 
-/// The work that runs every update, also while the fixed tick stands still.
+/// The system sets that the domains share. All but `Matchmaking` run in every update, even while
+/// the fixed tick is paused.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum NodeSystems {
     /// In `PreUpdate`: the store's status and the config are brought up to date.
@@ -89,10 +90,12 @@ pub(crate) enum NodeSystems {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Role {
-    /// The only server: it matches for itself. A second one on its database warns and waits its turn.
+    /// The only server: it matches for itself. A second one on its database warns and waits its
+    /// turn.
     #[default]
     Local,
-    /// One of several that can match. They elect a coordinator for each lease, and the rest stand by.
+    /// One of several that can match. They elect a coordinator for each lease, and the rest stand
+    /// by.
     Orchestrator,
     /// Serves its players through the database, and never matches.
     Worker,
@@ -131,8 +134,8 @@ impl Node {
 
     /// An id that no node on this database has had, once this one has reached the database.
     ///
-    /// It is made of the time, the node's number and a count, never of chance: a seeded run that
-    /// starts again must not repeat one. Later ids sort later, which keeps indexes compact.
+    /// It is made of the time, the node's number and a count, with no random part: a seeded run
+    /// that starts again must not repeat one. Later ids sort later, which keeps indexes compact.
     pub fn fresh_id(&mut self, now: Timestamp) -> Option<Uuid> {
         let node = self.id?;
         self.ids_given += 1;
@@ -140,7 +143,7 @@ impl Node {
     }
 
     /// How long this node's leases run at this tick length. They are renewed from the tick, so a
-    /// term must span several.
+    /// lease must last several ticks.
     pub(crate) fn lease_term(&self, tick: Duration) -> Duration {
         self.lease.max(tick.saturating_mul(8).min(MAX_LEASE))
     }
@@ -163,7 +166,7 @@ impl Node {
     }
 }
 
-/// The id for the `count`th thing that a node has named. The count has 48 bits.
+/// The `count`th id that a node makes. The count has 48 bits.
 pub(crate) fn unique_id(now: Timestamp, node: NodeId, count: u64) -> Uuid {
     let (time, node) = (u128::from(now.as_millis()), u128::from(node.0 as u32));
     Uuid::from_u128(time << 80 | node << 48 | u128::from(count))

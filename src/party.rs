@@ -1,7 +1,8 @@
 //! A ready-made game layer: a party of six, a PC and durable saves.
 //!
-//! It is also the reference for keeping the claim ticket's promises. It reaches trading through the
-//! public interface alone, and keeps its saves in the same database, in transactions of its own.
+//! It also shows how a game does what `docs/guarantee.md` requires of its saves. It reaches trading
+//! through the public interface alone, and keeps its saves in the same database, in transactions of
+//! its own.
 
 mod batch;
 mod plugin;

@@ -37,9 +37,9 @@ pub struct Pokemon {
     /// The name that a player gave it.
     #[serde(default)]
     pub nickname: Option<String>,
-    /// Such as `legendary`. Those of its species count too, and need not be repeated.
+    /// Its labels, such as `legendary`. Those of its species count too, and need not be repeated.
     pub labels: Vec<String>,
-    /// Such as `alolan` or `egg`.
+    /// Its aspects, such as `alolan` or `egg`.
     pub aspects: Vec<String>,
     /// Whether it may be offered at all.
     pub tradeable: bool,
@@ -108,9 +108,9 @@ impl fmt::Display for Pokemon {
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Payload {
-    /// The version of the game's format. A pooled Pokemon can outlive many of them.
+    /// The version of the game's format. A Pokemon can stay in a pool across many versions.
     pub version: u32,
-    /// At most [`Pokemon::MAX_PAYLOAD_BYTES`].
+    /// The data, of at most [`Pokemon::MAX_PAYLOAD_BYTES`].
     #[serde(serialize_with = "to_base64", deserialize_with = "from_base64")]
     pub bytes: Vec<u8>,
 }

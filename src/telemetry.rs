@@ -1,4 +1,4 @@
-//! Figures for the operator, through the `metrics` facade and Bevy's diagnostics.
+//! Reports metrics for the operator, through the `metrics` facade and Bevy's diagnostics.
 
 mod counters;
 mod descriptions;
@@ -34,7 +34,8 @@ impl TelemetryPlugin {
     pub const REFUSALS: DiagnosticPath = paths::REFUSALS;
     /// The number of the node that holds trading's lease, or 0 for none.
     pub const LEASE_HOLDER: DiagnosticPath = paths::LEASE_HOLDER;
-    /// Requests, questions and events on this node that wait for the store.
+    /// Trading's backlog on this node: requests, reads and decisions that wait for the store, and
+    /// news that waits for the tick.
     pub const BACKLOG: DiagnosticPath = paths::BACKLOG;
     /// The mean time of this node's writing transactions, in milliseconds.
     pub const COMMIT_TIME: DiagnosticPath = paths::COMMIT_TIME;
@@ -79,7 +80,8 @@ impl Plugin for TelemetryPlugin {
                     .after(TradeSystems::Validation)
                     .before(TradeSystems::Pairing),
             )
-            // This runs outside the tick, so that a node whose tick has stopped still shows its backlog.
+            // This runs outside the tick, so that a node whose tick has stopped still shows its
+            // backlog.
             .add_systems(PostUpdate, gauges::sample.run_if(trading()));
         registration::build(app);
     }

@@ -30,7 +30,7 @@ use crate::{
 /// The game's way to find the name that a player is shown by.
 pub(super) type FindName = dyn Fn(&World, &PlayerId) -> Option<String> + Send + Sync;
 
-/// What announcing keeps from one tick to the next.
+/// The state that the announcing system keeps between ticks.
 #[derive(Resource)]
 pub(super) struct Announcer {
     find_name: Arc<FindName>,
@@ -83,7 +83,8 @@ struct AnnouncementWriter<'w> {
 }
 
 impl<'w> AnnouncementWriter<'w> {
-    /// Returns `None` until every config has loaded. Logs the warnings of a config that has changed.
+    /// Returns `None` until every config has loaded. Logs the warnings of a config that has
+    /// changed.
     fn new(world: &'w World, find_name: Arc<FindName>) -> Option<Self> {
         let config = world.get_resource_ref::<Announcements>()?;
         let channels = world.get_resource_ref::<Channels>()?;
@@ -137,7 +138,8 @@ impl<'w> AnnouncementWriter<'w> {
             match event {
                 TradeEvent::Queued(offer) => {
                     let (player, channel) = (&offer.player, &offer.channel);
-                    // One player's offer is the next player's result, so it is hidden if results are.
+                    // An offer becomes another player's result, so hiding results also hides
+                    // offers.
                     let may_show_pokemon = has_coordinators_config
                         && self.channel(channel).is_some_and(|it| !hides_results(it));
                     let pokemon = may_show_pokemon.then_some(&*offer.pokemon);

@@ -103,7 +103,8 @@ fn flush(mut outbox: ResMut<Outbox>) {
     }
 }
 
-/// Markdown, links and mentions are all made of ASCII punctuation, which a backslash turns into text.
+/// Markdown, links and mentions are all made of ASCII punctuation, which a backslash turns into
+/// text.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {

@@ -11,7 +11,7 @@ use crate::{
 /// The placeholders that show something of the Pokemon.
 pub(super) const POKEMON_PLACEHOLDERS: [&str; 3] = ["pokemon", "species", "level"];
 
-/// A filter for offers or results, and the texts for those that it fits. A rule without a text
+/// A filter for offers or results, and the texts to announce when it fits. A rule without a text
 /// keeps them from being announced.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,8 +25,8 @@ pub(super) struct Rule {
 }
 
 impl Rule {
-    /// `traits` is `None` for a Pokemon that must stay hidden. Then no rule fits that filters on the
-    /// Pokemon or names it, because the announcement would show players what it is.
+    /// `traits` is `None` for a Pokemon that must stay hidden. Then no rule fits that filters on
+    /// the Pokemon or names it, because the announcement would show players what it is.
     pub fn fits(&self, channel: &ChannelId, traits: Option<&Traits>) -> bool {
         if !self.channels.is_empty() && !self.channels.contains(channel) {
             return false;

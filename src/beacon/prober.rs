@@ -174,7 +174,8 @@ impl Measurement {
     }
 }
 
-/// The median, jitter and loss of round trips that are in the order sent, or `None` if all were lost.
+/// The median, jitter and loss of round trips that are in the order sent, or `None` if all were
+/// lost.
 fn summarise(round_trips: &[Option<f32>]) -> Option<Ping> {
     let mut answered: Vec<f32> = round_trips.iter().flatten().copied().collect();
     let last = answered.len().checked_sub(1)?;

@@ -14,8 +14,8 @@ const BURST: Duration = Duration::from_secs(1);
 
 /// A token bucket for each slot of a hash table. Sources that hash to one slot share its allowance.
 ///
-/// Nothing is evicted, so a flood of forged sources cannot reset a limit. The hash has a random key,
-/// so an attacker cannot choose sources that share one player's slot.
+/// Nothing is evicted, so a flood of forged sources cannot reset a limit. The hash has a random
+/// key, so an attacker cannot choose sources that share one player's slot.
 pub(super) struct RateLimiter {
     /// For each slot, the time at which its allowance is full again.
     refilled_at: Box<[Duration]>,

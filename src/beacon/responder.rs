@@ -138,7 +138,8 @@ pub struct BeaconConfig {
 }
 
 impl BeaconConfig {
-    /// The limit for each source unless another is set: enough for 25 default measurements a second.
+    /// The limit for each source unless another is set: enough for 25 default measurements a
+    /// second.
     pub const DEFAULT_PROBES_PER_SECOND: NonZeroU32 = NonZeroU32::new(200).unwrap();
 
     /// Listens here, in place of a free port on loopback.

@@ -42,7 +42,7 @@ impl ConfigError {
         self.position
     }
 
-    /// What is wrong, without the place.
+    /// What is wrong, without the file, line or column.
     pub fn message(&self) -> &str {
         &self.message
     }

@@ -47,8 +47,8 @@ impl<'a> Locator<'a> {
         Self { text, parts }
     }
 
-    /// The line and column of the value at `place`. If the file leaves that value out, they are those
-    /// of the nearest value around it.
+    /// The line and column of the value at `place`. If the file leaves that value out, they are
+    /// those of the nearest value around it.
     pub fn position(&mut self, place: &[Step]) -> (usize, usize) {
         // Each part borrows from the text, so its address gives its offset.
         let offset_of = |part: &str| part.as_ptr().addr() - self.text.as_ptr().addr();

@@ -1,8 +1,9 @@
 //! Reloads an asset whose file was replaced in a way that Bevy's watcher misses.
 //!
 //! Bevy reloads a path that is created or written to, and ignores renames. But many editors save by
-//! renaming a new file over the old one, and Kubernetes updates a mounted ConfigMap by renaming a link
-//! to its folder, which raises no event for the file at all. So the contents are compared instead.
+//! renaming a new file over the old one, and Kubernetes updates a mounted ConfigMap by renaming a
+//! link to its folder, which raises no event for the file at all. So the contents are compared
+//! instead.
 
 use std::time::{Duration, Instant};
 
@@ -52,7 +53,8 @@ impl ReplacementCheck {
         }
     }
 
-    /// Call this in each update. It reloads `path` if its file is no longer the one that was `loaded`.
+    /// Call this in each update. It reloads `path` if its file is no longer the one that was
+    /// `loaded`.
     pub fn update(&mut self, assets: &AssetServer, path: &AssetPath, loaded: Option<Fingerprint>) {
         if let Some(found) = self.reading.as_mut().and_then(check_ready) {
             (self.reading, self.due) = (None, Instant::now() + INTERVAL);
@@ -60,7 +62,8 @@ impl ReplacementCheck {
                 (self.latest, self.times_seen) = (found, 0);
             }
             self.times_seen = self.times_seen.saturating_add(1);
-            // Waiting for the second read skips a half-written file, and lets Bevy's watcher act first.
+            // Waiting for the second read skips a half-written file, and lets Bevy's watcher act
+            // first.
             if self.times_seen == 2 && found.is_some() && found != loaded {
                 assets.reload(path);
             }

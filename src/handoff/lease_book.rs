@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 
 /// Stores one versioned text, called a page, for each game server. Calls may block.
 ///
-/// [`write`](Self::write) alone decides who gets a server, so coordinators that share a book can
-/// share a fleet. Pages are never deleted.
+/// [`write`](Self::write) alone decides who gets a server, so coordinators that share this storage
+/// can share a fleet. Pages are never deleted.
 pub trait LeaseBook: Send + Sync + 'static {
     /// The page of each server, in the order asked. A page that was never written is `None`.
     fn read(&self, servers: &[&str]) -> io::Result<Vec<Option<LeasePage>>>;

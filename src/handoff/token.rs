@@ -17,7 +17,8 @@ pub trait TokenMinter: Send + Sync + 'static {
 /// Why no token could be made. Its text is logged, so it must not hold a key.
 pub type MintError = Box<dyn Error + Send + Sync>;
 
-/// A connect token. Only its own player may see it, because it holds the connection's keys in clear.
+/// A connect token. Only its own player may see it, because it holds the connection's keys in
+/// clear.
 ///
 /// So that it reaches no log or store by accident, it has no `Serialize` and `Debug` hides it.
 #[derive(Clone, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! An admin's action from outside a running App: its dry run, its sending and its report.
+//! Previews and sends an admin's action from outside a running App, and reads its report.
 
 use uuid::Uuid;
 
@@ -23,8 +23,8 @@ pub fn send_admin_request(database: &Database, request: &AdminRequest) -> Result
 }
 
 impl Inspector {
-    /// What an action would write off if it were done now. Only removing a player and accepting a
-    /// rollback write anything off.
+    /// The Pokemon that an action would write off (record as lost or copied) if it were done now.
+    /// Only removing a player and accepting a rollback write anything off.
     pub fn dry_run(&mut self, action: &AdminAction) -> Result<Vec<WriteOff>, StoreError> {
         self.session.read(|tx| dry_run(tx, action))
     }

@@ -40,7 +40,7 @@ impl Inspector {
         })
     }
 
-    /// Whether a coordinator has yet to answer a request. With none running, nothing is awaited.
+    /// Whether a coordinator has yet to answer a request. It is false if there is no coordinator.
     pub fn is_answer_due(&mut self) -> Result<bool, StoreError> {
         let mut stream = self.session.read(|tx| tx.stream(STREAM))?;
         let lease = stream.lease(STREAM);

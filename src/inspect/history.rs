@@ -39,7 +39,8 @@ impl PastTrade {
 pub struct Trail {
     /// Each deposit in which it was sent or received, newest first.
     pub trades: Vec<PastTrade>,
-    /// One place, unless a rollback copied it. There is none if it is in a game's own save, or gone.
+    /// Where it is now. There is one place, or several if a rollback copied it, or none if it is
+    /// destroyed or in a game's own save.
     pub places: Vec<Whereabouts>,
 }
 
@@ -53,25 +54,25 @@ pub enum Whereabouts {
     Queued {
         /// Who offered it.
         player: PlayerId,
-        /// Where.
+        /// The channel that it waits in.
         channel: ChannelId,
     },
-    /// It is a result that waits.
+    /// It is a trade's result that has not been delivered yet.
     #[non_exhaustive]
     Ready {
-        /// For whom.
+        /// The player who will receive it.
         player: PlayerId,
     },
     /// It is in a pool.
     #[non_exhaustive]
     Pooled {
-        /// Which.
+        /// The pool's id.
         pool: PoolId,
     },
     /// It is in a party or a PC of the bundled game layer.
     #[non_exhaustive]
     Owned {
-        /// Whose.
+        /// Its owner.
         player: PlayerId,
     },
 }
@@ -151,7 +152,7 @@ fn places(tx: &mut Transaction, id: &PokemonId) -> Result<Vec<Whereabouts>, Stor
                 player,
                 channel: offer.channel.clone(),
             },
-            // A result stays on record for a moment after the save that holds it.
+            // A result's record remains for a moment after its owner has saved it.
             Live::Ready(_)
                 if places.contains(&Whereabouts::Owned {
                     player: player.clone(),

@@ -20,9 +20,9 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Holdings {
-    /// Online or not.
+    /// Each player's Pokemon, whether or not the player is online.
     pub players: BTreeMap<PlayerId, PlayerHoldings>,
-    /// Those that hold anything.
+    /// The Pokemon of each pool that is not empty.
     pub pools: BTreeMap<PoolId, Vec<Pokemon>>,
 }
 
@@ -30,13 +30,13 @@ pub struct Holdings {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct PlayerHoldings {
-    /// As last saved.
+    /// The party, as last saved.
     pub party: Vec<Pokemon>,
-    /// As last saved.
+    /// The PC, as last saved.
     pub pc: Vec<Pokemon>,
     /// Offers that have no result yet.
     pub queued: Vec<Pokemon>,
-    /// Results that wait.
+    /// Results that have not been delivered yet.
     pub ready: Vec<Pokemon>,
 }
 

@@ -1,4 +1,4 @@
-//! The reader. Each kind of question adds its methods in a file of its own.
+//! The database reader. The other files of this module each add methods to it.
 
 use crate::store::{Access, Database, Session};
 

@@ -1,4 +1,4 @@
-//! A search through a whole table, in steps, so that a node can trade between them.
+//! Reads a whole table one page at a time, so that a node can trade between the pages.
 
 use serde::de::DeserializeOwned;
 
@@ -9,7 +9,7 @@ pub(crate) struct Scan<T> {
     next_key: String,
 }
 
-/// All that was found, once the last step is taken.
+/// The result of one step: `None` until the last step, which returns all that was found.
 pub(crate) type Step<T> = Result<Option<Vec<T>>, StoreError>;
 
 impl<T> Default for Scan<T> {

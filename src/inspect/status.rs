@@ -15,7 +15,7 @@ use crate::{
     },
 };
 
-/// The stream of matchmaking, and what a queue's lease is called before the queue's id.
+/// The name of matchmaking's stream, and the prefix of the name of each queue's lease.
 const MATCHMAKING_STREAM: &str = "match";
 const QUEUE_LEASE_PREFIX: &str = "match/";
 
@@ -23,7 +23,7 @@ const QUEUE_LEASE_PREFIX: &str = "match/";
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Status {
-    /// By name: `trade`, and `match/QUEUE` for each matchmaking queue.
+    /// The leases by name: `trade`, and `match/QUEUE` for each matchmaking queue.
     pub leases: BTreeMap<String, LeaseStatus>,
     /// The trade channels that are in use.
     pub channels: BTreeMap<ChannelId, ChannelStatus>,
@@ -41,7 +41,7 @@ pub struct Status {
 pub struct LeaseStatus {
     /// The node whose lease is running. While there is none, requests wait.
     pub coordinator: Option<NodeId>,
-    /// Raised by each takeover.
+    /// The lease's epoch, which rises with each new holder.
     pub epoch: u64,
     /// How many events its coordinators have committed.
     pub events: u64,
@@ -106,7 +106,7 @@ impl Status {
             self.channels = channels.map(|id| (id, ChannelStatus::default())).collect();
             self.pools = notice.pool_sizes;
         } else {
-            // The lease for housekeeping has no requests, and is of no concern to an operator.
+            // Matchmaking's checkpoint lease has no requests, so it is not shown.
             return Ok(());
         }
         let status = LeaseStatus {

@@ -1,4 +1,4 @@
-//! Tickets that have not ended: the queues, and what is held up.
+//! Lists the trade tickets that have not ended: those in the queues, and those that are stuck.
 
 use std::{sync::Arc, time::Duration};
 

@@ -1,4 +1,4 @@
-//! Starts the store for this node, and keeps the App told of its status.
+//! Starts the store for this node, and keeps the App's `StoreStatus` up to date.
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
@@ -24,8 +24,8 @@ impl StorePlugin {
         }
     }
 
-    /// Works the database at the end of each update instead of on a thread, so that a run repeats
-    /// exactly. The update then waits for the disk: this is for tests and replays.
+    /// Does the database work at the end of each update instead of on a thread, so that a run
+    /// repeats exactly. The update then waits for the disk: this is for tests and replays.
     #[must_use]
     pub fn lockstep(mut self) -> Self {
         self.lockstep = true;
@@ -35,7 +35,7 @@ impl StorePlugin {
 
 impl Plugin for StorePlugin {
     fn build(&self, app: &mut App) {
-        // The role and the lease decide how it connects.
+        // The store's connection settings depend on the node's role and lease length.
         assert!(
             app.is_plugin_added::<NodePlugin>(),
             "`StorePlugin` needs `NodePlugin`: add that first"

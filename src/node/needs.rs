@@ -1,4 +1,4 @@
-//! What a plugin needs from the App. It is settled in `finish`, when the game has added all it will.
+//! Checks what a plugin needs from the App. This runs in `finish`, once all plugins are added.
 
 use std::any::type_name;
 
@@ -6,7 +6,8 @@ use bevy_app::{TaskPoolPlugin, prelude::*};
 use bevy_ecs::prelude::*;
 use bevy_time::TimePlugin;
 
-/// Stops the start-up with both names, where Bevy would later miss a resource and name neither.
+/// Panics if a required plugin is missing, and names both plugins. Otherwise Bevy would fail later
+/// on a missing resource, and name neither.
 pub(crate) fn require_plugin<Needed: Plugin>(app: &App, by: &dyn Plugin) {
     assert!(
         app.is_plugin_added::<Needed>(),

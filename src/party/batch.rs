@@ -18,7 +18,7 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Batch {
     saves: BTreeMap<Writer, Snapshot>,
-    /// Loads run after the saves, so a player who leaves and comes back finds all as they left it.
+    /// Loads run after the saves, so a player who leaves and comes back gets their latest save.
     pub loads: BTreeMap<Entity, PlayerId>,
 }
 

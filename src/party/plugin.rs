@@ -38,7 +38,7 @@ impl PartyPlugin {
         self
     }
 
-    /// Changes a Pokemon in the very step that delivers it, as a trade evolution must. Its id stays.
+    /// Changes a Pokemon in the step that delivers it, as for a trade evolution. It keeps its id.
     #[must_use]
     pub fn on_receive(
         mut self,
@@ -84,7 +84,7 @@ impl PokemonStorage for Trainers {
         trainer.add(pokemon)
     }
 
-    /// The plugin's own Pokemon is all that this layer keeps, so a seed is complete as it is.
+    /// This layer stores plain `Pokemon` with no data of its own, so a seed is used unchanged.
     fn create(&self, _: &World, seed: Pokemon) -> Result<Pokemon, String> {
         Ok(seed)
     }

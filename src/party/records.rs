@@ -11,9 +11,9 @@ use crate::{
     trade::Tickets,
 };
 
-/// By player. Each write raises the version.
+/// Each player's save, by player id. Each write raises the record's version.
 pub(crate) const SAVES: Table<Save> = Table::new("party.saves");
-/// The same records, read no further than who wrote them.
+/// The same records, with only the `writer` field decoded.
 pub(super) const WRITERS: Table<SaveWriter> = Table::new("party.saves");
 
 /// Each Pokemon that the game has created or destroyed, written with the save that first shows it.
@@ -41,7 +41,8 @@ pub(super) struct SaveWriter {
     pub writer: Writer,
 }
 
-/// One loading of a save on one node. It lets a writer know its own commit after a lost reply.
+/// Identifies one load of a save on one node. If the reply to a commit is lost, the node can tell
+/// from this whether the stored save is its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Writer(pub NodeId, pub u64);
 

@@ -1,4 +1,4 @@
-//! When trainers are loaded and saved. One batch is with the store at a time.
+//! Decides when trainers are loaded and saved. The store works on one batch at a time.
 
 use std::{mem, time::Duration};
 
@@ -68,7 +68,7 @@ fn leave(leave: On<Discard<Player>>, mut saving: ResMut<Saving>, mut commands: C
         .try_remove::<(Trainer, Tickets)>();
 }
 
-/// The plugin asks for a save.
+/// Queues the save that trading has asked for, with the receipt to confirm once it is durable.
 pub(super) fn save_with(world: &mut World, entity: Entity, receipt: Receipt) {
     let tickets = receipt.tickets().clone();
     queue(&mut world.into(), entity, tickets, Some(receipt));
@@ -114,7 +114,7 @@ fn send(world: &mut World) {
     }
     world.resource_scope(|world, saving: Mut<Saving>| {
         let (Saving { next, job, .. }, store) = (saving.into_inner(), world.resource::<Store>());
-        // An exit cannot wait out the pause that follows a failure.
+        // On exit there is no time for the usual pause after a failure.
         let is_due = job.is_due(store, Duration::ZERO) || (exiting && !job.is_running());
         if is_due && !next.is_empty() {
             job.start(store, mem::take(next), Batch::run);

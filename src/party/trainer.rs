@@ -18,18 +18,18 @@ use crate::{
 #[derive(Component, Debug)]
 pub struct Trainer {
     party: Vec<Pokemon>,
-    /// Shared with the save on its way, since most changes leave it alone.
+    /// Shared with any save in progress, since most changes do not touch the PC.
     pc: Arc<Vec<Pokemon>>,
     pc_capacity: usize,
     busy: BTreeSet<PokemonId>,
     pub(super) origin: Origin,
     pub(super) unsaved: bool,
-    /// What no snapshot has taken yet, each with its number.
+    /// The numbered entries for created and destroyed Pokemon that are not in a snapshot yet.
     ledger: Vec<(u64, LedgerEntry)>,
     ledger_length: u64,
 }
 
-/// The save that a [`Trainer`] descends from.
+/// The save that a [`Trainer`] was loaded from.
 #[derive(Clone, Debug)]
 pub(super) struct Origin {
     pub player: PlayerId,
@@ -38,7 +38,7 @@ pub(super) struct Origin {
 }
 
 impl Origin {
-    /// Whether a stored save is the one that was loaded, or one of this writer's since.
+    /// Whether a stored save is the one that was loaded, or one that this writer has written since.
     pub fn is_current(&self, version: u64, writer: Writer) -> bool {
         version == self.version || writer == self.writer
     }
@@ -71,7 +71,7 @@ impl Trainer {
         self.party.len() < Self::PARTY_SIZE || self.pc.len() < self.pc_capacity
     }
 
-    /// Adds a newly created Pokemon to the party, else the PC. The audit learns of it.
+    /// Adds a newly created Pokemon to the party, or else the PC, and records it for the audit.
     pub fn give(&mut self, pokemon: Pokemon) -> Result<(), PutError> {
         let created = LedgerEntry::Created(pokemon.id.clone());
         self.add(pokemon)?;
@@ -79,7 +79,7 @@ impl Trainer {
         Ok(())
     }
 
-    /// Destroys a Pokemon. The audit learns of it.
+    /// Destroys a Pokemon, and records that for the audit.
     pub fn release(&mut self, id: &PokemonId) -> Option<Pokemon> {
         let pokemon = self.remove(id)?;
         self.record(LedgerEntry::Released(id.clone()));
@@ -107,7 +107,7 @@ impl Trainer {
             .is_some()
     }
 
-    /// Marks a Pokemon as in a battle or otherwise taken up, which bars it from trading. The mark
+    /// Marks a Pokemon as in a battle or otherwise in use, which bars it from trading. The mark
     /// is not saved.
     pub fn set_busy(&mut self, id: &PokemonId, busy: bool) {
         if busy {

@@ -8,8 +8,8 @@ const MAX_BYTES: usize = 4096;
 
 /// A Pokemon as a property string describes it, still without an id.
 ///
-/// The species comes first. The keys are `level` (1 unless given), `shiny`, `nickname`, `tradeable`,
-/// `aspect` and `label`; the last two can repeat. Double quotes keep spaces.
+/// The species comes first. The keys are `level` (1 unless given), `shiny`, `nickname`,
+/// `tradeable`, `aspect` and `label`; the last two can repeat. Double quotes keep spaces.
 ///
 /// ```
 /// # use bevy_wonder::Properties;

@@ -19,7 +19,8 @@ use crate::{
     text,
 };
 
-/// No real name has more words. The search for a base species grows with the square of their number.
+/// No real name has more words. The search for a base species grows with the square of their
+/// number.
 const MAX_WORDS: usize = 8;
 
 static BUILT_IN: LazyLock<Species> =
@@ -156,7 +157,8 @@ impl Species {
     /// The listed species that an unlisted name is a form of: `Alolan Vulpix`, `mewtwo-mega-x`.
     fn base_of(&self, words: &[String]) -> Option<&Name> {
         let listed = |name: &str| self.0.known.get_key_value(name).map(|(name, _)| name);
-        // `mymod:fake-vulpix` is not a form of Vulpix, so with a namespace the base must start the name.
+        // `mymod:fake-vulpix` is not a form of Vulpix, so with a namespace the base must start the
+        // name.
         let has_namespace = words.first()?.contains(':');
         let words = &words[..words.len().min(MAX_WORDS)];
         let mut runs = (1..=words.len()).rev().flat_map(|length| {

@@ -75,8 +75,8 @@ pub(super) fn encode(
             }
         }
     }
-    // Round trips and attributes lie behind further pointers. They are written in short loops of their
-    // own, where the processor can overlap the cache misses.
+    // Round trips and attributes lie behind further pointers. They are written in short loops of
+    // their own, where the processor can overlap the cache misses.
     let tickets = || candidates.iter().flat_map(Candidate::tickets);
     let mut next = players_at + ROUND_TRIP_OFFSET;
     tickets()
@@ -122,8 +122,8 @@ pub(super) fn decode(records: &[u8], verdicts: &mut [Verdict]) -> Result<(), Rul
 pub(super) struct Names {
     /// The span of each name. A call has only a few, so a list is fast enough.
     written: Vec<u64>,
-    /// A cache of spans by the name's address. Players share one copy of each name, so this saves most
-    /// comparisons of text.
+    /// A cache of spans by the name's address. Players share one copy of each name, so this saves
+    /// most comparisons of text.
     recent: [(usize, u64); 32],
 }
 

@@ -30,7 +30,8 @@ pub(super) struct Installed {
     runners: BTreeMap<ChannelId, Arc<ChannelRunner>>,
 }
 
-/// Keeps each channel's module in step with the config, and refills the channels' fuel for this tick.
+/// Keeps each channel's module in step with the config, and refills the channels' fuel for this
+/// tick.
 pub(super) fn install(
     channels: Res<Channels>,
     mut modules: ResMut<ChannelModules>,
@@ -72,7 +73,8 @@ pub(super) fn install(
     }
 }
 
-/// Runs one channel's module. Once a tick's fuel is used up, offers stay undecided until a later tick.
+/// Runs one channel's module. Once a tick's fuel is used up, offers stay undecided until a later
+/// tick.
 struct ChannelRunner {
     loaded: Arc<Loaded>,
     on_failure: OnFailure,

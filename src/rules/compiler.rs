@@ -30,8 +30,8 @@ pub(super) fn compile(file: &[u8]) -> Result<(Vec<u8>, Module), RuleError> {
         JobError::Crashed(_) => RuleError::invalid(format!("the compiler {error}")),
     })?;
     let (binary, machine_code) = decode(&output)?;
-    // SAFETY: these bytes are the whole, unchanged result of `precompile_module` in `translate`, which
-    // this program ran itself or in its own child, over a socket that no other process holds.
+    // SAFETY: these bytes are the whole, unchanged result of `precompile_module` in `translate`,
+    // which this program ran itself or in its own child, over a socket that no other process holds.
     #[expect(unsafe_code)]
     let code = unsafe { Module::deserialize(engine()?, machine_code) };
     Ok((binary.to_vec(), code.map_err(RuleError::invalid)?))

@@ -7,7 +7,8 @@ use wasmtime::{Config, Engine, OperatorCost, ResourceLimiter, WasmFeatures};
 use super::{RuleError, limits};
 
 /// The WebAssembly features that a rule may use. None can change a table or drop a segment, so an
-/// instance's whole state is its memory and its globals. All give the same results on every processor.
+/// instance's whole state is its memory and its globals. All give the same results on every
+/// processor.
 const FEATURES: WasmFeatures = WasmFeatures::LIME1
     .union(WasmFeatures::SIMD)
     .union(WasmFeatures::TAIL_CALL)
@@ -43,7 +44,8 @@ fn config() -> Config {
     config
 }
 
-/// Traps a module that asks for too much. A plain refusal would let it carry on, and hide the cause.
+/// Traps a module that asks for too much. A plain refusal would let it carry on, and hide the
+/// cause.
 pub(super) struct Limiter;
 
 impl ResourceLimiter for Limiter {

@@ -64,9 +64,11 @@ impl Library {
         }
     }
 
-    /// What a user of `path` should change to, if it has `installed` now.
+    /// What a queue or channel that names `path` should install in place of `installed`, if
+    /// anything.
     ///
-    /// A good module outlasts a bad one, even when the config names another.
+    /// A module that works is not replaced by one that failed to load, even if the config's path
+    /// has changed. The exception is a rollback.
     pub fn successor(
         &self,
         purpose: Purpose,
@@ -82,7 +84,7 @@ impl Library {
     }
 
     fn ask(&mut self, store: &Store, now: Timestamp) {
-        // Either way round, since the clock can be set back.
+        // The difference is taken in both directions, since the clock can be set back.
         let due = self
             .asked_at
             .is_none_or(|at| (now - at).max(at - now) >= POLL);
@@ -110,7 +112,7 @@ pub(super) fn refresh(
     assets: Res<AssetServer>,
     files: Res<Assets<RuleFile>>,
 ) {
-    // The store reports its own outages, and through one the modules stay as they are.
+    // An error is ignored: the store reports its own outages, and the modules stay as they are.
     let answers = library.asking.poll().and_then(|run| run.1.ok());
     for answer in answers.unwrap_or_default() {
         let (Answer::Unpublished(key) | Answer::Moved(key, ..)) = &answer;

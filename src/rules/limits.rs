@@ -2,7 +2,7 @@
 
 use crate::bounded::SizeLimit;
 
-/// The bytes of a module's file.
+/// The most bytes in a module's file.
 pub(super) const MODULE_BYTES: usize = SizeLimit::MODULE.bytes() as usize;
 pub(super) const FUNCTIONS: u32 = 4_000;
 pub(super) const GLOBALS: u32 = 64;

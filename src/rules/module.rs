@@ -33,7 +33,8 @@ impl RuleModule {
     /// Compiles the bytes of a `.wasm` or `.wat` file, and checks its exports and ABI version.
     ///
     /// It blocks for milliseconds or more, so keep it off the tick. On Linux the compiler runs in a
-    /// child process, and a module that costs it too much time or memory is [`RuleError::TooLarge`].
+    /// child process, and a module that costs it too much time or memory is
+    /// [`RuleError::TooLarge`].
     pub fn compile(file: &[u8]) -> Result<Self, RuleError> {
         let (binary, code) = compiler::compile(file)?;
         Ok(Self(Arc::new(Compiled {

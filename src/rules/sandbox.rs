@@ -54,8 +54,8 @@ pub(super) struct Sandbox {
 
 struct Snapshot {
     memory_bytes: usize,
-    /// An address, and the bytes that start there. The rest of the memory is zeros, which are faster
-    /// to write than to copy.
+    /// An address, and the bytes that start there. The rest of the memory is zeros, which are
+    /// faster to write than to copy.
     data: (usize, Box<[u8]>),
     globals: Vec<(Global, Val)>,
 }
@@ -161,8 +161,8 @@ impl Sandbox {
         alloc: &TypedFunc<u32, u32>,
         mut encode: impl FnMut(u32, &mut Vec<u8>),
     ) -> Result<u32, RuleError> {
-        // The module gives an address only for a known length. The address is nearly always the same
-        // as last time, so the input seldom has to be encoded again.
+        // The module gives an address only for a known length. The address is nearly always the
+        // same as last time, so the input seldom has to be encoded again.
         encode(self.address, &mut self.input);
         let length = self.input.len() as u32;
         let address = self.call(alloc, length)?;
@@ -227,7 +227,8 @@ pub(super) struct Guest<P, R> {
 }
 
 impl<P: WasmParams, R: WasmResults> Guest<P, R> {
-    /// Returns a guest in its initial state. It resets the cached one if it can, and else replaces it.
+    /// Returns a guest in its initial state. It resets the cached one if it can, and else replaces
+    /// it.
     pub fn prepare<'a>(
         cached: &'a mut Option<Self>,
         module: &Module,

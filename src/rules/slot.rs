@@ -27,7 +27,8 @@ pub(super) enum Purpose {
 pub(super) struct Loaded {
     pub module: Result<RuleModule, RuleError>,
     pub reporter: Reporter,
-    /// Whether this replaces a good module that is installed. An error does so only after a rollback.
+    /// Whether this replaces a good module that is installed. An error does so only after a
+    /// rollback.
     pub evicts: bool,
 }
 
@@ -39,7 +40,7 @@ pub(super) struct Slot {
     /// The code that was last sent to the compiler. If the same is read again, it is not compiled.
     latest: Option<Code>,
     compiling: Option<(Option<u32>, Compiling)>,
-    /// The module in force was rolled back, so it must go whether or not the file is good.
+    /// The module in force was rolled back, so it is removed even if the file fails to load.
     rolled_back: bool,
     /// `None` until the first load has ended.
     pub loaded: Option<Arc<Loaded>>,
@@ -129,7 +130,8 @@ impl Slot {
         }
     }
 
-    /// Handles a read or a compilation that has ended. With `wait`, it blocks until a compilation ends.
+    /// Handles a read or a compilation that has ended. With `wait`, it blocks until a compilation
+    /// ends.
     pub fn advance(&mut self, assets: &AssetServer, files: &Assets<RuleFile>, wait: bool) {
         if let Origin::File(file) = &mut self.origin
             && let Some(bytes) = file.take_finished_load(assets, files)
@@ -149,14 +151,16 @@ impl Slot {
         }
     }
 
-    /// Starts to compile new code. A compilation that is still running is out of date, and is abandoned.
+    /// Starts to compile new code. A compilation that is still running is out of date, and is
+    /// abandoned.
     fn start_compiling(&mut self, version: Option<u32>, bytes: Result<Arc<[u8]>, RuleError>) {
         let code = bytes.clone().ok().map(|bytes| Code { version, bytes });
         if code.is_some() && code == self.latest {
             return;
         }
         (self.latest, self.compiling) = (code, None);
-        // This needs a thread: without Bevy's `multi_threaded` feature, tasks run on the tick's thread.
+        // This needs a thread: without Bevy's `multi_threaded` feature, tasks run on the tick's
+        // thread.
         let started = bytes.and_then(|bytes| {
             let thread = thread::Builder::new().name("wonder rules".into());
             let thread = thread.spawn(move || RuleModule::compile(&bytes));

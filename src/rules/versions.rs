@@ -192,7 +192,8 @@ impl Published {
         })
     }
 
-    /// Lets `edit` change a name's head. It tries again if another operator has changed it meanwhile.
+    /// Lets `edit` change a name's head. It tries again if another operator has changed it
+    /// meanwhile.
     fn change<T>(
         &self,
         name: &RuleName,

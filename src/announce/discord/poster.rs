@@ -55,8 +55,8 @@ impl Poster {
         }
     }
 
-    /// Runs until the queue is closed and empty, or the webhook is revoked. Lines that wait together
-    /// share a message.
+    /// Runs until the queue is closed and empty, or the webhook is revoked. Lines that wait
+    /// together share a message.
     pub fn run(mut self, queue: &Receiver<String>) {
         let mut left_over = None;
         while let Some(first) = left_over.take().or_else(|| queue.recv().ok()) {

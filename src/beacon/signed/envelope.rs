@@ -17,7 +17,8 @@ impl DeviceKey {
     /// Signs a vector for one ticket, and gives the bytes to send with it.
     ///
     /// `expires` should be about a minute away, on the server's clock if the device's may be
-    /// wrong. Each call gives different bytes, so one vector can be signed again for another ticket.
+    /// wrong. Each call gives different bytes, so one vector can be signed again for another
+    /// ticket.
     pub fn sign(
         &self,
         certificate: &DeviceCertificate,

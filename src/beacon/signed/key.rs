@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use base64::prelude::*;
 use ed25519_dalek::{SigningKey, VerifyingKey};
 
-/// Defines a secret key whose text starts with `$label`, so that none can pass for another kind.
+/// Defines a secret key whose text starts with `$label`, so that no kind of key parses as another.
 macro_rules! secret_key {
     ($(#[$attribute:meta])* $name:ident, $label:literal) => {
         $(#[$attribute])*
@@ -20,7 +20,7 @@ macro_rules! secret_key {
                 Self(SigningKey::from_bytes(&rand::random()))
             }
 
-            /// The half that may be shown.
+            /// The public key, which is safe to share.
             pub fn public(&self) -> PublicKey {
                 PublicKey(self.0.verifying_key())
             }

@@ -22,7 +22,7 @@ pub struct VectorStamp {
 /// Remembers vectors until they expire, in bounded memory.
 ///
 /// When it is full it forgets the vector that expires first, and from then on refuses whatever
-/// expires as early. So overload shortens vectors' lives and never lets one through twice.
+/// expires as early. So an overload can refuse a valid vector, but never accepts a replay.
 #[derive(Debug)]
 pub(super) struct ReplayGuard {
     seen: BTreeSet<VectorStamp>,
@@ -50,7 +50,7 @@ impl ReplayGuard {
         if !self.seen.insert(stamp) {
             return Err(PingRefusal::Replayed);
         }
-        // Removing up to two stamps for each new one clears a backlog without making any call slow.
+        // Removing up to two stamps for each new one clears the expired ones, and no call is slow.
         for _ in 0..2 {
             if let Some(&first) = self.seen.first()
                 && (first.expires <= now || self.seen.len() > self.capacity)

@@ -36,7 +36,8 @@ pub struct PingVerifier {
     platforms: Vec<PublicKey>,
     clock: Clock,
     max_lifetime: Duration,
-    /// Hashes of certificates whose signature was valid. It saves one of a vector's two signature checks.
+    /// Hashes of certificates whose signature was valid. It saves one of a vector's two signature
+    /// checks.
     known_certificates: Mutex<HashSet<blake3::Hash>>,
     replays: Mutex<ReplayGuard>,
 }
@@ -66,7 +67,8 @@ impl PingVerifier {
         }
     }
 
-    /// Accepts, once, what [`DeviceKey::sign`](super::DeviceKey::sign) gave on `player`'s device.
+    /// Checks the bytes that [`DeviceKey::sign`](super::DeviceKey::sign) returned on `player`'s
+    /// device. Each signed vector is accepted only once.
     ///
     /// It takes tens of microseconds, so call it off the tick. It knows only the vectors that it
     /// has seen itself: across nodes, matchmaking detects a replay by its [`VectorStamp`].

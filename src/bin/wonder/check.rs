@@ -91,7 +91,8 @@ impl FolderReport {
             .extend(warnings.map(|warning| warning.in_file(path)));
     }
 
-    /// Parses one file and records the result. Returns `None` for a file that is absent or has an error.
+    /// Parses one file and records the result. Returns `None` for a file that is absent or has an
+    /// error.
     fn read<T>(
         &mut self,
         path: PathBuf,

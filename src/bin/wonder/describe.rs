@@ -1,4 +1,4 @@
-//! What several commands show in the same way.
+//! Formats the times and trade outcomes that several commands print.
 
 use std::fmt;
 
@@ -32,7 +32,7 @@ impl<'a> Story<'a> {
         Self { secret, ..self }
     }
 
-    /// A flat object.
+    /// The outcome as one JSON object.
     pub fn to_json(&self) -> Value {
         let Self { outcome, secret } = self;
         let mut object = json!({

@@ -16,7 +16,7 @@ use crate::{
 
 const PAGE: usize = 1024;
 const POLL: Duration = Duration::from_millis(200);
-/// How many events come before the new ones that are followed.
+/// How many past events `--follow` prints first, by default.
 const LEAD_IN: u64 = 10;
 
 /// Print trading's events, one a line
@@ -43,7 +43,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let end = inspector.last_event()?;
     let last = args.last.or(args.follow.then_some(LEAD_IN));
     let start = last.map_or(0, |count| end.saturating_sub(count));
-    // No database numbers its events beyond a signed integer.
+    // The databases store event numbers as signed 64-bit integers.
     let mut seen = args.after.unwrap_or(start).min(i64::MAX.cast_unsigned());
     let mut in_outage = false;
     while args.follow || seen < end {

@@ -71,7 +71,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The partner's side of the Pokemon's trade would name the hidden result that it was traded for.
+/// Removes the partner's side of each trade with a hidden result, since it would name that result.
 fn leave_out_spoilers(trades: &mut Vec<PastTrade>, pokemon: &PokemonId) {
     let secrets = trades
         .iter()

@@ -68,7 +68,7 @@ fn import(dir: &Path) -> anyhow::Result<Imported> {
         .to_string_pretty(&settings, PrettyConfig::new())?
         .replace(": r#None,\n", ": None,\n");
 
-    // The positions that the check gives are left out, as they are in a text that nobody has seen.
+    // Lines and columns are left out, since they refer to the generated RON and not to the input.
     let lints = Channels::lint(ron.as_bytes(), &Species::default())
         .map_err(|error| anyhow!("{}", Printable(error.message())))?;
     warnings.extend(lints.iter().map(|lint| lint.message().to_owned()));
@@ -86,7 +86,7 @@ fn convert(dir: &Path, warnings: &mut Vec<String>) -> anyhow::Result<Channels> {
 
     settings.pools = pools(&dir.join(POOLS), warnings)?;
     for channel in &mut settings.channels {
-        // The mod runs such a channel without a pool, where `channels.ron` would be refused.
+        // The mod ignores a pool id that names no pool, but in `channels.ron` that is an error.
         let is_unknown = |id: &mut _| settings.pools.iter().all(|pool| pool.id != *id);
         if let Some(id) = channel.pool_id.take_if(is_unknown) {
             warnings.push(format!(

@@ -81,7 +81,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             player,
             days,
         } => {
-            // The key is parsed here because clap would print the value, which may be the secret by mistake.
+            // The key is parsed here because clap would print the value, which may be the secret by
+            // mistake.
             let device: PublicKey = device.parse().context("--device is not a public key")?;
             let key: PlatformKey = (read(&platform)?.parse())
                 .with_context(|| format!("{} is not a platform key", platform.display()))?;

@@ -20,7 +20,8 @@ pub fn parse_object<T: DeserializeOwned>(line: &str, noun: &str) -> anyhow::Resu
     })
 }
 
-/// Turns UTF-16 with a byte-order mark, which PowerShell writes, into UTF-8. Other input is unchanged.
+/// Turns UTF-16 with a byte-order mark, which PowerShell writes, into UTF-8. Other input is
+/// unchanged.
 pub fn to_utf8(input: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
@@ -80,7 +81,8 @@ impl<R: Read> Lines<R> {
 }
 
 impl<R: Read> Iterator for Lines<R> {
-    /// An error of the kind [`ErrorKind::InvalidData`] is that of one line. Any other is the input's.
+    /// An error of the kind [`ErrorKind::InvalidData`] is that of one line. Any other is the
+    /// input's.
     type Item = io::Result<String>;
 
     fn next(&mut self) -> Option<Self::Item> {

@@ -74,7 +74,7 @@ fn main() -> ExitCode {
         Command::Status(args) => status::run(args),
     };
     outcome.unwrap_or_else(|error| {
-        // The reader has seen enough, as `head` does.
+        // The reader closed the pipe, as `head` does, which is not a failure.
         if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }

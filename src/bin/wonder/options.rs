@@ -5,7 +5,7 @@ use bevy_wonder::{Database, inspect::Inspector};
 #[derive(clap::Args)]
 pub struct Address {
     /// The database
-    // As text, so that clap never echoes a password in an error.
+    // This is kept as text, so that clap never echoes a password in a parse error.
     #[arg(long, global = true, value_name = "URL", default_value = "wonder.db")]
     #[arg(env = "WONDER_DB", hide_env_values = true)]
     db: String,

@@ -156,8 +156,8 @@ fn is_file_name(module: &str) -> bool {
 }
 
 impl ModuleArgs {
-    /// Compiles the module and, with `run`, runs it on sample input. Prints the results, and returns
-    /// the module if it passes.
+    /// Compiles the module and, with `run`, runs it on sample input. Prints the results, and
+    /// returns the module if it passes.
     fn check(&self, run: bool) -> anyhow::Result<Option<RuleModule>> {
         let queue_of_size = |&size: &usize| {
             let queue = Queue::new("trial".parse()?, self.teams, size);

@@ -45,8 +45,8 @@ pub struct AgonesCluster {
 impl AgonesCluster {
     /// The service at `endpoint`, such as `https://allocator.example:443`.
     ///
-    /// The other arguments are PEM: the authority that signed the service's certificate, which is the only one
-    /// trusted, and this client's certificate and key.
+    /// The other arguments are PEM: the authority that signed the service's certificate, which is
+    /// the only one trusted, and this client's certificate and key.
     pub fn new(
         endpoint: &str,
         authority: &[u8],

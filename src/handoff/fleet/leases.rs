@@ -1,4 +1,5 @@
-//! A game server's leases, as they are stored in a [`LeaseBook`].
+//! A game server's leases, as they are stored in a [`LeaseBook`]. Each reserves the server for one
+//! match, and is unrelated to a coordinator's lease.
 
 use std::{collections::BTreeMap, fmt::Display};
 

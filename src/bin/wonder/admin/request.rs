@@ -39,7 +39,7 @@ pub struct Sending {
 impl Sending {
     pub fn send(&self, options: &DatabaseOptions, action: AdminAction) -> anyhow::Result<ExitCode> {
         let mut inspector = options.inspector()?;
-        // An action that happens hours after it seemed to fail would be a nasty surprise.
+        // Without this check, an action that seemed to fail could take effect hours later.
         ensure!(
             inspector.coordinator()?.is_some() || self.later,
             "there is no coordinator on this database, so nothing was sent: start a server, or \

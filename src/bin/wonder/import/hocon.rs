@@ -68,7 +68,8 @@ fn read_text(path: &Path) -> anyhow::Result<String> {
     Ok(text.into_owned())
 }
 
-/// The contents of the files that an `include` names, or `None` if it is optional and there are none.
+/// The contents of the files that an `include` names, or `None` if it is optional and there are
+/// none.
 fn include(inclusion: &Inclusion, chain: &[PathBuf]) -> anyhow::Result<Option<RawObject>> {
     let folder = chain.last().and_then(|file| file.parent());
     let path = match Url::parse(&inclusion.path) {
@@ -97,7 +98,8 @@ fn include(inclusion: &Inclusion, chain: &[PathBuf]) -> anyhow::Result<Option<Ra
     Ok(Some(merged))
 }
 
-/// In HOCON, a name without a known extension stands for the file of each format. JSON is HOCON too.
+/// In HOCON, a name without a known extension stands for the file of each format. JSON is HOCON
+/// too.
 fn with_extensions(path: PathBuf) -> Vec<PathBuf> {
     match path.extension().and_then(|extension| extension.to_str()) {
         Some("conf" | "json" | "properties") => vec![path],
@@ -133,8 +135,9 @@ fn visit_value(value: &mut RawValue, visit: &mut Visitor) -> anyhow::Result<()> 
 
 /// Parses one file's text. The error is what follows the file's name in a message.
 fn parse(text: &str) -> Result<RawObject, String> {
-    // The parser silently drops a key that reaches the end of the text, and closes an open list there.
-    // So another key is added, which comes out as the last one only if all before it were complete.
+    // The parser silently drops a key that reaches the end of the text, and closes an open list
+    // there. So another key is added, which comes out as the last one only if all before it were
+    // complete.
     const LAST_KEY: &str = "\nend-of-file = true\n";
     let last_key = parse_raw(LAST_KEY).ok().and_then(|mut only| only.pop());
     if let Ok(mut object) = parse_raw(&format!("{text}{LAST_KEY}"))
@@ -143,7 +146,8 @@ fn parse(text: &str) -> Result<RawObject, String> {
         return Ok(object);
     }
     let error = match parse_raw(text) {
-        // No key can follow a file that is wrapped in braces, whose closing brace proves it complete.
+        // No key can follow a file that is wrapped in braces, whose closing brace proves it
+        // complete.
         Ok(object) if has_root_braces(text) => return Ok(object),
         Ok(_) => Error::Eof,
         Err(error) => error,
@@ -165,8 +169,8 @@ fn has_root_braces(text: &str) -> bool {
 
 fn explain(error: &Error) -> String {
     match error {
-        // The parser gives 0 where it has not kept the character. A key without a value takes the next
-        // key as its value, and so ends up here.
+        // The parser gives 0 where it has not kept the character. A key without a value takes the
+        // next key as its value, and so ends up here.
         Error::UnexpectedToken {
             found_beginning: 0, ..
         } => "expected a value: give each key one, and put quotes around text with punctuation"
@@ -187,7 +191,8 @@ fn explain(error: &Error) -> String {
     }
 }
 
-/// The parser's errors have no position, so this looks for the fewest lines that fail in the same way.
+/// The parser's errors have no position, so this looks for the fewest lines that fail in the same
+/// way.
 fn faulty_line(text: &str, error: &Error) -> Option<usize> {
     let fails =
         |end: usize| parse_raw(&text[..end]).is_err_and(|it| it.to_string() == error.to_string());

@@ -32,18 +32,20 @@ pub const IDLE_TICK: Duration = Duration::from_millis(50);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 const ANSWER_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Set by Ctrl-C and SIGTERM. The console then shuts down cleanly, which frees the lease and the temporary folder.
+/// Set by Ctrl-C and SIGTERM. The console then shuts down cleanly, which frees the lease and the
+/// temporary folder.
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Console {
-    /// This field is first so that it is dropped first. SQLite merges its log into the database file
-    /// only if the last connection to close can write.
+    /// This field is first so that it is dropped first. SQLite merges its log into the database
+    /// file only if the last connection to close can write.
     inspector: Inspector,
     app: TestApp,
     printer: Printer,
     assets: Assets,
     scripted: bool,
-    /// Every player that a line has named, with the permissions and meta values that a game would keep.
+    /// Every player that a line has named, with the permissions and meta values that a game would
+    /// keep.
     accounts: BTreeMap<PlayerId, Account>,
     /// This field is last, so that the database has closed before its folder is deleted.
     temp_dir: Option<TempDir>,
@@ -151,7 +153,8 @@ impl Console {
             return Ok(());
         }
         let start = Instant::now();
-        // An answer can lead to another request, so the wait ends only after two polls find none due.
+        // An answer can lead to another request, so the wait ends only after two polls find none
+        // due.
         let mut quiet_polls = 0;
         while quiet_polls < 2 && start.elapsed() < ANSWER_TIMEOUT {
             quiet_polls += 1;

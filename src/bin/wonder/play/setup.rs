@@ -14,8 +14,8 @@ use crate::check::FolderReport;
 pub struct Assets(Option<String>);
 
 impl Assets {
-    /// Refuses a folder with a broken file. A server would wait for the file to be mended, but in the
-    /// console that would only hide the mistake.
+    /// Refuses a folder with a broken file. A server would wait for the file to be mended, but in
+    /// the console that would only hide the mistake.
     pub fn checked(dir: Option<&Path>) -> anyhow::Result<Self> {
         let Some(dir) = dir else {
             return Ok(Self(None));
@@ -39,7 +39,8 @@ impl Assets {
         if let Some(root) = &self.0 {
             app.add_plugins(AssetPlugin {
                 file_path: root.clone(),
-                // Only `reload` reloads, in every build.
+                // Files are not watched even with `hot_reload`, so only the `reload` line reloads
+                // them.
                 watch_for_changes_override: Some(false),
                 // Bevy would read a `.meta` file of any size.
                 meta_check: AssetMetaCheck::Never,

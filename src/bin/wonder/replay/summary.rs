@@ -190,7 +190,7 @@ impl Sample {
         self.0.iter().sum::<f64>() / self.0.len() as f64
     }
 
-    /// The least number that `share` of them do not exceed.
+    /// A quantile: the smallest value that `share` of the values do not exceed.
     pub fn quantile(&self, share: f64) -> f64 {
         self.0[((share * self.0.len() as f64).ceil() as usize).saturating_sub(1)]
     }

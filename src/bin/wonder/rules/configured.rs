@@ -15,7 +15,8 @@ use super::{is_file_name, load, sample_run};
 
 type SampleRun<'a> = &'a dyn Fn(&RuleModule) -> Result<String, RuleError>;
 
-/// For each channel and queue that names a module's file: that file's path, or what is wrong with it.
+/// For each channel and queue that names a module's file: that file's path, or what is wrong with
+/// it.
 pub fn check_configured(
     dir: &Path,
     channels: Option<&Channels>,
