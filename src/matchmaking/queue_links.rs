@@ -251,7 +251,7 @@ impl QueueLink {
 /// Takes in the round that has ended, and brings the links into step with the settings.
 pub(super) fn receive(mut links: ResMut<QueueLinks>, queues: Option<Res<Queues>>, tick: Tick) {
     let now = tick.clock.now();
-    if let Some(output) = links.driver.receive(&tick) {
+    if let Some(output) = links.driver.receive(&tick, 0) {
         links.alarm = output.alarm;
         for (link, report) in links.links.iter_mut().zip(output.queues) {
             link.report = report;

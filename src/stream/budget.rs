@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 /// The budget grows by its usual size for each this many items that wait on the node.
-const BACKLOG_PER_SHARE: usize = 4096;
+const BACKLOG_PER_SHARE: usize = 2048;
 
 /// The time that one domain has left in this tick.
 #[derive(Clone, Copy)]
@@ -36,10 +36,10 @@ impl Budget {
 
     /// Starts a tick, with a sixteenth of its length: 1 ms at Bevy's default rate.
     ///
-    /// The share grows with the backlog, up to a quarter. With a fixed share, a rush would pile up
+    /// The share grows with the backlog, up to half. With a fixed share, a rush would pile up
     /// while the processor idles.
     pub(super) fn refill(&mut self, tick: Duration, backlog: usize, lockstep: bool) {
-        let shares = (1.0 + backlog as f64 / BACKLOG_PER_SHARE as f64).min(4.0);
+        let shares = (1.0 + backlog as f64 / BACKLOG_PER_SHARE as f64).min(8.0);
         self.left = match lockstep {
             true => self.in_lockstep,
             false => Some(tick.mul_f64(shares) / 16),
@@ -82,13 +82,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_node_that_falls_behind_takes_up_to_a_quarter_of_the_tick() {
-        let seconds = [0, 4096, 8192, 1_000_000].map(|backlog| {
+    fn a_node_that_falls_behind_takes_up_to_half_of_the_tick() {
+        let seconds = [0, 2048, 4096, 1_000_000].map(|backlog| {
             let mut budget = Budget::default();
             budget.refill(Duration::from_secs(16), backlog, false);
             budget.left.unwrap().as_secs()
         });
-        assert_eq!(seconds, [1, 2, 3, 4]);
+        assert_eq!(seconds, [1, 2, 3, 8]);
     }
 
     #[test]

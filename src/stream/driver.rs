@@ -175,11 +175,15 @@ impl<D: Domain> Driver<D> {
 
     /// Starts a tick, and takes in the round that has ended, if one has. It gives the output of a
     /// round that committed.
-    pub fn receive(&mut self, tick: &Tick) -> Option<D::Output> {
+    ///
+    /// `put_off` counts the domain's own steps that earlier ticks had no time for. Like the backlog,
+    /// they enlarge the budget.
+    pub fn receive(&mut self, tick: &Tick, put_off: usize) -> Option<D::Output> {
         self.now = tick.clock.now();
         let output = self.finish_round();
         let (backlog, lockstep) = (self.backlog(), tick.store.is_lockstep());
-        self.budget.refill(tick.time.timestep(), backlog, lockstep);
+        self.budget
+            .refill(tick.time.timestep(), backlog + put_off, lockstep);
         let is_large = backlog > LARGE_BACKLOG && !lockstep;
         let since = self.large_backlog_since.unwrap_or_else(Instant::now);
         self.large_backlog_since = is_large.then_some(since);

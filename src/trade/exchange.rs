@@ -29,8 +29,12 @@ pub(super) fn register(app: &mut App) {
     app.init_resource::<TradeLink>();
 }
 
-pub(super) fn receive(mut link: ResMut<TradeLink>, tick: Tick) -> Coordination {
-    link.receive(&tick)
+pub(super) fn receive(
+    mut link: ResMut<TradeLink>,
+    worklist: Res<local::Worklist>,
+    tick: Tick,
+) -> Coordination {
+    link.receive(&tick, worklist.players_due())
 }
 
 /// Handles news for as long as the budget allows. The game's observers run after each piece.

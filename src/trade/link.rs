@@ -137,10 +137,11 @@ impl TradeLink {
     }
 
     /// Starts a tick, and takes in the round that has ended, if one has.
-    pub(super) fn receive(&mut self, tick: &Tick) -> Coordination {
+    pub(super) fn receive(&mut self, tick: &Tick, players_due: usize) -> Coordination {
         self.now = tick.clock.now();
         let was_coordinator = self.is_coordinator();
-        let output = self.driver.receive(tick);
+        let undecided = self.intake.submits.len() + self.intake.reports.len();
+        let output = self.driver.receive(tick, players_due + undecided);
         let mut coordination = Coordination::Unchanged;
         if was_coordinator && !self.is_coordinator() {
             coordination = Coordination::Lost;

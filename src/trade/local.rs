@@ -25,6 +25,7 @@ pub(super) use self::{
     news::apply_event,
     requests::{register, serve_requests},
     saving::{ask_for_all_saves, ask_for_saves, collect_receipts},
+    worklist::Worklist,
 };
 pub use self::{
     receipt::Receipt,

@@ -41,6 +41,13 @@ pub(crate) struct Worklist {
     pub(super) lacked: HashSet<&'static str>,
 }
 
+impl Worklist {
+    /// How many players wait for a save or a delivery.
+    pub fn players_due(&self) -> usize {
+        self.unsaved.len() + self.due.len()
+    }
+}
+
 /// Players in the order in which they were added, so that none is starved when time is short.
 #[derive(Default)]
 pub(super) struct PlayerQueue {
