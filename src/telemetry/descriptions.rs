@@ -62,7 +62,7 @@ const GAUGES: &[(&str, &str)] = &[
     ),
     (
         "wonder_trade_backlog",
-        "Trading's requests and events on this node that wait for the store",
+        "Trading's requests and events on this node that wait for the store or the tick",
     ),
     (
         "wonder_match_waiting_tickets",
