@@ -30,6 +30,8 @@ mod storage_plugin;
 mod stored;
 mod stream;
 mod systems;
+#[cfg(test)]
+mod tests;
 mod ticket;
 mod validation;
 

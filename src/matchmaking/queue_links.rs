@@ -115,7 +115,7 @@ impl QueueLinks {
     pub fn broadcast(&mut self, request: &Request) {
         for link in &self.links {
             let has_tickets = link.removed_since.is_none() || link.report.depth.tickets > 0;
-            if has_tickets && !self.driver.is_backed_up(link.lease) {
+            if has_tickets && !self.driver.is_full(link.lease) {
                 self.driver.send(link.lease, request.clone());
             }
         }

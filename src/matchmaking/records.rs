@@ -123,7 +123,11 @@ impl<'a> Records<'a> {
         }
         self.fetch_events(tx, keys)?;
 
-        let game = |(id, report)| Some((self.closed_match(id)?.game.clone(), report));
+        // An earlier request of this batch may start a match that is still pending.
+        let game = |(id, report): (Uuid, _)| {
+            let pending = self.replica.queue(queue).pending_matches.get(&id);
+            Some((pending.or(self.closed_match(id))?.game.clone(), report))
+        };
         let reported = Vec::from_iter(reports.into_iter().filter_map(game));
         let mut keys = Vec::new();
         for (game, report) in &reported {

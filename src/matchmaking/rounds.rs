@@ -107,7 +107,7 @@ impl Domain for Matchmaking {
         let Some(Loader { replica, .. }) = &self.loader else {
             return locks;
         };
-        if self.is_behind {
+        if self.is_behind || round.is_last {
             return false;
         }
         for (lease, settings) in &input.queues {
@@ -205,7 +205,8 @@ impl Matchmaking {
         let steps = input.limits.steps.div_ceil(self.coordinators.len().max(1));
         // How many events each coordinator has decided, in their order.
         let mut turns = Vec::new();
-        let locked = round.is_locked();
+        // A node that exits could tell nobody of a new match.
+        let locked = round.is_locked() && !round.is_last;
         for (&lease, state) in self.coordinators.iter_mut().filter(|_| locked) {
             let (requests, heard) = round.take_requests(tx, lease)?;
             let (queue, before) = (state.settings.queue.clone(), records.decided.len());

@@ -201,7 +201,7 @@ pub(super) enum Filter<'a> {
     /// Distinct owners. The rows come in any order.
     Owners(&'a [String]),
     /// One owner's newest rows, after skipping some. They come in any order. Newest means the
-    /// highest key or the last added, whichever the database finds faster.
+    /// highest version or the last added, whichever the database finds faster.
     Newest {
         owner: &'a str,
         skip: usize,

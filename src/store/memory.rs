@@ -260,7 +260,14 @@ impl Backend for Connection {
             }
             Filter::Newest { owner, skip, limit } => {
                 let keys = table.keys_by_owner.get(owner).into_iter().flatten();
-                keys.rev().skip(skip).take(limit).filter_map(row).collect()
+                let mut rows = Vec::from_iter(keys.filter_map(|key| table.rows.get(key)));
+                rows.sort_by_key(|row| row.version);
+                rows.into_iter()
+                    .rev()
+                    .skip(skip)
+                    .take(limit)
+                    .cloned()
+                    .collect()
             }
             Filter::Page { from, limit } => {
                 let rest = (Bound::Included(from), Bound::Unbounded);

@@ -49,7 +49,7 @@ impl Driver for Postgres {
 
     /// It fails. `ON CONFLICT` would search the index twice for every row.
     const ON_TAKEN_KEY: &str = "";
-    const RECORD_ORDER: &str = "key";
+    const NEWEST_FIRST: &str = "version DESC, key DESC";
     const LOCK: &str = "FOR UPDATE";
     const NOW: &str = "(extract(epoch FROM clock_timestamp()) * 1000)::BIGINT";
     const COUNT_MIGRATION_TABLES: &str = "SELECT count(to_regclass('wonder_migrations'))";

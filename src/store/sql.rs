@@ -254,7 +254,6 @@ impl<D: Driver> Backend for Sql<D> {
 
     fn records(&mut self, table: TableName, filter: Filter<'_>) -> Result<Vec<Row>> {
         const SELECT: &str = "SELECT r.key, r.version, r.body";
-        let order = if table.small { "key" } else { D::RECORD_ORDER };
         let (kind, table) = (table.kind, records_table(table.small));
         // Even the kind is a column of the input. As a constant, it would invite PostgreSQL's
         // planner to read all of that kind's rows.
@@ -272,8 +271,9 @@ impl<D: Driver> Backend for Sql<D> {
             Filter::Keys(keys) => matching(keys, "r.key = wanted")?,
             Filter::Owners(owners) => matching(owners, "r.owner = wanted AND r.owner <> ''")?,
             Filter::Newest { owner, skip, limit } => {
+                let order = D::NEWEST_FIRST;
                 let select = format!(
-                    "{SELECT} FROM {table} AS r {OF_OWNER} ORDER BY {order} DESC LIMIT $3 OFFSET $4"
+                    "{SELECT} FROM {table} AS r {OF_OWNER} ORDER BY {order} LIMIT $3 OFFSET $4"
                 );
                 let parameters = values![kind, owner, limit as u64, skip as u64];
                 self.driver.run(&select, parameters.into())?.rows

@@ -98,7 +98,7 @@ impl Driver for Sqlite {
     type Row = SqliteRow;
 
     const ON_TAKEN_KEY: &str = "ON CONFLICT (kind, key) DO NOTHING";
-    const RECORD_ORDER: &str = "rowid";
+    const NEWEST_FIRST: &str = "rowid DESC";
     /// A writer locks the whole database, so no row needs a lock of its own.
     const LOCK: &str = "";
     const NOW: &str = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";

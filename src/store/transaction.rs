@@ -62,7 +62,7 @@ impl Transaction<'_> {
     }
 
     /// Up to `limit` of an owner's records, after the `skip` newest, in the order of their keys.
-    /// It suits a table whose keys grow with time.
+    /// The table must not be small, and each record's version must be the time when it was added.
     pub fn newest_owned_by<T: DeserializeOwned>(
         &mut self,
         table: &Table<T>,

@@ -161,10 +161,13 @@ impl<D: Domain> Driver<D> {
 
     /// Whether new work for the lease should be refused.
     pub fn is_backed_up(&self, index: LeaseIndex) -> bool {
-        let claim = &self.claims[index.0];
-        self.is_overloaded
-            || claim.outbox.len() > MAX_BACKLOG
-            || claim.lease.request_rows >= MAX_REQUEST_ROWS
+        let request_rows = self.lease(index).request_rows;
+        self.is_overloaded || self.is_full(index) || request_rows >= MAX_REQUEST_ROWS
+    }
+
+    /// Whether this node's requests for the lease have reached the bound on their memory.
+    pub fn is_full(&self, index: LeaseIndex) -> bool {
+        self.claims[index.0].outbox.len() > MAX_BACKLOG
     }
 
     /// Whether anything is left that the next ticks will do without being asked.

@@ -80,7 +80,7 @@ pub(crate) struct Round<D: Domain> {
     pub(super) questions: Vec<D::Question>,
     pub(super) news: Vec<News<D>>,
     /// The node is exiting, so its requests must all be stored.
-    pub(super) is_last: bool,
+    pub is_last: bool,
     mode: Mode,
     /// The stream's last event, counting those that this round has appended.
     head: u64,

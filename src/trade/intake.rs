@@ -38,6 +38,10 @@ impl Intake {
         !self.submits.is_empty() || !self.reports.is_empty()
     }
 
+    pub fn has_cancels(&self) -> bool {
+        self.reports.iter().any(|report| !report.cancel.is_empty())
+    }
+
     pub fn is_empty(&self) -> bool {
         !self.has_reports()
             && self.saves.is_empty()

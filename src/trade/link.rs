@@ -1,6 +1,6 @@
 //! Trading's end of its stream on the tick, with the decisions that wait for the next round.
 
-use std::{mem, time::Duration};
+use std::{collections::VecDeque, mem, ops::Range, time::Duration};
 
 use bevy_ecs::prelude::*;
 
@@ -18,6 +18,9 @@ use crate::{
     stream::{Budget, Driver, Slice, Tick},
 };
 
+/// How many unbroken runs of its own events a node remembers. Each term as coordinator is one.
+const REMEMBERED_RUNS: usize = 16;
+
 #[derive(Resource)]
 pub(crate) struct TradeLink {
     pub driver: Driver<Trade>,
@@ -31,8 +34,8 @@ pub(crate) struct TradeLink {
     notice: Notice,
     /// The last notice that this coordinator published, which may still be on its way.
     published: Option<Notice>,
-    /// The last event from before this node took the lease.
-    inherited: u64,
+    /// The numbers of the events that this node has committed lately. News can lag behind the lease.
+    committed: VecDeque<Range<u64>>,
 }
 
 /// What a round means for this node's coordinator.
@@ -56,7 +59,7 @@ impl Default for TradeLink {
             batch: Batch::default(),
             notice: Notice::default(),
             published: None,
-            inherited: 0,
+            committed: VecDeque::new(),
         }
     }
 }
@@ -117,7 +120,7 @@ impl TradeLink {
 
     /// Whether this node committed an event that it has just received. No other node says so too.
     pub fn committed(&self, number: u64) -> bool {
-        self.is_coordinator() && number > self.inherited
+        self.committed.iter().any(|run| run.contains(&number))
     }
 
     /// How much waits on this node, for the database or for the tick.
@@ -151,8 +154,9 @@ impl TradeLink {
             return coordination;
         };
         self.notice = output.notice;
-        if let Some((head, state)) = output.state {
-            (self.inherited, coordination) = (head, Coordination::Gained(state));
+        self.remember_committed(output.committed);
+        if let Some(state) = output.state {
+            coordination = Coordination::Gained(state);
             self.drop_decisions();
         } else if !was_coordinator {
             return coordination;
@@ -193,8 +197,25 @@ impl TradeLink {
             // Nobody has decided that round's requests, so they stay for the next coordinator.
             self.batch.leaves_requests = true;
         }
-        self.batch.leaves_requests |= !self.intake.is_empty();
+        // Half an intake would raise players' revisions, and so outdate the requests that are left.
+        if !self.intake.is_empty() {
+            self.drop_decisions();
+            self.batch.leaves_requests = true;
+        }
         self.driver.close(tick, mem::take(&mut self.batch));
+        // An App that is updated again must load again.
+        self.resign();
+    }
+
+    fn remember_committed(&mut self, events: Range<u64>) {
+        match self.committed.back_mut() {
+            _ if events.is_empty() => {}
+            Some(run) if run.end == events.start => run.end = events.end,
+            _ => self.committed.push_back(events),
+        }
+        if self.committed.len() > REMEMBERED_RUNS {
+            self.committed.pop_front();
+        }
     }
 
     /// Nothing that was decided under one epoch of the lease may commit under another.

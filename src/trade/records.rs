@@ -29,6 +29,7 @@ const QUEUED: u64 = 1;
 const READY: u64 = 2;
 
 /// Every decided ticket, without payloads. None is ever deleted: a late submit must find its id.
+/// A record's version is the time of its decision, which orders a player's history.
 pub(crate) const HISTORY: Table<Json<Outcome>> =
     Table::owned("trade.history", |outcome| outcome.0.player.as_str());
 
@@ -262,7 +263,8 @@ fn resolve(outcome: &Arc<Outcome>, has_row: bool, changes: &mut Changes) {
         received: without_payload(&outcome.received),
         ..Outcome::clone(outcome)
     };
-    changes.insert(&HISTORY, outcome.ticket, 0, &Json(summary));
+    let decided_at = outcome.decided_at.as_millis();
+    changes.insert(&HISTORY, outcome.ticket, decided_at, &Json(summary));
 }
 
 fn add_to_pool(

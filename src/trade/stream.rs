@@ -1,6 +1,6 @@
 //! Trading's work in each round, on the store's thread.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
 use serde::de::DeserializeOwned;
@@ -55,8 +55,10 @@ impl Batch {
 #[derive(Default)]
 pub(crate) struct RoundOutput {
     pub notice: Notice,
-    /// If this round took the lease: the number of the last event, and the state after it.
-    pub state: Option<(u64, State)>,
+    /// The numbers of the events that this round committed.
+    pub committed: Range<u64>,
+    /// What to start from, if this round took the lease.
+    pub state: Option<State>,
     pub intake: Intake,
 }
 
@@ -95,9 +97,11 @@ impl Domain for Trade {
         let mut output = RoundOutput::default();
         if round.holds(LEASE) {
             round.changes = batch.changes;
+            let first = round.head() + 1;
             for (at, event) in batch.events {
                 round.append(LEASE, at, event);
             }
+            output.committed = first..round.head() + 1;
             if let Some(notice) = &batch.notice {
                 round.publish(LEASE, to_json(notice));
             }
@@ -107,7 +111,7 @@ impl Domain for Trade {
             // New requests are checked against all that has been decided.
             round.flush(tx)?;
         } else if round.acquire(LEASE) {
-            output.state = Some((round.head(), Self::load(tx)?));
+            output.state = Some(Self::load(tx)?);
         }
         if round.holds(LEASE) {
             let (requests, _) = round.take_requests(tx, LEASE)?;

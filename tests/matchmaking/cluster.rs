@@ -1,6 +1,7 @@
 //! Several nodes on one database.
 
 use bevy_app::AppExit;
+use bevy_time::TimeUpdateStrategy;
 use bevy_wonder::{Node, Role, inspect::Inspector, matchmaking::*, testing::TestBed};
 
 use crate::rig::*;
@@ -85,6 +86,39 @@ fn a_standby_takes_over_with_the_waits() {
     assert!(leads(&mut second, "duel"));
     assert!(worker.one_match().tickets().all(|it| it.since == since));
     assert_eq!(worker.history("ash").len(), 2, "waiting, then matched");
+}
+
+#[test]
+fn a_node_that_exits_makes_no_match() {
+    let [mut first, mut second] = nodes([Role::Orchestrator, Role::Worker]);
+    for name in ["ash", "misty"] {
+        first.send(solo("duel", name, 1500.0));
+    }
+    // A pass is due, and the exit's round is the first since.
+    first.bed().clock().set(first.now() + seconds(1));
+    first.insert_resource(TimeUpdateStrategy::FixedTimesteps(0));
+    first.world_mut().write_message(AppExit::Success);
+    first.update();
+    assert!(second.find("ash").ticket.unwrap().status().is_live());
+}
+
+#[test]
+fn a_cancel_from_any_node_outlasts_a_long_wait_for_a_coordinator() {
+    let [mut first, mut second, mut lobby] =
+        nodes([Role::Orchestrator, Role::Worker, Role::Worker]);
+    second.send(solo("duel", "ash", 1500.0));
+    first.settle();
+    for number in 0..1100 {
+        second.send(solo("duel", &format!("player {number}"), 1500.0));
+    }
+    assert_eq!(
+        second.status("player 1099"),
+        refused(TicketRefusal::Unavailable)
+    );
+    lobby.settle();
+    lobby.send(CancelTicket::new(id("ash")));
+    run(&mut [&mut first, &mut second], 0);
+    assert_eq!(second.status("ash"), TicketStatus::Ended(Ending::Cancelled));
 }
 
 #[test]

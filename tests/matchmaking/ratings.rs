@@ -94,6 +94,29 @@ fn a_new_season_widens_sigma_once() {
 }
 
 #[test]
+fn a_result_that_comes_with_the_last_acceptance_adds_to_the_stored_rating() {
+    let mut rig = Rig::new([duel()]);
+    let game = play(&mut rig);
+    rig.send(ash_wins(&game));
+    // After a checkpoint, the ratings are only in the database.
+    rig.wait(600);
+    let mut checked = duel();
+    checked.ready_check_seconds = Some(200.0);
+    rig.set_queues([checked]);
+    for name in ["ash", "misty"] {
+        rig.send(ticket("duel", name, [Member::with_stored_rating(id(name))]));
+    }
+    rig.wait(100);
+    let TicketStatus::ReadyCheck { match_id, .. } = rig.status("ash") else {
+        panic!("no ready check");
+    };
+    let answers = ["ash", "misty"].map(|name| AnswerReadyCheck::accept(match_id, id(name)));
+    rig.world_mut().write_message_batch(answers);
+    rig.send(ReportResult::new(id("duel"), match_id, [1, 2]));
+    assert_eq!(rating(&mut rig, "duel", "ash").2, 2);
+}
+
+#[test]
 fn a_partys_spread_is_judged_by_its_stored_ratings() {
     let mut strict = queue("2v2", 2);
     strict.max_party_spread = Some(200.0);

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Node, PlayerId, Players, Timestamp,
     matchmaking::{
-        CallOff, Ending, Match, Outlook, Ticket, TicketId, TicketStatus,
+        CallOff, Ending, Match, Outlook, Ticket, TicketId, TicketRefusal, TicketStatus,
         event::Event,
         matches::{MatchRecord, Phase},
         notifications::*,
@@ -58,8 +58,11 @@ fn take_event(world: &mut World, event: Event, at: Timestamp) {
     match event {
         Event::Opened(ticket) | Event::Changed(ticket) => drop(follow::update(world, &ticket)),
         Event::Repeated(id) => {
-            let known = world.resource::<LiveTickets>().ticket(&id);
-            if known.is_some_and(|ticket| ticket.0.revision == 0) {
+            let tickets = world.resource_mut::<LiveTickets>().into_inner();
+            if let Some(followed) = tickets.by_id.get_mut(&id)
+                && followed.ticket.0.revision == 0
+            {
+                followed.repeated = true;
                 driver(world).ask(Question::Ticket(id));
             }
         }
@@ -160,12 +163,17 @@ fn take_answer(world: &mut World, answer: Answer) {
     match answer {
         Answer::Ticket(id, stored) => {
             let followed = world.resource::<LiveTickets>().by_id.get(&id);
+            let repeated = followed.is_some_and(|it| it.repeated);
             let sent = followed.filter(|it| it.progress != Progress::Checking);
             match (sent.map(|it| it.ticket.clone()), stored) {
                 (Some(_), Some(stored)) => drop(follow::update(world, &stored)),
                 // It closed so long ago that nobody knows how.
                 (Some(known), None) if known.0.revision > 0 => {
                     follow::close(world, known, TicketStatus::Ended(Ending::Disconnected));
+                }
+                // The earlier ticket with its id was forgotten between the submit and the question.
+                (Some(known), None) if repeated => {
+                    follow::refuse(world, known, TicketRefusal::Unavailable);
                 }
                 _ => {}
             }

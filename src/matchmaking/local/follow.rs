@@ -134,6 +134,7 @@ pub(super) fn track(world: &mut World, ticket: &Ticket, index_players: bool) -> 
             entity,
             ticket: ticket.clone(),
             progress: Progress::Sent,
+            repeated: false,
         })),
     }
     for player in ticket.players().filter(|_| index_players) {

@@ -28,6 +28,8 @@ pub(super) struct Followed {
     /// The game can despawn the entity, so that is never the only copy.
     pub ticket: Ticket,
     pub progress: Progress,
+    /// The coordinator has said that it knows this id already.
+    pub repeated: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -135,8 +135,11 @@ fn records_are_found_by_key_and_by_current_owner(site: &Site) {
         "3"
     );
 
-    for (skip, limit, expected) in [(0, 1, "2"), (1, 5, "1"), (0, 5, "12"), (2, 5, "")] {
-        let newest = node.read(|tx| tx.newest_owned_by(&NOTES, "misty", skip, limit));
+    for (key, added_at) in [("7", 10), ("6", 20)] {
+        change(node, |c| c.insert(&NOTES, key, added_at, &"brock a".into())).unwrap();
+    }
+    for (skip, limit, expected) in [(0, 1, "6"), (1, 5, "7"), (0, 5, "67"), (2, 5, "")] {
+        let newest = node.read(|tx| tx.newest_owned_by(&NOTES, "brock", skip, limit));
         assert_eq!(keys(newest), expected);
     }
     for (owner, count) in [("misty", 2), ("ash", 1), ("gary", 0), ("", 0)] {

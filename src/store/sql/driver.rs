@@ -24,8 +24,8 @@ pub(in crate::store) trait Driver: Send {
 
     /// How an insert of records ends, so that a taken key is a conflict at the least cost.
     const ON_TAKEN_KEY: &str;
-    /// The column that sorts one owner's records from old to new at the least cost.
-    const RECORD_ORDER: &str;
+    /// What sorts one owner's records from new to old at the least cost.
+    const NEWEST_FIRST: &str;
     /// What locks a selected row.
     const LOCK: &str;
     /// The database's clock, in milliseconds since the Unix epoch.

@@ -1,6 +1,6 @@
 //! One coordinator at a time, whatever happens to it.
 
-use std::{collections::BTreeSet, thread, time::Duration};
+use std::{collections::BTreeSet, sync::Mutex, thread, time::Duration};
 
 use super::ledger::Peer;
 use crate::store::{
@@ -126,6 +126,7 @@ fn what_was_decided_before_a_load_is_dropped(site: &Site) {
 }
 
 fn rivals_record_each_request_once(site: &Site) {
+    let finishing = Mutex::new(());
     let compete = |first: u64| {
         // A lease of no length is taken at every chance.
         let mut rival = Peer::start(site, Some(Duration::ZERO));
@@ -134,6 +135,8 @@ fn rivals_record_each_request_once(site: &Site) {
             rival.rounds(2);
             assert!(rival.seen.is_empty() || !rival.missed);
         }
+        // Rivals that take turns exactly would keep each other from ever deciding.
+        let _alone = finishing.lock();
         eventually(|| {
             rival.round();
             !rival.driver.has_work()

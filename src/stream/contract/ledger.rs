@@ -185,7 +185,8 @@ impl Peer {
         self.start_round();
         assert!(self.worker.run_next());
         let was_coordinator = self.is_coordinator();
-        let output = self.with_tick(Driver::receive).unwrap_or_default();
+        let output = self.with_tick(|driver, tick| driver.receive(tick, 0));
+        let output = output.unwrap_or_default();
         if output.loaded.is_some() || !self.is_coordinator() {
             self.decisions = Decisions::default();
         }

@@ -14,6 +14,8 @@ use crate::trade::{TradeLink, TradeSystems};
 
 pub(in crate::trade) fn register(app: &mut App) {
     let has_intake = |link: Res<TradeLink>| !link.intake.is_empty();
+    // A cancel that came with its offer must win, also when the budget spreads the two over ticks.
+    let no_cancel_waits = |link: Res<TradeLink>| !link.intake.has_cancels();
     // These come last, so that no settle can follow the write-off of its ticket.
     let write_offs = (write_off::finish_rollbacks, admin::carry_out_requests);
     let intake = (
@@ -30,13 +32,18 @@ pub(in crate::trade) fn register(app: &mut App) {
         intake.chain().run_if(has_intake),
     );
     let fallback = (
-        fallback::trade_with_pools.run_if(recheck::is_done),
+        fallback::trade_with_pools
+            .run_if(recheck::is_done)
+            .run_if(no_cancel_waits),
         fallback::return_overdue,
     );
     let systems = (
         ((cooldown::correct, cooldown::expire).chain()).in_set(TradeSystems::CooldownExpiry),
         validation.chain().in_set(TradeSystems::Validation),
-        (pairing::pair.run_if(recheck::is_done)).in_set(TradeSystems::Pairing),
+        (pairing::pair
+            .run_if(recheck::is_done)
+            .run_if(no_cancel_waits))
+        .in_set(TradeSystems::Pairing),
         fallback.chain().in_set(TradeSystems::PoolFallback),
     );
     app.register_type::<QueueEntry>()

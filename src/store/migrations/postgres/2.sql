@@ -23,9 +23,14 @@ ALTER TABLE wonder_journal ADD PRIMARY KEY (stream, last_event);
 CREATE INDEX wonder_journal_by_age ON wonder_journal (stream, lease, at);
 DROP TABLE wonder_events;
 
--- With the key in the index, a page of one owner's records costs a page.
+-- With the time of each decision in the index, a page of one player's history costs a page.
+-- PostgreSQL's JSON functions would refuse a body that holds an escaped NUL.
 DROP INDEX wonder_records_by_owner;
-CREATE INDEX wonder_records_by_owner ON wonder_records (kind, owner, key) WHERE owner <> '';
+UPDATE wonder_records
+SET version = coalesce(substring(body FROM '"decided_at":([0-9]+)')::BIGINT, 0)
+WHERE kind = 'trade.history';
+CREATE INDEX wonder_records_by_owner ON wonder_records (kind, owner, version, key)
+WHERE owner <> '';
 
 CREATE TABLE wonder_index (hash BIGINT PRIMARY KEY, event BIGINT NOT NULL);
 
