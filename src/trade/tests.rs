@@ -17,7 +17,7 @@ fn starved_server() -> TestApp {
         max_queued_per_player_per_channel: 3,
         channels: [(id: "main", cooldown_seconds: 0)],
     )"#;
-    TestBed::default().start(|app| {
+    TestBed::default().start(move |app| {
         let trade = TradePlugin::new(Channels::from_ron(channels).unwrap());
         app.add_plugins((trade, PartyPlugin::default()));
         app.world_mut().resource_mut::<TradeLink>().driver.budget = Budget::STARVED;

@@ -91,11 +91,11 @@ fn a_standby_takes_over_with_the_waits() {
 #[test]
 fn a_node_that_exits_makes_no_match() {
     let [mut first, mut second] = nodes([Role::Orchestrator, Role::Worker]);
-    for name in ["ash", "misty"] {
-        first.send(solo("duel", name, 1500.0));
-    }
-    // A pass is due, and the exit's round is the first since.
-    first.bed().clock().set(first.now() + seconds(1));
+    first.send(solo("duel", "ash", 1500.0));
+    first.send(solo("duel", "misty", 1750.0));
+    assert_eq!(first.status("ash"), TicketStatus::Waiting);
+    // The skill window has widened enough, and the exit's round is the first since.
+    first.bed().clock().set(first.now() + seconds(60));
     first.insert_resource(TimeUpdateStrategy::FixedTimesteps(0));
     first.world_mut().write_message(AppExit::Success);
     first.update();
@@ -106,7 +106,7 @@ fn a_node_that_exits_makes_no_match() {
 fn a_cancel_from_any_node_outlasts_a_long_wait_for_a_coordinator() {
     let [mut first, mut second, mut lobby] =
         nodes([Role::Orchestrator, Role::Worker, Role::Worker]);
-    second.send(solo("duel", "ash", 1500.0));
+    second.send(solo("duel", "ash", 9000.0));
     first.settle();
     for number in 0..1100 {
         second.send(solo("duel", &format!("player {number}"), 1500.0));
