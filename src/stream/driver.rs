@@ -107,6 +107,7 @@ impl<D: Domain> Driver<D> {
     }
 
     /// Every lease that was opened here or found in the database, as of the last round.
+    #[cfg(feature = "matchmaking")]
     pub fn leases(&self) -> impl ExactSizeIterator<Item = &Lease> {
         self.claims.iter().map(|claim| &claim.lease)
     }
@@ -149,6 +150,7 @@ impl<D: Domain> Driver<D> {
     }
 
     /// How many of this node's requests for the lease wait for a round.
+    #[cfg(feature = "matchmaking")]
     pub fn unsent(&self, index: LeaseIndex) -> usize {
         self.claims[index.0].untaken()
     }

@@ -131,6 +131,7 @@ impl<D: Domain> Round<D> {
     }
 
     /// The events that this round has read.
+    #[cfg(feature = "matchmaking")]
     pub fn events_read(&self) -> impl Iterator<Item = &Logged<D::Event>> {
         self.news.iter().filter_map(|news| match news {
             News::Event(logged) => Some(logged),
@@ -139,11 +140,13 @@ impl<D: Domain> Round<D> {
     }
 
     /// The events that this round has appended.
+    #[cfg(feature = "matchmaking")]
     pub fn appended(&self) -> impl Iterator<Item = &Logged<D::Event>> {
         self.appended.iter().flat_map(|(_, run)| run)
     }
 
     /// Every lease of the stream.
+    #[cfg(feature = "matchmaking")]
     pub fn leases(&self) -> impl Iterator<Item = &Lease> {
         self.claims.iter().map(|claim| &claim.lease)
     }
