@@ -1,6 +1,14 @@
 //! Validated ids, and helpers for text that users type.
 
-use std::fmt::{self, Write};
+mod id_text;
+
+use std::{
+    fmt::{self, Write},
+    marker::PhantomData,
+    str::FromStr,
+};
+
+pub(crate) use self::id_text::IdText;
 
 /// The most bytes in an id of any kind.
 pub const MAX_ID_BYTES: usize = 128;
@@ -25,11 +33,16 @@ pub(crate) fn check_id(id: &str) -> Result<(), InvalidId> {
         Err(InvalidId::Empty)
     } else if id.len() > MAX_ID_BYTES {
         Err(InvalidId::TooLong)
-    } else if id.chars().any(is_control) {
+    } else if !is_plain_ascii(id) && id.chars().any(is_control) {
         Err(InvalidId::ControlCharacter)
     } else {
         Ok(())
     }
+}
+
+/// Most ids are, and this check takes many bytes at a time.
+fn is_plain_ascii(text: &str) -> bool {
+    (text.bytes()).fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'))
 }
 
 /// Defines a text id that is checked wherever it comes from, and is cheap to clone.
@@ -41,29 +54,35 @@ macro_rules! text_id {
     };
     ($(#[$attribute:meta])* $name:ident, $canonical:expr) => {
         $(#[$attribute])*
-        #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize, bevy_reflect::Reflect)]
+        #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, bevy_reflect::Reflect)]
         #[reflect(opaque, Clone, Debug, PartialEq, Hash)]
-        #[serde(try_from = "smol_str::SmolStr")]
-        pub struct $name(smol_str::SmolStr);
+        pub struct $name($crate::text::IdText);
 
         impl $name {
             /// Checks `id`: 1 to 128 bytes, and no control characters.
             pub fn new(id: impl AsRef<str>) -> Result<Self, $crate::text::InvalidId> {
                 let id = $canonical(id.as_ref());
                 $crate::text::check_id(&id)?;
-                Ok(Self(smol_str::SmolStr::new(id)))
+                Ok(Self($crate::text::IdText::new(&id)))
             }
 
             /// The id as text.
+            #[inline]
             pub fn as_str(&self) -> &str {
-                &self.0
+                self.0.as_str()
             }
         }
 
         // A derived `Serialize` would write RON that cannot be read back: `("main")`.
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_str(&self.0)
+                serializer.serialize_str(self.as_str())
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_str($crate::text::IdVisitor(std::marker::PhantomData))
             }
         }
 
@@ -85,30 +104,46 @@ macro_rules! text_id {
 
         impl From<u64> for $name {
             fn from(number: u64) -> Self {
-                Self(number.to_string().into())
+                Self($crate::text::IdText::new(&number.to_string()))
             }
         }
 
         impl From<uuid::Uuid> for $name {
             fn from(uuid: uuid::Uuid) -> Self {
-                Self(uuid.to_string().into())
+                let mut buffer = uuid::Uuid::encode_buffer();
+                Self($crate::text::IdText::new(uuid.hyphenated().encode_lower(&mut buffer)))
             }
         }
 
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(&self.0)
+                f.pad(self.as_str())
             }
         }
 
         impl std::fmt::Debug for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                std::fmt::Debug::fmt(&self.0, f)
+                std::fmt::Debug::fmt(self.as_str(), f)
             }
         }
     };
 }
 pub(crate) use text_id;
+
+/// Reads an id straight from the deserializer's text, with no `String` in between.
+pub(crate) struct IdVisitor<Id>(pub PhantomData<Id>);
+
+impl<Id: FromStr<Err = InvalidId>> serde::de::Visitor<'_> for IdVisitor<Id> {
+    type Value = Id;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Id, E> {
+        text.parse().map_err(E::custom)
+    }
+}
 
 /// Shows a text with its control characters escaped, so that it cannot command a terminal or forge
 /// a line of a log or a chat.

@@ -2,8 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-/// The budget grows by its usual size for each this many items that wait on the node.
-const BACKLOG_PER_SHARE: usize = 2048;
+/// A tick is divided into this many shares, and a domain usually gets one.
+const SHARES: u32 = 20;
+
+/// This much piles up behind one slow commit, and the usual share soon clears it.
+const ORDINARY_BACKLOG: usize = 4096;
+
+/// Beyond that, a domain gets another share for each this many items that wait on the node.
+const BACKLOG_PER_SHARE: usize = 1024;
 
 /// The time that one domain has left in this tick.
 #[derive(Clone, Copy)]
@@ -34,15 +40,16 @@ impl Budget {
         in_lockstep: Some(Duration::ZERO),
     };
 
-    /// Starts a tick, with a sixteenth of its length: 1 ms at Bevy's default rate.
+    /// Starts a tick, with a twentieth of its length: 0.8 ms at Bevy's default rate.
     ///
-    /// The share grows with the backlog, up to half. With a fixed share, a rush would pile up
+    /// That grows with a large backlog, up to half. With a fixed budget, a rush would pile up
     /// while the processor idles.
     pub(super) fn refill(&mut self, tick: Duration, backlog: usize, lockstep: bool) {
-        let shares = (1.0 + backlog as f64 / BACKLOG_PER_SHARE as f64).min(8.0);
+        let extra = backlog.saturating_sub(ORDINARY_BACKLOG) / BACKLOG_PER_SHARE;
+        let shares = (1 + extra).min(SHARES as usize / 2) as u32;
         self.left = match lockstep {
             true => self.in_lockstep,
-            false => Some(tick.mul_f64(shares) / 16),
+            false => Some(tick * shares / SHARES),
         };
     }
 
@@ -83,12 +90,12 @@ mod tests {
 
     #[test]
     fn a_node_that_falls_behind_takes_up_to_half_of_the_tick() {
-        let seconds = [0, 2048, 4096, 1_000_000].map(|backlog| {
+        let seconds = [0, 4096, 6144, 1_000_000].map(|backlog| {
             let mut budget = Budget::default();
-            budget.refill(Duration::from_secs(16), backlog, false);
+            budget.refill(Duration::from_secs(20), backlog, false);
             budget.left.unwrap().as_secs()
         });
-        assert_eq!(seconds, [1, 2, 3, 8]);
+        assert_eq!(seconds, [1, 1, 3, 10]);
     }
 
     #[test]
