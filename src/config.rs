@@ -1,9 +1,13 @@
 //! Settings that operators write as RON assets, and that reload while the server runs.
 
+mod advice;
+mod maps;
 mod parse;
 mod place;
 mod replacement;
+mod status;
 mod syntax;
+mod unread;
 
 use std::{marker::PhantomData, path::PathBuf};
 
@@ -18,11 +22,16 @@ use bevy_reflect::TypePath;
 use serde::de::DeserializeOwned;
 use tracing::{error, info};
 
-pub use self::parse::{ConfigError, MAX_CONFIG_BYTES};
 pub(crate) use self::{
+    maps::without_repeats,
     parse::{Problem, checked, locate_all, parse},
     place::{Step, place},
     replacement::{Fingerprint, ReplacementCheck},
+    status::ConfigStatus,
+};
+pub use self::{
+    parse::{ConfigError, MAX_CONFIG_BYTES},
+    status::ReloadConfig,
 };
 use crate::{
     bounded::SizeLimit,
@@ -63,6 +72,7 @@ impl<C: Config> Source<C> {
     pub fn finish(&self, app: &mut App) {
         let Self::Asset(path) = self else { return };
         require_assets(app);
+        unread::watch_beside(app, path);
         app.init_asset::<ConfigFile<C>>()
             .register_asset_loader(Loader::<C>(PhantomData));
         let path = AssetPath::from_path_buf(path.clone());
@@ -168,11 +178,6 @@ fn apply_loaded<C: Config>(
     }
 }
 
-/// Trigger this to read every config asset again. With the `hot_reload` feature, saving a file does
-/// the same.
-#[derive(Event, Clone, Copy, Debug, Default)]
-pub struct ReloadConfig;
-
 /// A config file was read. Also an observer event.
 #[derive(Message, Event, Clone, Debug)]
 #[non_exhaustive]
@@ -181,20 +186,6 @@ pub struct ConfigLoaded {
     pub path: PathBuf,
     /// Why the file was refused. The settings from before stay in force.
     pub error: Option<ConfigError>,
-}
-
-/// Counts the loads that were asked for and have not ended.
-#[derive(Resource, Default)]
-pub(crate) struct ConfigStatus {
-    loading: usize,
-    /// Whether a rule module is being read or compiled. Only tests wait for that.
-    pub modules_loading: bool,
-}
-
-impl ConfigStatus {
-    pub fn is_loading(&self) -> bool {
-        self.loading > 0
-    }
 }
 
 #[derive(Resource)]

@@ -5,6 +5,7 @@
 //! its own.
 
 mod batch;
+mod gaps;
 mod plugin;
 pub(crate) mod records;
 mod saving;

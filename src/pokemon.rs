@@ -1,8 +1,11 @@
 //! The Pokemon as the plugin sees it.
 
 mod name;
+mod pattern;
 mod properties;
 mod species;
+pub(crate) mod spelling;
+mod traits;
 
 use std::fmt;
 
@@ -10,7 +13,11 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use bevy_reflect::TypePath;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-pub(crate) use self::{name::Name, species::Traits};
+pub(crate) use self::{
+    name::Name,
+    pattern::{SpeciesPattern, SpeciesSet},
+    traits::{Labels, Traits},
+};
 pub use self::{
     properties::{Properties, PropertiesError},
     species::Species,

@@ -3,6 +3,7 @@
 mod id_text;
 
 use std::{
+    cmp::Reverse,
     fmt::{self, Write},
     marker::PhantomData,
     str::FromStr,
@@ -163,7 +164,7 @@ impl fmt::Display for Printable<'_> {
 }
 
 /// Also true for the Unicode characters that break a line or change the direction of the text.
-fn is_control(character: char) -> bool {
+pub(crate) fn is_control(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
@@ -179,7 +180,29 @@ pub(crate) fn nearest<'a>(
     if known_bytes.saturating_mul(typed.len()) > MAX_STEPS {
         return None;
     }
-    known.min_by_key(|name| (strsim::osa_distance(name, typed), *name))
+    // Of two that are as near, the one that starts alike for longer is the likelier.
+    let alike = |name: &str| {
+        name.bytes()
+            .zip(typed.bytes())
+            .take_while(|(a, b)| a == b)
+            .count()
+    };
+    known.min_by_key(|name| {
+        (
+            strsim::osa_distance(name, typed),
+            Reverse(alike(name)),
+            *name,
+        )
+    })
+}
+
+/// The [`nearest`] name, if `typed` is so like it that it is probably a slip of the hand.
+pub(crate) fn misspelt<'a>(
+    typed: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Option<&'a str> {
+    let slips = if typed.len() < 8 { 1 } else { 2 };
+    nearest(typed, known).filter(|name| strsim::osa_distance(name, typed) <= slips)
 }
 
 #[cfg(test)]

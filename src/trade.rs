@@ -5,19 +5,30 @@
 //! queues and pools and decides every trade. The two parts communicate only through the store, even
 //! on the same node.
 
+#[allow(dead_code)]
 mod active_rules;
 mod admin;
 mod band;
+#[allow(dead_code)]
+mod calendar;
 mod channel;
+mod channel_doubts;
+mod channel_errors;
 mod channel_file;
+#[allow(dead_code)]
+mod channel_rules;
 mod coordinator;
 mod custom_rules;
 mod event;
 mod exchange;
+#[allow(dead_code)]
+mod generator;
 mod intake;
 mod link;
 mod local;
 mod notification;
+mod opening_hours;
+mod opening_period;
 mod player_records;
 mod plugin;
 mod protocol;
@@ -34,6 +45,8 @@ mod systems;
 mod tests;
 mod ticket;
 mod validation;
+#[allow(dead_code)]
+mod wish;
 
 #[cfg(feature = "wasm")]
 pub(crate) use self::custom_rules::{ChannelModule, Ruling};
@@ -50,7 +63,8 @@ pub use self::{
     admin::{AdminAction, AdminReport, AdminRequest},
     band::Band,
     channel::{
-        Banding, Channel, ChannelId, ChannelRule, Channels, Delivery, Pool, PoolDraw, PoolId,
+        BandLabels, Banding, Channel, ChannelId, ChannelRule, Channels, Delivery, Generate, Pity,
+        Pool, PoolDraw, PoolId,
     },
     coordinator::{Cooldown, PoolItem, QueueEntry},
     custom_rules::{Offered, TradeRules},
@@ -68,5 +82,6 @@ pub use self::{
     storage_plugin::TradeStoragePlugin,
     systems::TradeSystems,
     ticket::{ClaimTicketId, Tickets},
+    wish::{Wish, WishError},
 };
 pub use crate::rule_policy::OnFailure;

@@ -201,12 +201,14 @@ impl<'w, 's> Caller<'w, 's> {
             _ if !self.trading.is_open(&channel.id) => "channels.closed",
             _ if !channel.permission.iter().all(|name| self.may(name)) => "channels.locked",
             Banding::Rarity => "channels.banded",
+            Banding::Labels(_) => "channels.labelled",
             Banding::None => "channels.open",
         };
         phrase!(
             key,
             channel = channel.title(),
             id = channel.id,
+            labels = channel.banding.labels().join(", "),
             min_level = channel.min_level,
             max_level = channel.max_level,
             waiting = self.trading.depth(&channel.id),

@@ -7,7 +7,7 @@ use std::{
 
 use ron::error::{Position, Span, SpannedError};
 
-use super::{Config, Step, place::Locator, syntax::options};
+use super::{Config, Step, advice::advice, place::Locator, syntax::options};
 use crate::{bounded::SizeLimit, text::Printable};
 
 /// The most bytes in a config file.
@@ -112,7 +112,10 @@ fn explain(text: &str, error: &SpannedError) -> ConfigError {
     let char_at = |at: Position| text.lines().nth(at.line - 1)?.chars().nth(at.col - 1);
     let first = char_at(start);
     let gap = first.is_none_or(|first| first.is_whitespace() || first == '/');
-    let at = if gap && !matches!(error.code, ron::Error::Message(_)) {
+    let is_cut_off = error.code == ron::Error::ExpectedComma
+        && end.line >= text.lines().count()
+        && char_at(end).is_none();
+    let at = if is_cut_off || gap && !matches!(error.code, ron::Error::Message(_)) {
         end
     } else {
         start
@@ -124,7 +127,12 @@ fn explain(text: &str, error: &SpannedError) -> ConfigError {
             "there is a control character, U+{:04X}, as in text copied from a terminal: remove it",
             u32::from(character)
         ),
-        None => error.code.to_string(),
+        None => {
+            let line = text.lines().nth(at.line - 1).unwrap_or_default();
+            let column = line.char_indices().nth(at.col - 1);
+            let (before, after) = line.split_at(column.map_or(line.len(), |(offset, _)| offset));
+            advice(&error.code, before, after).unwrap_or_else(|| error.code.to_string())
+        }
     };
     ConfigError {
         file: None,

@@ -75,7 +75,8 @@ impl ReplacementCheck {
     }
 }
 
-async fn fingerprint(
+/// Gives `None` for a missing file.
+pub(super) async fn fingerprint(
     assets: AssetServer,
     path: AssetPath<'static>,
     limit: SizeLimit,

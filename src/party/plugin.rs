@@ -1,6 +1,6 @@
 //! Connects trainers to trading.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
@@ -62,14 +62,14 @@ struct Trainers(Arc<OnReceive>);
 impl PokemonStorage for Trainers {
     fn find(&self, world: &World, player: Entity, id: &PokemonId) -> Option<Held> {
         let trainer = world.get::<Trainer>(player)?;
-        let last = matches!(trainer.party(), [only] if only.id == *id);
+        let last = trainer.is_last_in_party(id);
         let held = Held::new(trainer.find(id)?.clone());
         Some(held.busy(trainer.is_busy(id)).last_in_party(last))
     }
 
     fn take(&self, world: &mut World, player: Entity, id: &PokemonId) {
         if let Some(mut trainer) = world.get_mut::<Trainer>(player) {
-            trainer.remove(id);
+            trainer.remove(id, true);
         }
     }
 
@@ -81,12 +81,23 @@ impl PokemonStorage for Trainers {
         let mut pokemon = Pokemon::clone(&outcome.received);
         self.0(&mut pokemon, outcome);
         pokemon.id = outcome.received.id.clone();
-        trainer.add(pokemon)
+        trainer.receive(pokemon, &outcome.sent.id)
     }
 
     /// This layer stores plain `Pokemon` with no data of its own, so a seed is used unchanged.
     fn create(&self, _: &World, seed: Pokemon) -> Result<Pokemon, String> {
         Ok(seed)
+    }
+
+    /// The keys become the payload, as a JSON object with version 0.
+    fn create_with(
+        &self,
+        _: &World,
+        seed: Pokemon,
+        keys: &BTreeMap<String, String>,
+    ) -> Result<Pokemon, String> {
+        let json = serde_json::to_vec(keys).map_err(|error| error.to_string())?;
+        Ok(seed.with_payload(0, json))
     }
 
     fn slot(&self, world: &World, player: Entity, slot: Slot) -> Option<PokemonId> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::gaps::Gaps;
 use crate::{
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
@@ -34,6 +35,10 @@ pub(crate) struct Save {
     pub party: Vec<Pokemon>,
     pub pc: Arc<Vec<Pokemon>>,
     pub tickets: Tickets,
+    #[serde(default, skip_serializing_if = "Gaps::is_empty")]
+    pub party_gaps: Gaps,
+    #[serde(default, skip_serializing_if = "Gaps::is_empty")]
+    pub pc_gaps: Gaps,
 }
 
 #[derive(Deserialize)]

@@ -4,7 +4,10 @@ use std::{collections::BTreeSet, mem, sync::Arc};
 
 use bevy_ecs::prelude::*;
 
-use super::records::{LedgerEntry, Save, Writer};
+use super::{
+    gaps::Gaps,
+    records::{LedgerEntry, Save, Writer},
+};
 use crate::{
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
@@ -14,13 +17,16 @@ use crate::{
 
 /// A player's Pokemon. It appears on their entity once their save has loaded.
 ///
-/// Neither list has gaps: when a Pokemon leaves, those after it move up.
+/// When a Pokemon leaves, those after it move up. An offer that comes back untraded takes its old
+/// place among them, if there is room.
 #[derive(Component, Debug)]
 pub struct Trainer {
     party: Vec<Pokemon>,
     /// Shared with any save in progress, since most changes do not touch the PC.
     pc: Arc<Vec<Pokemon>>,
     pc_capacity: usize,
+    party_gaps: Gaps,
+    pc_gaps: Gaps,
     busy: BTreeSet<PokemonId>,
     pub(super) origin: Origin,
     pub(super) unsaved: bool,
@@ -81,14 +87,14 @@ impl Trainer {
 
     /// Destroys a Pokemon, and records that for the audit.
     pub fn release(&mut self, id: &PokemonId) -> Option<Pokemon> {
-        let pokemon = self.remove(id)?;
+        let pokemon = self.remove(id, false)?;
         self.record(LedgerEntry::Released(id.clone()));
         Some(pokemon)
     }
 
     /// Changes a Pokemon in any way but its id, and tells whether it was found.
     pub fn edit(&mut self, id: &PokemonId, change: impl FnOnce(&mut Pokemon)) -> bool {
-        let Some((list, index)) = self.locate(id) else {
+        let Some((list, _, index)) = self.locate(id) else {
             return false;
         };
         change(&mut list[index]);
@@ -130,13 +136,19 @@ impl Trainer {
     ) -> (Self, Tickets) {
         let Record {
             version,
-            value: save,
+            value: mut save,
             ..
         } = stored;
+        // A ticket that an admin has voided leaves its gap behind.
+        if save.tickets.is_empty() {
+            (save.party_gaps, save.pc_gaps) = Default::default();
+        }
         let trainer = Self {
             party: save.party,
             pc: save.pc,
             pc_capacity,
+            party_gaps: save.party_gaps,
+            pc_gaps: save.pc_gaps,
             busy: BTreeSet::new(),
             origin: Origin {
                 player,
@@ -158,11 +170,49 @@ impl Trainer {
             party: self.party.clone(),
             pc: self.pc.clone(),
             tickets,
+            party_gaps: self.party_gaps.clone(),
+            pc_gaps: self.pc_gaps.clone(),
         };
         (save, mem::take(&mut self.ledger))
     }
 
-    pub(super) fn add(&mut self, pokemon: Pokemon) -> Result<(), PutError> {
+    /// Whether the party would be empty without this Pokemon, or have nothing but eggs.
+    pub(super) fn is_last_in_party(&self, id: &PokemonId) -> bool {
+        let is_egg = |tag: &String| tag.eq_ignore_ascii_case("egg");
+        let is_hatched = |it: &&Pokemon| !it.aspects.iter().chain(&it.labels).any(is_egg);
+        let mut hatched = self.party.iter().filter(is_hatched);
+        match (self.party(), hatched.next(), hatched.next()) {
+            ([only], ..) | (_, Some(only), None) => only.id == *id,
+            _ => false,
+        }
+    }
+
+    /// Adds what came of an offer.
+    pub(super) fn receive(
+        &mut self,
+        pokemon: Pokemon,
+        offered: &PokemonId,
+    ) -> Result<(), PutError> {
+        let id = &pokemon.id;
+        if self.party.len() < Self::PARTY_SIZE
+            && let Some(index) = self.party_gaps.fill(id)
+        {
+            self.party.insert(index.min(self.party.len()), pokemon);
+        } else if self.pc.len() < self.pc_capacity
+            && let Some(index) = self.pc_gaps.fill(id)
+        {
+            let pc = Arc::make_mut(&mut self.pc);
+            pc.insert(index.min(pc.len()), pokemon);
+        } else {
+            self.add(pokemon)?;
+        }
+        self.party_gaps.close(offered);
+        self.pc_gaps.close(offered);
+        self.unsaved = true;
+        Ok(())
+    }
+
+    fn add(&mut self, pokemon: Pokemon) -> Result<(), PutError> {
         if self.party.len() < Self::PARTY_SIZE {
             self.party.push(pokemon);
         } else if self.has_room() {
@@ -174,18 +224,22 @@ impl Trainer {
         Ok(())
     }
 
-    pub(super) fn remove(&mut self, id: &PokemonId) -> Option<Pokemon> {
+    pub(super) fn remove(&mut self, id: &PokemonId, is_offered: bool) -> Option<Pokemon> {
         self.busy.remove(id);
-        let (list, index) = self.locate(id)?;
+        let (list, gaps, index) = self.locate(id)?;
+        gaps.note_removal(index, is_offered.then_some(id));
         Some(list.remove(index))
     }
 
-    /// A Pokemon's list and place, for changing it.
-    fn locate(&mut self, id: &PokemonId) -> Option<(&mut Vec<Pokemon>, usize)> {
+    /// A Pokemon's list, that list's gaps and its index, for changing it.
+    fn locate(&mut self, id: &PokemonId) -> Option<(&mut Vec<Pokemon>, &mut Gaps, usize)> {
         let place_in = |list: &[Pokemon]| list.iter().position(|pokemon| pokemon.id == *id);
-        let found = match (place_in(&self.party), place_in(&self.pc)) {
-            (Some(index), _) => (&mut self.party, index),
-            (None, index) => index.map(|index| (Arc::make_mut(&mut self.pc), index))?,
+        let found = match place_in(&self.party) {
+            Some(index) => (&mut self.party, &mut self.party_gaps, index),
+            None => {
+                let index = place_in(&self.pc)?;
+                (Arc::make_mut(&mut self.pc), &mut self.pc_gaps, index)
+            }
         };
         self.unsaved = true;
         Some(found)

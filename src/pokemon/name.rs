@@ -19,6 +19,11 @@ impl Name {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// Whether it is a mod's own, as `mymod:sparkit` is.
+    pub fn has_namespace(&self) -> bool {
+        self.0.contains(':')
+    }
 }
 
 impl std::borrow::Borrow<str> for Name {

@@ -1,8 +1,9 @@
 //! Property strings: a Pokemon described in one line.
 
-use std::str::FromStr;
+use std::{collections::BTreeMap, str::FromStr};
 
-use super::{Name, Pokemon, PokemonId, Species};
+use super::{Name, Pokemon, PokemonId, Species, spelling};
+use crate::text;
 
 const MAX_BYTES: usize = 4096;
 
@@ -19,7 +20,10 @@ const MAX_BYTES: usize = 4096;
 /// # Ok::<(), bevy_wonder::PropertiesError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Properties(Pokemon);
+pub struct Properties {
+    pokemon: Pokemon,
+    game_keys: BTreeMap<String, String>,
+}
 
 /// Why a property string cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,17 +62,90 @@ pub enum PropertiesError {
     TooLong,
 }
 
+impl PropertiesError {
+    /// An unknown key is either a slip, or a key of the game's own that is not among `game_keys`.
+    pub(crate) fn advice(&self, game_keys: &[String]) -> String {
+        let Self::UnknownKey(key) = self else {
+            return self.to_string();
+        };
+        let game_keys = Vec::from_iter(game_keys.iter().map(|key| key.to_lowercase()));
+        let known = Properties::KEYS.into_iter();
+        let known = known.chain(game_keys.iter().map(String::as_str));
+        let meant = text::misspelt(spelling::our_key(key), known);
+        match (spelling::regional_aspect(key), meant) {
+            (Some(aspect), _) => format!("unknown key {key:?}: write aspect={aspect}"),
+            (None, Some(meant)) => format!("unknown key {key:?}: did you mean {meant:?}?"),
+            (None, None) => format!("{self}. If it is your game's own, list it in `seed_keys`"),
+        }
+    }
+}
+
 impl Properties {
+    /// The keys that every property string can have.
+    pub(crate) const KEYS: [&str; 6] =
+        ["level", "shiny", "nickname", "aspect", "label", "tradeable"];
+
     /// The Pokemon, with this id.
     pub fn create(&self, id: PokemonId) -> Pokemon {
         Pokemon {
             id,
-            ..self.0.clone()
+            ..self.pokemon.clone()
         }
     }
 
+    /// Rewrites Cobblemon's other spellings in a property string, apart from the `game_keys`.
+    ///
+    /// ```
+    /// # use bevy_wonder::Properties;
+    /// let ours = Properties::respell("lvl=5 form=alola species=vulpix", &[]);
+    /// assert_eq!(ours, "vulpix level=5 aspect=alolan");
+    /// ```
+    pub fn respell(text: &str, game_keys: &[String]) -> String {
+        spelling::respell(text, game_keys)
+    }
+
+    /// Describes this Pokemon, apart from its id.
+    pub(crate) fn of(pokemon: Pokemon) -> Self {
+        let game_keys = BTreeMap::new();
+        Self { pokemon, game_keys }
+    }
+
     pub(crate) fn species(&self) -> &str {
-        &self.0.species
+        &self.pokemon.species
+    }
+
+    /// The game's own keys, in lower case, with their values. A key alone has the value `true`.
+    pub(crate) fn game_keys(&self) -> &BTreeMap<String, String> {
+        &self.game_keys
+    }
+
+    /// Reads a property string that may also have these keys of the game's own.
+    pub fn with_game_keys(text: &str, game_keys: &[String]) -> Result<Self, PropertiesError> {
+        if text.len() > MAX_BYTES {
+            return Err(PropertiesError::TooLong);
+        }
+        let words = spelling::split(text).ok_or(PropertiesError::OpenQuote)?;
+        let (species, rest) = words.split_at(species_words(&words)?);
+        let mut properties = Self::of(Pokemon::new(0.into(), species.join(" "), 1));
+        let mut seen = Vec::new();
+        for word in rest {
+            let (key, value) = spelling::key_and_value(word);
+            if game_keys.iter().any(|own| own.to_lowercase() == key) {
+                let value = value.unwrap_or("true").into();
+                properties.game_keys.insert(key.clone(), value);
+            } else {
+                set(&mut properties.pokemon, &key, value)?;
+            }
+            if seen.contains(&key) && !matches!(&*key, "aspect" | "label") {
+                return Err(PropertiesError::Repeated(key));
+            }
+            seen.push(key);
+        }
+        if properties.pokemon.is_within_limits() {
+            Ok(properties)
+        } else {
+            Err(PropertiesError::TooLong)
+        }
     }
 }
 
@@ -76,46 +153,7 @@ impl FromStr for Properties {
     type Err = PropertiesError;
 
     fn from_str(text: &str) -> Result<Self, PropertiesError> {
-        if text.len() > MAX_BYTES {
-            return Err(PropertiesError::TooLong);
-        }
-        let words = split(text)?;
-        let (species, rest) = words.split_at(species_words(&words)?);
-        let mut pokemon = Pokemon::new(0.into(), species.join(" "), 1);
-        let mut seen = Vec::new();
-        for word in rest {
-            let (key, value) = word
-                .split_once('=')
-                .map_or((&**word, None), |(k, v)| (k, Some(v)));
-            let key = key.to_lowercase();
-            set(&mut pokemon, &key, value)?;
-            if seen.contains(&key) && !matches!(&*key, "aspect" | "label") {
-                return Err(PropertiesError::Repeated(key));
-            }
-            seen.push(key);
-        }
-        if pokemon.is_within_limits() {
-            Ok(Self(pokemon))
-        } else {
-            Err(PropertiesError::TooLong)
-        }
-    }
-}
-
-/// Splits a text into words. Only double quotes group words, since `farfetch'd` has a single one.
-fn split(text: &str) -> Result<Vec<String>, PropertiesError> {
-    const QUOTES: [char; 3] = ['"', '“', '”'];
-    let mut quoted = false;
-    let words = text.split(|character: char| {
-        quoted ^= QUOTES.contains(&character);
-        character.is_whitespace() && !quoted
-    });
-    let words = words.filter(|word| !word.is_empty());
-    let words = words.map(|word| word.replace(QUOTES, "")).collect();
-    if quoted {
-        Err(PropertiesError::OpenQuote)
-    } else {
-        Ok(words)
+        Self::with_game_keys(text, &[])
     }
 }
 
@@ -142,11 +180,7 @@ fn set(pokemon: &mut Pokemon, key: &str, value: Option<&str>) -> Result<(), Prop
     };
     let name = || value.filter(|name| !name.is_empty()).map(String::from);
     let name = || name().ok_or_else(|| wrong("a name right after `=`"));
-    let flag = || match value.map(str::to_lowercase).as_deref() {
-        None | Some("true" | "yes") => Ok(true),
-        Some("false" | "no") => Ok(false),
-        Some(_) => Err(wrong("true or false")),
-    };
+    let flag = || spelling::flag(value).ok_or_else(|| wrong("true or false"));
     match key {
         "level" => {
             let level = value.and_then(|level| level.parse().ok());

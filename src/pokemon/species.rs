@@ -7,12 +7,14 @@ use std::{
 
 use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::{
     Pokemon,
     name::{Name, words},
+    spelling::regional_aspect,
+    traits::{Form, Traits},
 };
 use crate::{
     config::{self, Config, ConfigError, Problem},
@@ -35,6 +37,10 @@ pub struct Species(Arc<List>);
 struct List {
     known: HashMap<Name, Listed>,
     forms: Vec<Name>,
+    /// Each label as it is spelt, even one that no species carries.
+    labels: Vec<String>,
+    /// The labels that some species carries.
+    carried: HashSet<Name>,
 }
 
 #[derive(Debug)]
@@ -47,12 +53,19 @@ struct Listed {
 #[serde(default, deny_unknown_fields, rename = "Species")]
 struct SpeciesFile {
     species: Vec<String>,
+    #[serde(deserialize_with = "config::without_repeats")]
     labels: BTreeMap<String, Vec<String>>,
     forms: Vec<String>,
 }
 
 impl From<SpeciesFile> for Species {
     fn from(file: SpeciesFile) -> Self {
+        let labels = file.labels.keys().cloned().collect();
+        let carried = file
+            .labels
+            .iter()
+            .filter(|(_, species)| !species.is_empty());
+        let carried = carried.map(|(label, _)| Name::new(label)).collect();
         let labelled = file.labels.into_iter();
         let labelled = labelled.map(|(label, species)| (Some(Name::new(&label)), species));
         let mut known = HashMap::default();
@@ -67,7 +80,12 @@ impl From<SpeciesFile> for Species {
             }
         }
         let forms = file.forms.iter().map(|form| Name::new(form)).collect();
-        Self(Arc::new(List { known, forms }))
+        Self(Arc::new(List {
+            known,
+            forms,
+            labels,
+            carried,
+        }))
     }
 }
 
@@ -101,7 +119,7 @@ impl Species {
     /// Whether this names a listed species, or a form of one.
     pub fn knows(&self, species: &str) -> bool {
         let words = words(species);
-        self.0.known.contains_key(&Name::from_words(&words)) || self.base_of(&words).is_some()
+        self.0.known.contains_key(&Name::from_words(&words)) || self.form_of(&words).is_some()
     }
 
     /// Whether a Pokemon carries a label, itself or through its species.
@@ -109,8 +127,67 @@ impl Species {
         self.traits(pokemon).labels.contains(&Name::new(label))
     }
 
+    /// Every listed species, in alphabetical order.
+    pub(crate) fn spellings(&self) -> Vec<&str> {
+        let mut spellings = Vec::from_iter(self.0.known.values().map(|it| it.spelling.as_str()));
+        spellings.sort_unstable();
+        spellings
+    }
+
+    /// The labels that the list declares, as it spells them.
+    pub(crate) fn labels(&self) -> &[String] {
+        &self.0.labels
+    }
+
+    /// Whether some listed species carries a label.
+    pub(crate) fn is_carried(&self, label: &Name) -> bool {
+        self.0.carried.contains(label)
+    }
+
+    /// Whether a normalised word starts the name of a form, as `mega` and `megax` do.
+    fn is_form_word(&self, word: &str) -> bool {
+        self.0.forms.iter().any(|it| word.starts_with(it.as_str()))
+    }
+
+    /// The [`doubt`](Self::doubt) about a name, unless it has a mod's namespace, as `mymod:sparkit`
+    /// does. Such a name is taken on trust.
+    pub(crate) fn doubt_unless_modded(&self, name: &str) -> Option<String> {
+        self.doubt(name)
+            .filter(|_| !Name::new(name).has_namespace())
+    }
+
+    /// Why a name may not cover the Pokemon that its writer meant, and what to write instead.
+    pub(crate) fn doubt(&self, name: &str) -> Option<String> {
+        let words = words(name);
+        if self.0.known.contains_key(&Name::from_words(&words)) {
+            return None;
+        }
+        let Some(form) = self.form_of(&words) else {
+            let hint = self
+                .nearest(name)
+                .filter(|_| !name.eq_ignore_ascii_case("random"))
+                .map(|it| format!(": did you mean {it:?}?"));
+            return Some(format!(
+                "unknown species {name:?}{}",
+                hint.unwrap_or_default()
+            ));
+        };
+        // The later words of a form are too many to list: `mega-x`, `dusk-mane`, `rapid-strike`.
+        let (base, first) = (&self.0.known[&form.base].spelling, form.words.first()?);
+        let is_form = first == "shiny" || self.is_form_word(first);
+        let other = form.words.iter().find(|word| self.lists_exactly(word));
+        match other {
+            Some(other) => Some(format!("{name:?} names both {base} and {other}: name one")),
+            None if is_form => None,
+            None => Some(format!(
+                "{name:?} is read as a form of {base}, but the species list has no form {first:?}: \
+                 write {base:?} for all of its forms"
+            )),
+        }
+    }
+
     /// Whether this is a listed species itself, and not a form of one.
-    pub(super) fn lists_exactly(&self, species: &str) -> bool {
+    pub(crate) fn lists_exactly(&self, species: &str) -> bool {
         self.0.known.contains_key(&Name::new(species))
     }
 
@@ -128,10 +205,10 @@ impl Species {
         let words = words(&pokemon.species);
         let name = Name::from_words(&words);
         let mut species = vec![name.clone()];
-        // A listed name is never a form: Porygon-Z is not a Porygon.
+        let form = self.form_of(&words);
         if !self.0.known.contains_key(&name) {
             let shorter = (1..words.len().min(MAX_WORDS)).map(|n| Name::from_words(&words[..n]));
-            let base = self.base_of(&words);
+            let base = form.as_ref().map(|form| &form.base);
             let is_other_species =
                 |name: &Name| Some(name) != base && self.0.known.contains_key(name);
             species.extend(
@@ -151,55 +228,53 @@ impl Species {
             aspects: aspects.map(Name::new).collect(),
             level: pokemon.level,
             species,
+            form,
         }
     }
 
-    /// The listed species that an unlisted name is a form of: `Alolan Vulpix`, `mewtwo-mega-x`.
-    fn base_of(&self, words: &[String]) -> Option<&Name> {
+    /// Reads an unlisted name as a form of a listed species: `Alolan Vulpix`, `mewtwo-mega-x`.
+    pub(super) fn form_of(&self, words: &[String]) -> Option<Form> {
         let listed = |name: &str| self.0.known.get_key_value(name).map(|(name, _)| name);
+        // A listed name is never a form: Porygon-Z is not a Porygon.
+        if self.0.known.contains_key(&Name::from_words(words)) {
+            return None;
+        }
+        let form = |base: &Name, rest: &[&str]| {
+            let rest = rest.iter().map(|it| regional_aspect(it).unwrap_or(it));
+            Form {
+                base: base.clone(),
+                words: rest.map(String::from).collect(),
+            }
+        };
         // `mymod:fake-vulpix` is not a form of Vulpix, so with a namespace the base must start the
         // name.
         let has_namespace = words.first()?.contains(':');
-        let words = &words[..words.len().min(MAX_WORDS)];
+        let words = Vec::from_iter(words.iter().take(MAX_WORDS).map(String::as_str));
         let mut runs = (1..=words.len()).rev().flat_map(|length| {
-            words
-                .windows(length)
-                .take(if has_namespace { 1 } else { MAX_WORDS })
+            let last_start = if has_namespace {
+                0
+            } else {
+                words.len() - length
+            };
+            (0..=last_start).map(move |start| start..start + length)
         });
-        runs.find_map(|run| listed(&run.concat())).or_else(|| {
+        let with_gaps = runs.find_map(|run| {
+            let base = listed(&words[run.clone()].concat())?;
+            Some(form(
+                base,
+                &[&words[..run.start], &words[run.end..]].concat(),
+            ))
+        });
+        with_gaps.or_else(|| {
             let whole = words.concat();
-            self.0.forms.iter().find_map(|form| {
-                let (before, after) = whole.rsplit_once(form.as_str())?;
-                listed(if before.is_empty() { after } else { before })
-            })
+            self.0
+                .forms
+                .iter()
+                .find_map(|word| match whole.rsplit_once(word.as_str())? {
+                    ("", base) => Some(form(listed(base)?, &[word.as_str()])),
+                    (base, _) => Some(form(listed(base)?, &[&whole[base.len()..]])),
+                })
         })
-    }
-}
-
-/// The properties of a Pokemon that rules look at, with its names normalised once.
-#[derive(Clone, Debug)]
-pub(crate) struct Traits {
-    /// Its own species first, then each name that it is a form of.
-    pub species: Vec<Name>,
-    /// Its own labels, and those of its species.
-    pub labels: Vec<Name>,
-    pub aspects: Vec<Name>,
-    pub level: u32,
-}
-
-impl Traits {
-    pub fn is_shiny(&self) -> bool {
-        self.aspects.iter().any(|aspect| aspect.as_str() == "shiny")
-    }
-
-    pub fn is_legendary(&self) -> bool {
-        self.labels
-            .iter()
-            .any(|label| label.as_str() == "legendary")
-    }
-
-    pub fn is_mythical(&self) -> bool {
-        self.labels.iter().any(|label| label.as_str() == "mythical")
     }
 }
 
@@ -220,6 +295,11 @@ mod tests {
             ("Alolan Vulpix", "vulpix"),
             ("mewtwo-mega-x", "mewtwo"),
             ("mr-mime-galar", "Mr. Mime"),
+            ("kyuremblack", "kyurem"),
+            ("necrozmaduskmane", "necrozma"),
+            ("zygarde10", "zygarde"),
+            ("arceusfire", "arceus"),
+            ("ogerponwellspringtera", "ogerpon"),
             ("yanmegamega", "yanmega"),
             ("mymod:sparkit-winter", "mymod:sparkit"),
         ] {

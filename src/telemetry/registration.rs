@@ -34,6 +34,7 @@ const TRADE_REFUSALS: &[&str] = &[
     "legendary",
     "mythical",
     "aspect",
+    "label",
     "rule",
     "cancel_disabled",
     "nothing_queued",

@@ -6,16 +6,18 @@ use std::{
 };
 
 use bevy_ecs::prelude::*;
-use foldhash::HashSet;
 use tracing::{error, warn};
 
+pub(crate) use super::channel_rules::ChannelRules;
 use super::{
-    channel::{Channel, ChannelId, Channels},
-    refusal::Refusal,
+    calendar::Calendar,
+    channel::{Channel, ChannelId, Channels, Pool, PoolId},
+    generator::Generator,
 };
 use crate::{
+    clock::Clock,
     config::Config,
-    pokemon::{Name, Species, Traits},
+    pokemon::{Properties, Species},
     text::Printable,
 };
 
@@ -24,6 +26,7 @@ pub(super) fn compile(
     mut commands: Commands,
     channels: Option<Res<Channels>>,
     species: Option<Res<Species>>,
+    clock: Res<Clock>,
 ) {
     let (Some(channels), Some(species)) = (channels, species) else {
         return;
@@ -38,7 +41,7 @@ pub(super) fn compile(
         );
         return;
     }
-    for doubt in channels.doubts(&species) {
+    for doubt in channels.doubts(&species, clock.now()) {
         warn!("{}", Printable(&doubt.message));
     }
     commands.insert_resource(ActiveRules(Arc::new(Rules::new(&channels, &species))));
@@ -59,16 +62,26 @@ pub(crate) struct Rules {
     pub config: Channels,
     pub species: Species,
     pub channels: BTreeMap<ChannelId, ChannelRules>,
+    pub calendar: Calendar,
+    /// One for each pool that has `generate`.
+    pub generators: BTreeMap<PoolId, Generator>,
     /// Equal on nodes whose channels are equal.
     pub fingerprint: Arc<str>,
 }
 
 impl Rules {
     fn new(config: &Channels, species: &Species) -> Self {
-        let rules = |channel: &Channel| (channel.id.clone(), ChannelRules::new(channel));
+        let calendar = config.calendar().unwrap_or_default();
+        let rules = |it: &Channel| (it.id.clone(), ChannelRules::new(it, species, &calendar));
+        let generator = |pool: &Pool| {
+            let generator = Generator::new(pool.generate.as_ref()?, species);
+            Some((pool.id.clone(), generator))
+        };
         let text = serde_json::to_vec(config).unwrap_or_default();
         Self {
             channels: config.channels.iter().map(rules).collect(),
+            generators: config.pools.iter().filter_map(generator).collect(),
+            calendar,
             fingerprint: blake3::hash(&text).to_hex()[..16].into(),
             config: config.clone(),
             species: species.clone(),
@@ -82,6 +95,14 @@ impl Rules {
         self.channels.get(id.or_else(default)?)
     }
 
+    /// Puts what an admin typed into a seed's spelling. No `wonder check` has seen it, so a species
+    /// that the list lacks is refused.
+    pub fn admins_seed(&self, typed: &str) -> Result<String, String> {
+        let seed = Properties::respell(typed, &self.config.seed_keys);
+        let doubt = (self.species).doubt_unless_modded(self.config.seed(&seed)?.species());
+        doubt.map_or(Ok(seed), Err)
+    }
+
     /// An entry that cannot be matched can always be cancelled.
     pub fn may_cancel(&self, id: &ChannelId, paused: &BTreeSet<ChannelId>) -> bool {
         let open = self
@@ -89,50 +110,5 @@ impl Rules {
             .get(id)
             .is_some_and(|channel| channel.config.enabled);
         self.config.allow_cancel_queued || !open || paused.contains(id)
-    }
-}
-
-pub(crate) struct ChannelRules {
-    pub config: Channel,
-    allowed_species: HashSet<Name>,
-    blocked_species: HashSet<Name>,
-    required_aspects: HashSet<Name>,
-    blocked_aspects: HashSet<Name>,
-}
-
-impl ChannelRules {
-    fn new(channel: &Channel) -> Self {
-        let names = |texts: &[String]| texts.iter().map(|text| Name::new(text)).collect();
-        Self {
-            allowed_species: names(&channel.allowed_species),
-            blocked_species: names(&channel.blocked_species),
-            required_aspects: names(&channel.required_aspects),
-            blocked_aspects: names(&channel.blocked_aspects),
-            config: channel.clone(),
-        }
-    }
-
-    /// The first of the channel's rules that a Pokemon breaks.
-    pub fn check(&self, traits: &Traits) -> Result<(), Refusal> {
-        let channel = &self.config;
-        let listed_in =
-            |list: &HashSet<Name>| traits.species.iter().any(|name| list.contains(name));
-        let allowed = self.allowed_species.is_empty() || listed_in(&self.allowed_species);
-        let has = |aspect| traits.aspects.contains(aspect);
-        if !(channel.min_level..=channel.max_level).contains(&traits.level) {
-            Err(Refusal::Level)
-        } else if !allowed || listed_in(&self.blocked_species) {
-            Err(Refusal::Species)
-        } else if !channel.allow_shinies && traits.is_shiny() {
-            Err(Refusal::Shiny)
-        } else if !channel.allow_legendaries && traits.is_legendary() {
-            Err(Refusal::Legendary)
-        } else if !channel.allow_mythicals && traits.is_mythical() {
-            Err(Refusal::Mythical)
-        } else if !self.required_aspects.iter().all(has) || self.blocked_aspects.iter().any(has) {
-            Err(Refusal::Aspect)
-        } else {
-            Ok(())
-        }
     }
 }

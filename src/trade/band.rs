@@ -2,9 +2,6 @@
 
 use bevy_reflect::Reflect;
 
-use super::channel::Banding;
-use crate::pokemon::Traits;
-
 /// An entry is only ever paired within its band.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
 #[non_exhaustive]
@@ -19,15 +16,6 @@ pub enum Band {
     Mythical,
     /// Assigned by the channel's rule module.
     Custom(u32),
-}
-
-impl Banding {
-    pub(super) fn band(self, traits: &Traits) -> Band {
-        match self {
-            Self::Rarity if traits.is_mythical() => Band::Mythical,
-            Self::Rarity if traits.is_legendary() => Band::Legendary,
-            Self::Rarity if traits.is_shiny() => Band::Shiny,
-            Self::Rarity | Self::None => Band::Standard,
-        }
-    }
+    /// The label at this index of [`Banding::Labels`](crate::trade::Banding::Labels).
+    Label(u8),
 }

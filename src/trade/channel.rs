@@ -1,22 +1,30 @@
 //! Channels and pools, as `channels.ron` or code describes them.
 
-use std::time::Duration;
+mod banding;
+mod defaults;
+mod draw;
+mod pool;
+mod seconds;
+
+use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
 use serde::{Deserialize, Serialize};
 
-use crate::{rule_policy::OnFailure, text::text_id};
+use self::defaults::is_unset;
+pub(super) use self::seconds::{MAX_SECONDS, duration};
+pub use self::{
+    banding::{BandLabels, Banding},
+    draw::{Pity, PoolDraw},
+    pool::{Generate, Pool, PoolId},
+};
+use super::calendar::Calendar;
+use crate::{pokemon::Properties, rule_policy::OnFailure, text::text_id};
 
 text_id! {
     /// A channel's id. It is kept in lower case.
     ChannelId,
-    |id: &str| id.trim().to_lowercase()
-}
-
-text_id! {
-    /// A pool's id. It is kept in lower case.
-    PoolId,
     |id: &str| id.trim().to_lowercase()
 }
 
@@ -33,6 +41,16 @@ pub struct Channels {
     pub allow_cancel_queued: bool,
     /// Whether the last Pokemon in a party must stay there.
     pub keep_one_in_party: bool,
+    /// The IANA name of the zone that `open` and `day_starts` are in. UTC unless set.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub time_zone: Option<String>,
+    /// When daily limits start again, such as `04:00`. Midnight unless set.
+    #[serde(skip_serializing_if = "is_unset")]
+    pub day_starts: Option<String>,
+    /// The game's own keys that a seed may carry, such as `nature`. They reach
+    /// [`PokemonStorage::create_with`](crate::trade::PokemonStorage::create_with).
+    #[serde(skip_serializing_if = "is_unset")]
+    pub seed_keys: Vec<String>,
     /// A request that names no channel goes to `main`, or without that to the first.
     pub channels: Vec<Channel>,
     /// The pools that channels can fall back on.
@@ -46,6 +64,9 @@ impl Default for Channels {
             max_queued_per_player_per_channel: 1,
             allow_cancel_queued: true,
             keep_one_in_party: false,
+            time_zone: None,
+            day_starts: None,
+            seed_keys: Vec::new(),
             channels: Vec::new(),
             pools: Vec::new(),
         }
@@ -66,6 +87,22 @@ impl Channels {
         self.pools.push(pool);
         self
     }
+
+    /// Reads a seed, which can have the game's own keys. An error says how to mend it.
+    pub(crate) fn seed(&self, text: &str) -> Result<Properties, String> {
+        let seed = Properties::with_game_keys(text, &self.seed_keys);
+        seed.map_err(|error| error.advice(&self.seed_keys))
+    }
+
+    /// An error gives the key that is wrong, and why.
+    pub(crate) fn calendar(&self) -> Result<Calendar, (&'static str, String)> {
+        Calendar::new(self.time_zone.as_deref(), self.day_starts.as_deref())
+    }
+
+    /// How many entries one player may have waiting in a channel.
+    pub(crate) fn max_queued_in(&self, channel: &Channel) -> usize {
+        (channel.max_queued_per_player).unwrap_or(self.max_queued_per_player_per_channel)
+    }
 }
 
 /// One queue, and the rules for getting into it.
@@ -78,36 +115,47 @@ pub struct Channel {
     /// What players see instead of the id.
     pub name: Option<String>,
     /// A disabled channel takes no offers and makes no matches. Its entries wait.
-    #[serde(default = "yes")]
+    #[serde(default = "defaults::yes")]
     pub enabled: bool,
+    /// When it is open, such as `Fri 18:00 - Sun 23:00`. With no period it always is.
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub open: Vec<String>,
     /// What a player needs in their [`Permissions`](crate::Permissions) to use it.
     pub permission: Option<String>,
     /// The most entries that may wait. 500 unless set.
-    #[serde(default = "default_capacity")]
+    #[serde(default = "defaults::capacity")]
     pub queue_capacity: usize,
+    /// How many entries one player may have waiting here, in place of
+    /// [`Channels::max_queued_per_player_per_channel`].
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub max_queued_per_player: Option<usize>,
+    /// How many offers a player may make in a day, unless their meta says otherwise. An offer that
+    /// comes back untraded does not count.
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub daily_limit: Option<u32>,
     /// The wait between a player's accepted offers, unless their meta says otherwise. 60 unless set.
-    #[serde(default = "default_cooldown")]
+    #[serde(default = "defaults::cooldown")]
     pub cooldown_seconds: f64,
     /// The meta key that is tried first, with `{channel}` filled in.
-    #[serde(default = "default_channel_key")]
+    #[serde(default = "defaults::channel_key")]
     pub cooldown_meta_channel_key_format: String,
     /// The meta key that is tried second.
-    #[serde(default = "default_global_key")]
+    #[serde(default = "defaults::global_key")]
     pub cooldown_meta_global_key: String,
     /// The lowest level allowed. 1 unless set.
-    #[serde(default = "default_min_level")]
+    #[serde(default = "defaults::min_level")]
     pub min_level: u32,
     /// The highest level allowed. 100 unless set.
-    #[serde(default = "default_max_level")]
+    #[serde(default = "defaults::max_level")]
     pub max_level: u32,
     /// True unless set.
-    #[serde(default = "yes")]
+    #[serde(default = "defaults::yes")]
     pub allow_shinies: bool,
     /// True unless set.
-    #[serde(default = "yes")]
+    #[serde(default = "defaults::yes")]
     pub allow_legendaries: bool,
     /// True unless set.
-    #[serde(default = "yes")]
+    #[serde(default = "defaults::yes")]
     pub allow_mythicals: bool,
     /// If any are listed, only they and their forms are allowed.
     #[serde(default)]
@@ -121,6 +169,18 @@ pub struct Channel {
     /// An offer may have none of these.
     #[serde(default)]
     pub blocked_aspects: Vec<String>,
+    /// An offer needs every one of these labels or aspects.
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub required_labels: Vec<String>,
+    /// An offer may have none of these labels or aspects.
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub blocked_labels: Vec<String>,
+    /// In chat, an offer with any of these labels or aspects waits for `/wonder confirm`.
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub confirm: Vec<String>,
+    /// Whether an offer can come with a [`Wish`](crate::trade::Wish).
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub wishes: bool,
     /// Which entries may meet.
     #[serde(default)]
     pub banding: Banding,
@@ -135,6 +195,13 @@ pub struct Channel {
     /// Which pool items an entry can draw.
     #[serde(default)]
     pub pool_draw: PoolDraw,
+    /// An item with one of these labels or aspects is drawn that many times as often.
+    #[serde(deserialize_with = "crate::config::without_repeats")]
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub pool_odds: BTreeMap<String, f64>,
+    /// Ends a player's run of bad luck with the pool.
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub pity: Option<Pity>,
     /// After this long an entry goes back to its owner.
     pub max_wait_seconds: Option<f64>,
     /// When a trade's result is handed over.
@@ -149,13 +216,16 @@ impl Channel {
             id,
             name: None,
             enabled: true,
+            open: Vec::new(),
             permission: None,
-            queue_capacity: default_capacity(),
-            cooldown_seconds: default_cooldown(),
-            cooldown_meta_channel_key_format: default_channel_key(),
-            cooldown_meta_global_key: default_global_key(),
-            min_level: default_min_level(),
-            max_level: default_max_level(),
+            queue_capacity: defaults::capacity(),
+            max_queued_per_player: None,
+            daily_limit: None,
+            cooldown_seconds: defaults::cooldown(),
+            cooldown_meta_channel_key_format: defaults::channel_key(),
+            cooldown_meta_global_key: defaults::global_key(),
+            min_level: defaults::min_level(),
+            max_level: defaults::max_level(),
             allow_shinies: true,
             allow_legendaries: true,
             allow_mythicals: true,
@@ -163,11 +233,17 @@ impl Channel {
             blocked_species: Vec::new(),
             required_aspects: Vec::new(),
             blocked_aspects: Vec::new(),
+            required_labels: Vec::new(),
+            blocked_labels: Vec::new(),
+            confirm: Vec::new(),
+            wishes: false,
             banding: Banding::default(),
             rule: None,
             pool_id: None,
             pool_wait_seconds: 0.0,
             pool_draw: PoolDraw::default(),
+            pool_odds: BTreeMap::new(),
+            pity: None,
             max_wait_seconds: None,
             delivery: Delivery::default(),
         }
@@ -177,19 +253,6 @@ impl Channel {
     pub fn title(&self) -> &str {
         self.name.as_deref().unwrap_or(self.id.as_str())
     }
-}
-
-/// How a channel divides its entries. Only entries of one band meet.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Banding {
-    /// One band for all.
-    #[default]
-    #[serde(alias = "none", alias = "NONE")]
-    None,
-    /// The first that applies: mythical, legendary, shiny, standard.
-    #[serde(alias = "rarity", alias = "RARITY")]
-    Rarity,
 }
 
 /// A channel's rule module. It needs the `wasm` feature.
@@ -225,79 +288,4 @@ pub enum Delivery {
     /// It stays hidden until the player claims it.
     #[serde(alias = "on_claim", alias = "onclaim", alias = "ONCLAIM")]
     OnClaim,
-}
-
-/// Narrows which pool items an entry can draw. By default it can draw any.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct PoolDraw {
-    /// Only items of the entry's band.
-    pub same_band: bool,
-    /// Only items that pass the channel's rules.
-    pub channel_rules: bool,
-    /// Never the player's own deposits.
-    pub not_own: bool,
-}
-
-/// Pokemon that stand in for a partner. Each trade takes one out and puts the offer in.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Pool {
-    /// One word.
-    pub id: PoolId,
-    /// A disabled pool keeps its items and makes no trades.
-    #[serde(default = "yes")]
-    pub enabled: bool,
-    /// [Property strings](crate::Properties) of the Pokemon that it is first filled with, once.
-    #[serde(default)]
-    pub seeds: Vec<String>,
-}
-
-impl Pool {
-    /// An enabled pool with these seeds.
-    pub fn new(id: PoolId, seeds: impl IntoIterator<Item: Into<String>>) -> Self {
-        Self {
-            id,
-            enabled: true,
-            seeds: seeds.into_iter().map(Into::into).collect(),
-        }
-    }
-}
-
-/// The longest cooldown or wait: a century.
-pub(super) const MAX_SECONDS: f64 = 100.0 * 365.0 * 86_400.0;
-
-/// Seconds that are known not to be negative.
-pub(super) fn duration(seconds: f64) -> Duration {
-    Duration::try_from_secs_f64(seconds.min(MAX_SECONDS)).unwrap_or_default()
-}
-
-fn yes() -> bool {
-    true
-}
-
-fn default_capacity() -> usize {
-    500
-}
-
-fn default_cooldown() -> f64 {
-    60.0
-}
-
-fn default_channel_key() -> String {
-    "wonder.cooldown.{channel}".into()
-}
-
-fn default_global_key() -> String {
-    "wonder.cooldown".into()
-}
-
-fn default_min_level() -> u32 {
-    1
-}
-
-fn default_max_level() -> u32 {
-    100
 }

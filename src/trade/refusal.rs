@@ -83,6 +83,9 @@ pub enum Refusal {
     /// There was no result to claim.
     #[error("You have nothing to claim.")]
     NothingToClaim,
+    /// It lacks a required label, or has a blocked one.
+    #[error("That channel does not take this kind of Pokemon.")]
+    Label,
 }
 
 impl Refusal {
@@ -109,6 +112,7 @@ impl Refusal {
             Self::Legendary => "legendary",
             Self::Mythical => "mythical",
             Self::Aspect => "aspect",
+            Self::Label => "label",
             Self::Rule(_) => "rule",
             Self::CancelDisabled => "cancel_disabled",
             Self::NothingQueued => "nothing_queued",

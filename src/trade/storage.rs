@@ -1,6 +1,6 @@
 //! How the plugin reaches the Pokemon that the game owns.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use bevy_ecs::prelude::*;
 
@@ -19,7 +19,8 @@ pub trait PokemonStorage: Send + Sync + 'static {
     /// Removes a Pokemon that `find` has just described.
     fn take(&self, world: &mut World, player: Entity, id: &PokemonId);
 
-    /// Adds `outcome.received` to the party, else the PC, or fails and changes nothing.
+    /// Adds `outcome.received` to the party, else the PC, or fails and changes nothing. An offer
+    /// that comes back untraded should get its slot again, since players repeat their commands.
     ///
     /// This is the place for a trade evolution, which no crash can then skip or repeat.
     fn put(&self, world: &mut World, player: Entity, outcome: &Outcome) -> Result<(), PutError>;
@@ -29,6 +30,18 @@ pub trait PokemonStorage: Send + Sync + 'static {
     ///
     /// It runs on the coordinator, and an error is shown to the operator.
     fn create(&self, world: &World, seed: Pokemon) -> Result<Pokemon, String>;
+
+    /// Completes a new pool item whose seed carries keys of the game's own, such as `nature=timid`.
+    /// It is called in place of `create`. The keys are in lower case, and each is among the
+    /// config's [`seed_keys`](super::Channels::seed_keys).
+    fn create_with(
+        &self,
+        _world: &World,
+        _seed: Pokemon,
+        _keys: &BTreeMap<String, String>,
+    ) -> Result<Pokemon, String> {
+        Err("the game reads no `seed_keys`: it must implement `PokemonStorage::create_with`".into())
+    }
 
     /// The Pokemon in a slot, for chat commands. Without this, players name Pokemon by id.
     fn slot(&self, _world: &World, _player: Entity, _slot: Slot) -> Option<PokemonId> {
@@ -61,7 +74,7 @@ impl Held {
         self
     }
 
-    /// Says whether the party would be empty without it.
+    /// Says whether the party would be empty without it, or have nothing but eggs.
     #[must_use]
     pub fn last_in_party(mut self, last: bool) -> Self {
         self.last_in_party = last;

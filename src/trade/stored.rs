@@ -284,6 +284,7 @@ enum StoredRefusal {
     CancelDisabled,
     NothingQueued,
     NothingToClaim,
+    Label,
 }
 
 #[derive(Serialize, Deserialize)]

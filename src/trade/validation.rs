@@ -53,7 +53,7 @@ pub(super) fn validate<'a>(
         .iter()
         .all(|name| facts.has_permission(name));
     require(permitted, Refusal::NoPermission)?;
-    let limit = rules.config.max_queued_per_player_per_channel;
+    let limit = rules.config.max_queued_in(config);
     require(facts.queued_by_player(id) < limit, Refusal::TooManyQueued)?;
     require(facts.depth(id) < config.queue_capacity, Refusal::QueueFull)?;
     let left = facts.cooldown_left(id);
@@ -104,7 +104,7 @@ pub(super) fn band_of(
         (Some(_), Some(module)) => module.judge(pokemon, traits),
     };
     match ruling {
-        Ruling::Accept => Ok(Some(channel.config.banding.band(traits))),
+        Ruling::Accept => Ok(Some(channel.band(traits))),
         Ruling::Band(number) => Ok(Some(Band::Custom(number))),
         Ruling::Refuse(reason) => Err(Refusal::Rule(reason)),
         Ruling::Undecided => Ok(None),

@@ -2,6 +2,7 @@
 
 mod clock_steps;
 mod cluster;
+mod config_files;
 mod cooldowns;
 #[cfg(feature = "sqlite")]
 mod database;
@@ -12,6 +13,7 @@ mod logs;
 mod matching;
 mod mistakes;
 mod own_game;
+mod parties;
 mod pools;
 mod reloading;
 mod rollbacks;

@@ -28,9 +28,7 @@ pub(super) fn carry_out_requests(mut state: Seeding, entries: Entries, items: Qu
             AdminAction::ResetCooldown(player, channel) => {
                 reset_cooldown(&mut state.p1(), &rules, player, channel.as_ref())
             }
-            AdminAction::AddToPool(pool, description) => known_pool(&rules, pool)
-                .and_then(|_| fill(&mut state, pool, slice::from_ref(description), false))
-                .map(|()| format!("added {description} to pool `{pool}`")),
+            AdminAction::AddToPool(pool, typed) => add_item(&mut state, &rules, pool, typed),
             AdminAction::RemoveFromPool(pokemon) => remove_item(&mut state.p1(), &items, pokemon),
             AdminAction::ReseedPool(pool) => {
                 known_pool(&rules, pool).and_then(|pool| reseed(&mut state, pool))
@@ -87,6 +85,13 @@ fn reset_cooldown(
 fn known_pool<'a>(rules: &'a Rules, id: &PoolId) -> Result<&'a Pool, String> {
     let pool = rules.config.pools.iter().find(|pool| pool.id == *id);
     pool.ok_or_else(|| format!("there is no pool `{id}`"))
+}
+
+fn add_item(state: &mut Seeding, rules: &Rules, pool: &PoolId, typed: &str) -> Verdict {
+    known_pool(rules, pool)?;
+    let seed = rules.admins_seed(typed)?;
+    fill(state, pool, slice::from_ref(&seed), false)?;
+    Ok(format!("added {seed} to pool `{pool}`"))
 }
 
 fn reseed(state: &mut Seeding, Pool { id, seeds, .. }: &Pool) -> Verdict {

@@ -8,7 +8,7 @@ use tracing::error;
 use super::{decisions::Decisions, state::GameView};
 use crate::{
     node::Node,
-    pokemon::{Pokemon, Properties},
+    pokemon::Pokemon,
     text::Printable,
     trade::{PoolId, Storage, TradeEvent, records::Pooled},
 };
@@ -78,8 +78,7 @@ pub(super) fn fill(
 }
 
 fn create(state: &mut Seeding, description: &str) -> Result<Pokemon, String> {
-    let properties = description.parse::<Properties>();
-    let properties = properties.map_err(|error| error.to_string())?;
+    let properties = state.p0().coordinator.rules.config.seed(description)?;
     let storage = Storage::of(state.p0().world)
         .ok_or("the coordinator needs `TradeStoragePlugin` or `PartyPlugin` to create Pokemon")?;
     let now = state.p1().link.now();
@@ -87,7 +86,12 @@ fn create(state: &mut Seeding, description: &str) -> Result<Pokemon, String> {
         .p2()
         .fresh_id(now)
         .ok_or("the node has no number yet")?;
-    let pokemon = storage.create(state.p0().world, properties.create(id.into()))?;
+    let (seed, keys) = (properties.create(id.into()), properties.game_keys());
+    let pokemon = if keys.is_empty() {
+        storage.create(state.p0().world, seed)?
+    } else {
+        storage.create_with(state.p0().world, seed, keys)?
+    };
     if pokemon.is_within_limits() {
         Ok(pokemon)
     } else {
