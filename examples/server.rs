@@ -19,6 +19,7 @@ use std::{
 };
 
 use bevy_app::{ScheduleRunnerPlugin, prelude::*};
+use bevy_asset::io::file::FileAssetReader;
 use bevy_ecs::prelude::*;
 use bevy_renet::{
     RenetServer, RenetServerEvent, RenetServerPlugin,
@@ -58,6 +59,20 @@ pub fn main() -> Result<AppExit> {
     serve_metrics(argument(3, "9464").parse()?)?;
     let transport = listen(argument(2, "5000").parse()?)?;
 
+    // A server reads the same files as `wonder check`. These two are optional.
+    let is_there = |name| {
+        FileAssetReader::new("assets")
+            .root_path()
+            .join(name)
+            .exists()
+    };
+    let (mut trading, mut commands) = (TradePlugin::default(), CommandPlugin::default());
+    if is_there("species.ron") {
+        trading = trading.with_species_asset("species.ron");
+    }
+    if is_there("replies.ron") {
+        commands = CommandPlugin::from_asset("replies.ron");
+    }
     let announcements = AnnouncePlugin::default();
     #[cfg(feature = "discord")]
     let announcements = {
@@ -71,12 +86,8 @@ pub fn main() -> Result<AppExit> {
         .add_plugins((RenetServerPlugin, NetcodeServerPlugin))
         .insert_resource(RenetServer::new(ConnectionConfig::default()))
         .insert_resource(transport)
-        .add_plugins(WonderPlugins.set(StorePlugin::new(database)))
-        .add_plugins((
-            PartyPlugin::default(),
-            CommandPlugin::default(),
-            announcements,
-        ))
+        .add_plugins(WonderPlugins.set(StorePlugin::new(database)).set(trading))
+        .add_plugins((PartyPlugin::default(), commands, announcements))
         .add_observer(follow_connections)
         .add_observer(send_reply)
         .add_observer(|line: On<Announcement>, mut server: ResMut<RenetServer>| {

@@ -55,3 +55,30 @@ fn nothing_to_check_is_no_pass() {
     shell.says("check .", 1, "channels.ron is missing");
     shell.says("check absent", 2, "not a folder");
 }
+
+#[test]
+fn a_file_that_nothing_reads_is_named() {
+    let shell = Shell::new();
+    shell.run("init .", 0);
+    shell.write("s.txt", "wait 1");
+    assert_eq!(shell.run("play s.txt --assets .", 0), "");
+    shell.write("announcements.ron", "()");
+    shell.says(
+        "play s.txt --assets .",
+        0,
+        "announcements.ron is not read here",
+    );
+    fs::rename(shell.path("replies.ron"), shell.path("Replies.ron.txt")).unwrap();
+    shell.says("check .", 0, "did you mean to call it replies.ron?");
+}
+
+#[test]
+fn the_import_keeps_the_seed_keys_that_it_is_given() {
+    let shell = Shell::new();
+    shell.write("channels.conf", "channels = [{ id = main, pool-id = p }]");
+    let pools = r#"pools = [{ id = p, seed-queries = ["abra nature=bold"] }]"#;
+    shell.write("trade-pools.conf", pools);
+    shell.write("channels.ron", shell.run("import . --seed-key nature", 0));
+    let state = shell.play("show", "--assets .").pop().unwrap();
+    assert_ne!(state["pools"]["p"][0]["payload"]["bytes"], "");
+}

@@ -45,7 +45,8 @@ fn import_channel(keys: &str) -> Result<(Channels, String), String> {
 
 fn import_seeds(queries: &[&str]) -> (Vec<String>, String) {
     let pools = format!("pools = [{{ id = p, seed-queries = {queries:?} }}]");
-    let (mut settings, warnings) = import_both("channels = [{ id = main }]", &pools).unwrap();
+    let (mut settings, warnings) =
+        import_both("channels = [{ id = main, pool-id = p }]", &pools).unwrap();
     (settings.pools.remove(0).seeds, warnings)
 }
 
@@ -111,10 +112,8 @@ fn values_are_read_as_loosely_as_hocon_allows() {
         (main.max_wait_seconds, main.pool_draw.not_own),
         (Some(30.0), true)
     );
-    assert_eq!(
-        (&*main.blocked_species, &*warnings),
-        (&["ditto".to_owned()][..], "")
-    );
+    assert_eq!(main.blocked_species, ["ditto"]);
+    assert!(!warnings.contains("left out"), "{warnings}");
 }
 
 #[test]
@@ -124,6 +123,8 @@ fn seeds_in_cobblemons_spellings_are_kept_whole() {
         "species=vulpix alolan l=4 level=5 tradable=no",
         "Mr. Mime nick=\"Sir Mime\"",
         "cobblemon:meowth galarian=true",
+        "vulpix form=alola",
+        "zubat form=normal alolan=false",
         " ",
     ]);
     let expected = [
@@ -131,6 +132,8 @@ fn seeds_in_cobblemons_spellings_are_kept_whole() {
         "vulpix aspect=alolan level=5 tradeable=no",
         "Mr. Mime nickname=\"Sir Mime\"",
         "cobblemon:meowth aspect=galarian",
+        "vulpix aspect=alolan",
+        "zubat",
     ];
     assert_eq!(
         (seeds, &*warnings),
@@ -156,6 +159,26 @@ fn what_a_seed_loses_is_named() {
     ] {
         assert!(warnings.contains(named), "{named} is not in {warnings}");
     }
+}
+
+#[test]
+fn a_key_that_many_seeds_lose_is_named_once() {
+    let (seeds, warnings) = import_seeds(&["abra nature=bold hp_iv=3"; 50]);
+    assert_eq!((seeds.len(), warnings.lines().count()), (50, 2));
+    assert!(
+        warnings.contains("`hp_iv=3`, and the like in 49 more"),
+        "{warnings}"
+    );
+}
+
+#[test]
+fn a_level_out_of_range_is_named() {
+    let (_, warnings) = import_seeds(&["abra level=0", "onix level=999"]);
+    assert_eq!(
+        warnings.matches("`min_level` and `max_level`").count(),
+        2,
+        "{warnings}"
+    );
 }
 
 #[test]

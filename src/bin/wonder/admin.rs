@@ -5,8 +5,9 @@ mod request;
 
 use std::{process::ExitCode, time::Duration};
 
+use anyhow::anyhow;
 use bevy_wonder::{
-    Clock, PlayerId, PokemonId, Properties,
+    Clock, PlayerId, PokemonId, Properties, PropertiesError,
     inspect::OpenTicket,
     trade::{AdminAction, ChannelId, PoolId},
 };
@@ -49,6 +50,9 @@ enum Verb {
         /// Such as: pikachu level=12 shiny
         #[arg(required = true)]
         properties: Vec<String>,
+        /// Let this key through, which the config's `seed_keys` lists; it can repeat
+        #[arg(long = "seed-key", value_name = "KEY")]
+        seed_keys: Vec<String>,
     },
     /// Destroy a pooled Pokemon
     PoolRemove { pokemon: PokemonId },
@@ -100,9 +104,18 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Verb::Report { request } => return request::look_up(&options, request),
         Verb::Return { pokemon } => (ReturnEntry(pokemon), true),
         Verb::ResetCooldown { player, channel } => (ResetCooldown(player, channel), true),
-        Verb::PoolAdd { pool, properties } => {
-            let description = property_string(&properties);
-            description.parse::<Properties>()?;
+        Verb::PoolAdd {
+            pool,
+            properties,
+            seed_keys,
+        } => {
+            let description = Properties::respell(&property_string(&properties), &seed_keys);
+            Properties::with_game_keys(&description, &seed_keys).map_err(|error| match error {
+                PropertiesError::UnknownKey(_) => {
+                    anyhow!("{error}. If it is your game's own, name it with --seed-key")
+                }
+                _ => error.into(),
+            })?;
             (AddToPool(pool, description), true)
         }
         Verb::PoolRemove { pokemon } => (RemoveFromPool(pokemon), true),

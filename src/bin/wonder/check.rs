@@ -1,7 +1,10 @@
 //! `wonder check`.
 
 use std::{
-    io::ErrorKind,
+    collections::BTreeSet,
+    ffi::{OsStr, OsString},
+    fs,
+    io::{self, ErrorKind},
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -12,7 +15,10 @@ use bevy_wonder::{
     matchmaking::Queues, trade::Channels,
 };
 
-use crate::output::{complain, say};
+use crate::{
+    init::ASSETS,
+    output::{complain, say},
+};
 
 /// Check the config files of a folder; the exit status is 1 if any has an error
 #[derive(clap::Args)]
@@ -29,6 +35,12 @@ pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
     if report.errors.is_empty() && !dir.join("channels.ron").exists() {
         complain("warning: there is no channels.ron, so a server cannot trade from this folder");
     }
+    for (path, meant) in misnamed_files(&dir)? {
+        let path = path.display();
+        complain(format_args!(
+            "warning: {path} is not read: did you mean to call it {meant}?"
+        ));
+    }
     for warning in &report.warnings {
         complain(format_args!("warning: {warning}"));
     }
@@ -36,6 +48,26 @@ pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
         complain(format_args!("error: {error}"));
     }
     Ok(ExitCode::from(u8::from(!report.errors.is_empty())))
+}
+
+/// Finds the files that stand in for a missing one, such as `Channel.ron` or `channels.ron.txt`.
+fn misnamed_files(dir: &Path) -> io::Result<Vec<(PathBuf, &'static str)>> {
+    let names = fs::read_dir(dir)?.map(|entry| Ok(entry?.file_name()));
+    let names: BTreeSet<OsString> = names.collect::<io::Result<_>>()?;
+    let missing = ASSETS
+        .iter()
+        .filter(|(meant, _)| !names.contains(OsStr::new(meant)));
+    let misnamed = missing.flat_map(|&(meant, _)| {
+        let is_like = move |name: &&OsString| {
+            let name = name.to_string_lossy().to_lowercase();
+            strsim::osa_distance(name.trim_end_matches(".txt"), meant) <= 1
+        };
+        names
+            .iter()
+            .filter(is_like)
+            .map(move |name| (dir.join(name), meant))
+    });
+    Ok(misnamed.collect())
 }
 
 /// The result of checking the files of an asset folder.

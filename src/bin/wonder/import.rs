@@ -19,6 +19,7 @@ use bevy_wonder::{
 };
 use fields::Fields;
 use ron::{Options, extensions::Extensions, ser::PrettyConfig};
+use seed::SeedConverter;
 use serde::{Deserialize, Serialize};
 
 const CHANNELS: &str = "channels.conf";
@@ -29,12 +30,16 @@ const POOLS: &str = "trade-pools.conf";
 pub struct Args {
     /// The folder with channels.conf and trade-pools.conf, usually config/wonder
     dir: PathBuf,
+    /// Keep this key of the seeds, such as `nature`, for your game to read; it can repeat
+    #[arg(long = "seed-key", value_name = "KEY")]
+    seed_keys: Vec<String>,
 }
 
 /// A few lines of HOCON can expand to gigabytes, so the whole conversion runs under limits.
 pub static JOB: Job = Job::new("import", |input| {
-    let dir = serde_json::from_slice::<OsString>(input).map_err(anyhow::Error::from);
-    let result = dir.and_then(|dir| import(dir.as_ref()));
+    let input =
+        serde_json::from_slice::<(OsString, Vec<String>)>(input).map_err(anyhow::Error::from);
+    let result = input.and_then(|(dir, seed_keys)| import(dir.as_ref(), seed_keys));
     let result = result.map_err(|error| format!("{error:#}"));
     serde_json::to_vec(&result).expect("texts always serialise")
 });
@@ -45,8 +50,8 @@ struct Imported {
     warnings: Vec<String>,
 }
 
-pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
-    let output = JOB.run(&serde_json::to_vec(dir.as_os_str())?);
+pub fn run(Args { dir, seed_keys }: Args) -> anyhow::Result<ExitCode> {
+    let output = JOB.run(&serde_json::to_vec(&(dir.as_os_str(), seed_keys))?);
     let output = output.map_err(|error| {
         let hint = "look for substitutions or includes that repeat one another";
         anyhow!("importing {} {error}: {hint}", dir.display())
@@ -60,9 +65,9 @@ pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn import(dir: &Path) -> anyhow::Result<Imported> {
+fn import(dir: &Path, seed_keys: Vec<String>) -> anyhow::Result<Imported> {
     let mut warnings = Vec::new();
-    let settings = convert(dir, &mut warnings)?;
+    let settings = convert(dir, seed_keys, &mut warnings)?;
     let ron = Options::default()
         .with_default_extension(Extensions::IMPLICIT_SOME)
         .to_string_pretty(&settings, PrettyConfig::new())?
@@ -75,7 +80,11 @@ fn import(dir: &Path) -> anyhow::Result<Imported> {
     Ok(Imported { ron, warnings })
 }
 
-fn convert(dir: &Path, warnings: &mut Vec<String>) -> anyhow::Result<Channels> {
+fn convert(
+    dir: &Path,
+    seed_keys: Vec<String>,
+    warnings: &mut Vec<String>,
+) -> anyhow::Result<Channels> {
     let mut file = Fields::new(CHANNELS, hocon::read(&dir.join(CHANNELS))?)?;
     let entries = file.take_entries("channels", "channel")?;
     let mut settings = file.apply_to(Channels::default(), warnings)?;
@@ -84,7 +93,8 @@ fn convert(dir: &Path, warnings: &mut Vec<String>) -> anyhow::Result<Channels> {
         settings.channels.push(entry.apply_to(defaults, warnings)?);
     }
 
-    settings.pools = pools(&dir.join(POOLS), warnings)?;
+    settings.pools = pools(&dir.join(POOLS), &seed_keys, warnings)?;
+    settings.seed_keys = seed_keys;
     for channel in &mut settings.channels {
         // The mod ignores a pool id that names no pool, but in `channels.ron` that is an error.
         let is_unknown = |id: &mut _| settings.pools.iter().all(|pool| pool.id != *id);
@@ -103,7 +113,11 @@ fn convert(dir: &Path, warnings: &mut Vec<String>) -> anyhow::Result<Channels> {
     Ok(settings)
 }
 
-fn pools(path: &Path, warnings: &mut Vec<String>) -> anyhow::Result<Vec<Pool>> {
+fn pools(
+    path: &Path,
+    seed_keys: &[String],
+    warnings: &mut Vec<String>,
+) -> anyhow::Result<Vec<Pool>> {
     if !path
         .try_exists()
         .with_context(|| format!("cannot read {}", path.display()))?
@@ -115,17 +129,16 @@ fn pools(path: &Path, warnings: &mut Vec<String>) -> anyhow::Result<Vec<Pool>> {
     let entries = file.take_entries("pools", "pool")?;
     file.apply_to(serde_json::Map::new(), warnings)?;
 
-    let pools = entries.into_iter().map(|mut entry| {
+    let (mut pools, mut seeds) = (Vec::new(), SeedConverter::new(seed_keys));
+    for mut entry in entries {
         let queries = entry.take_texts("seed-queries")?;
         let defaults = Pool::new(entry.id()?, [""; 0]);
         let mut pool = entry.apply_to(defaults, warnings)?;
-        for query in queries {
-            let location = format!("{POOLS}, pool `{}`, seed `{query}`", pool.id);
-            pool.seeds.extend(seed::convert(&query, |warning| {
-                warnings.push(format!("{location}: {warning}"))
-            }));
-        }
-        Ok(pool)
-    });
-    pools.collect()
+        let place = format!("{POOLS}, pool `{}`", pool.id);
+        let converted = queries.iter().filter_map(|it| seeds.convert(it, &place));
+        pool.seeds.extend(converted);
+        pools.push(pool);
+    }
+    warnings.extend(seeds.into_warnings());
+    Ok(pools)
 }

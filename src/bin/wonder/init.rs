@@ -14,7 +14,7 @@ use bevy_wonder::{
 
 use crate::output::say;
 
-const ASSETS: &[(&str, &str)] = &[
+pub const ASSETS: &[(&str, &str)] = &[
     ("channels.ron", Channels::BUILT_IN_RON),
     ("species.ron", Species::BUILT_IN_RON),
     ("replies.ron", ReplyTexts::BUILT_IN_RON),

@@ -1,56 +1,113 @@
-//! Rewrites a Cobblemon property string as one of ours.
+//! Rewrites a pool's Cobblemon property strings as ours.
+
+use std::collections::HashMap;
 
 use bevy_wonder::{Properties, PropertiesError, Species};
 
-/// Cobblemon's other spellings of our keys.
-const ALIASES: [(&str, &str); 5] = [
-    ("lvl", "level"),
-    ("l", "level"),
-    ("s", "shiny"),
-    ("nick", "nickname"),
-    ("tradable", "tradeable"),
-];
+/// Converts seeds, and collects what they lose.
+pub struct SeedConverter<'a> {
+    /// The game's own keys, which are kept.
+    game_keys: &'a [String],
+    /// The first warning of each kind, with how many more there were. A real pool has a thousand
+    /// seeds that all lose the same keys.
+    warnings: Vec<(String, usize)>,
+    /// The index in `warnings` of each kind.
+    kinds: HashMap<String, usize>,
+}
 
-/// Cobblemon sets these aspects with a flag of the same name.
-const REGIONAL_FORMS: [&str; 4] = ["alolan", "galarian", "hisuian", "paldean"];
-
-/// Converts as much of a seed as possible, and calls `warn` for each part that is left out.
-pub fn convert(query: &str, mut warn: impl FnMut(String)) -> Option<String> {
-    let mut words = words(query);
-    let Some(species) = take_species(&mut words) else {
-        warn("left out, as it names no one species".into());
-        return None;
-    };
-
-    let mut kept: Vec<String> = Vec::new();
-    for word in words {
-        let Some(property) = property(word) else {
-            warn(format!("left out `{word}`"));
-            continue;
-        };
-        // In Cobblemon the last of a repeated key counts.
-        kept.retain(|earlier| {
-            !matches!(
-                check(&format!("{earlier} {property}")),
-                Err(PropertiesError::Repeated(_))
-            )
-        });
-        kept.push(property);
+impl<'a> SeedConverter<'a> {
+    pub fn new(game_keys: &'a [String]) -> Self {
+        Self {
+            game_keys,
+            warnings: Vec::new(),
+            kinds: HashMap::new(),
+        }
     }
 
-    kept.insert(0, species);
-    let seed = kept.join(" ");
-    seed.parse::<Properties>()
-        .inspect_err(|error| warn(format!("left out: {error}")))
-        .ok()?;
-    Some(seed)
+    /// Converts as much of a seed as possible. `pool` is its place, for warnings.
+    pub fn convert(&mut self, query: &str, pool: &str) -> Option<String> {
+        let warning = |what: &str| format!("{pool}, seed `{query}`: left out{what}");
+        let respelt = Properties::respell(query, self.game_keys);
+        let mut words = words(&respelt);
+        let Some(species) = self.take_species(&mut words) else {
+            let kind = format!("starts with {}", key_of(respelt.split(' ').next()?));
+            self.warn(&kind, || warning(", as it names no one species"));
+            return None;
+        };
+
+        let mut kept: Vec<&str> = Vec::new();
+        for word in words {
+            let key = key_of(word);
+            match self.check(word) {
+                Ok(()) => {
+                    // In Cobblemon the last of a repeated key counts.
+                    let can_repeat = matches!(&*key, "aspect" | "label");
+                    kept.retain(|earlier| can_repeat || key_of(earlier) != key);
+                    kept.push(word);
+                }
+                Err(_) => self.warn(&key, || warning(&format!(" `{word}`"))),
+            }
+        }
+
+        kept.insert(0, &species);
+        let seed = kept.join(" ");
+        if let Err(error) = Properties::with_game_keys(&seed, self.game_keys) {
+            self.warn(&error.to_string(), || warning(&format!(": {error}")));
+            return None;
+        }
+        Some(seed)
+    }
+
+    pub fn into_warnings(self) -> impl Iterator<Item = String> {
+        self.warnings.into_iter().map(|(first, more)| match more {
+            0 => first,
+            more => format!("{first}, and the like in {more} more"),
+        })
+    }
+
+    fn warn(&mut self, kind: &str, warning: impl FnOnce() -> String) {
+        match self.kinds.get(kind) {
+            Some(&index) => self.warnings[index].1 += 1,
+            None => {
+                self.kinds.insert(kind.into(), self.warnings.len());
+                self.warnings.push((warning(), 0));
+            }
+        }
+    }
+
+    /// Cobblemon takes the species from any bare word that is one.
+    fn take_species(&self, words: &mut Vec<&str>) -> Option<String> {
+        let is_one_name = |name: &String| {
+            name.parse()
+                .is_ok_and(|seed: Properties| seed.create(0.into()).species == *name)
+        };
+        let long_name = (2..=3).find_map(|count| {
+            let name = Some(words.get(..count)?.join(" ")).filter(is_one_name)?;
+            Some((count, name))
+        });
+        if let Some((count, name)) = long_name {
+            words.drain(..count);
+            return Some(name);
+        }
+
+        let is_bare = |word: &&str| !word.contains('=') && self.check(word).is_err();
+        let is_known = |word: &&str| is_bare(word) && Species::default().knows(word);
+        let index = (words.iter().position(is_known)).or_else(|| words.iter().position(is_bare))?;
+        let name = words.remove(index);
+        (!name.eq_ignore_ascii_case("random")).then(|| name.to_owned())
+    }
+
+    /// Whether a word is a property that a seed can have.
+    fn check(&self, word: &str) -> Result<(), PropertiesError> {
+        Properties::with_game_keys(&format!("mew {word}"), self.game_keys).map(drop)
+    }
 }
 
 /// Splits at spaces outside double quotes, and keeps the quotes.
 fn words(query: &str) -> Vec<&str> {
     let mut inside = false;
     let is_gap = |character: char| {
-        inside ^= character == '"';
+        inside ^= ['"', '“', '”'].contains(&character);
         !inside && character.is_whitespace()
     };
     query
@@ -59,59 +116,6 @@ fn words(query: &str) -> Vec<&str> {
         .collect()
 }
 
-/// Cobblemon takes the species from `species=`, or from any bare word that is one.
-fn take_species(words: &mut Vec<&str>) -> Option<String> {
-    let is_one_name = |name: &String| {
-        name.parse()
-            .is_ok_and(|seed: Properties| seed.create(0.into()).species == *name)
-    };
-    let long_name = (2..=3).find_map(|count| {
-        Some((
-            count,
-            Some(words.get(..count)?.join(" ")).filter(is_one_name)?,
-        ))
-    });
-    if let Some((count, name)) = long_name {
-        words.drain(..count);
-        return Some(name);
-    }
-
-    let is_bare = |word: &&str| !word.contains('=') && property(word).is_none();
-    let index = (words
-        .iter()
-        .position(|word| key_and_value(word).0 == "species"))
-    .or_else(|| {
-        words
-            .iter()
-            .position(|word| is_bare(word) && Species::default().knows(word))
-    })
-    .or_else(|| words.iter().position(is_bare))?;
-    let word = words.remove(index);
-    let name = key_and_value(word).1.unwrap_or(word);
-    (!name.eq_ignore_ascii_case("random")).then(|| name.to_owned())
-}
-
-/// The word in our spelling, if it is a property that we have.
-fn property(word: &str) -> Option<String> {
-    let (key, value) = key_and_value(word);
-    let key = ALIASES
-        .iter()
-        .find(|(alias, _)| *alias == key)
-        .map_or(&*key, |(_, ours)| ours);
-    let is_set = value.is_none_or(|flag| matches!(&*flag.to_lowercase(), "true" | "yes"));
-    let property = match value {
-        _ if is_set && REGIONAL_FORMS.contains(&key) => format!("aspect={key}"),
-        Some(value) => format!("{key}={value}"),
-        None => key.to_owned(),
-    };
-    check(&property).is_ok().then_some(property)
-}
-
-fn key_and_value(word: &str) -> (String, Option<&str>) {
-    let (key, value) = word.split_once('=').unzip();
-    (key.unwrap_or(word).to_lowercase(), value)
-}
-
-fn check(properties: &str) -> Result<Properties, PropertiesError> {
-    format!("ditto {properties}").parse()
+fn key_of(word: &str) -> String {
+    word.split('=').next().unwrap_or(word).to_lowercase()
 }

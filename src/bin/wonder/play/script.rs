@@ -56,7 +56,10 @@ impl Step {
         let words: Vec<_> = rest.split_whitespace().collect();
         let after_player = first_word(rest).1;
         Ok(Some(match (verb.as_str(), words.as_slice()) {
-            ("give", [name, _, ..]) => Self::Give(player(name)?, after_player.parse()?),
+            ("give", [name, _, ..]) => Self::Give(
+                player(name)?,
+                Properties::respell(after_player, &[]).parse()?,
+            ),
             ("give", _) => bail!("write `give PLAYER SPECIES`, as in `give ash pikachu level=12`"),
             ("meta", [name, key, _, ..]) => {
                 let value = first_word(after_player).1;
