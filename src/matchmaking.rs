@@ -59,6 +59,7 @@ mod search;
 mod simulation;
 mod stored;
 mod systems;
+mod tags;
 mod ticket;
 
 #[cfg(feature = "handoff")]
@@ -70,10 +71,13 @@ pub use notifications::{
     TicketChanged, TicketFound, TicketOutlook,
 };
 pub use party::{
-    Attributes, InputDevice, InvalidParty, Member, Party, Platform, RoundTrip, RoundTrips,
+    Attributes, InputDevice, InvalidParty, Member, Party, Platform, Roles, RoundTrip, RoundTrips,
 };
 pub use plugin::MatchmakingPlugin;
-pub use queue::{InvalidQueue, OnFailure, Queue, QueueId, Scoring, Weights, Widening};
+pub use queue::{
+    InvalidQueue, OnFailure, PartyRating, PlayerRole, Queue, QueueId, Requirement, RequirementList,
+    Scope, Scoring, Seat, Side, SideName, TeamShape, Weights, Widening,
+};
 pub use queue_links::QueueStatus;
 pub use queues::Queues;
 pub use rating::{Rating, RatingScale};
@@ -84,6 +88,7 @@ pub use requests::{
 };
 pub use scorer::{Candidate, CandidateTicket, Candidates, ScoreError, Scorer, Verdict};
 pub use scorers::Scorers;
-pub use search::{Grouping, Limit, Outlook, Pass, Placed, Search};
+pub use search::{Backfill, Grouping, Limit, OpenMatch, Outlook, Pass, Placed, Playing, Search};
 pub use systems::MatchmakingSystems;
+pub use tags::{TagValues, Tags};
 pub use ticket::{Ending, Ticket, TicketId, TicketStatus};

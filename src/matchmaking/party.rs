@@ -2,6 +2,8 @@
 
 mod attributes;
 mod interner;
+mod roles;
+mod roster;
 mod round_trips;
 mod validation;
 
@@ -10,9 +12,11 @@ use serde::{Deserialize, Serialize};
 pub(super) use self::round_trips::{PackedRoundTrip, RegionList};
 pub use self::{
     attributes::Attributes,
+    roles::Roles,
     round_trips::{RoundTrip, RoundTrips},
     validation::InvalidParty,
 };
+use super::{queue::PlayerRole, tags::Tags};
 use crate::PlayerId;
 
 /// The players of one ticket, who stay on one team, and what they ask of the whole match.
@@ -24,6 +28,15 @@ pub struct Party {
     /// Players who may not be in the match, on any team.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub avoid: Box<[PlayerId]>,
+    /// Players who may be in the match only at a cost, which is `weights.avoid`.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub avoid_softly: Box<[PlayerId]>,
+    /// Players who may be in the match only on another team.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub avoid_as_teammates: Box<[PlayerId]>,
+    /// The most players that any other party in the match may have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_party_size: Option<u8>,
     /// Whether everyone in the match must have one input device. Having none counts as a kind.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub same_input_only: bool,
@@ -38,12 +51,16 @@ impl Party {
         Self {
             players: players.into_iter().collect(),
             avoid: Box::default(),
+            avoid_softly: Box::default(),
+            avoid_as_teammates: Box::default(),
+            max_party_size: None,
             same_input_only: false,
             same_platform_only: false,
         }
     }
 
-    /// The ticket's rating: the mean `mu` of its players.
+    /// The mean `mu` of its players. It is the ticket's rating, unless the queue has another
+    /// [`PartyRating`](super::PartyRating).
     pub fn rating(&self) -> f64 {
         self.players.iter().map(|player| player.mu).sum::<f64>() / self.players.len() as f64
     }
@@ -77,6 +94,15 @@ pub struct Member {
     /// The game's own numbers.
     #[serde(default, skip_serializing_if = "Attributes::is_empty")]
     pub attributes: Attributes,
+    /// The roles that they will play, best first. A queue without roles ignores them.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub roles: Roles,
+    /// Their `mu` in each role where it is not `mu`, by the role's name.
+    #[serde(default, skip_serializing_if = "Attributes::is_empty")]
+    pub role_mus: Attributes,
+    /// The game's own texts.
+    #[serde(default, skip_serializing_if = "Tags::is_empty")]
+    pub tags: Tags,
 }
 
 impl Member {
@@ -92,7 +118,16 @@ impl Member {
             input: None,
             rtts: RoundTrips::default(),
             attributes: Attributes::default(),
+            roles: Roles::default(),
+            role_mus: Attributes::default(),
+            tags: Tags::default(),
         }
+    }
+
+    /// Their rating when they play `role`.
+    pub fn mu_as(&self, role: Option<&PlayerRole>) -> f64 {
+        let in_role = role.and_then(|role| self.role_mus.get(role.as_str()));
+        in_role.unwrap_or(self.mu)
     }
 
     /// A player who takes the rating that the queue has stored, or else its starting one.

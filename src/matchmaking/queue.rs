@@ -1,9 +1,27 @@
 //! One queue's shape, limits and weights, as the operator writes them.
 
-use std::time::Duration;
+mod invalid;
+mod requirement;
+mod teams;
+mod validation;
+mod weights;
+mod widening;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    iter,
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::{
+    invalid::InvalidQueue,
+    requirement::{Requirement, RequirementList, Scope},
+    teams::{PartyRating, PlayerRole, Seat, Side, SideName, TeamShape},
+    weights::{Scoring, Weights},
+    widening::Widening,
+};
 use super::RatingScale;
 pub use crate::rule_policy::OnFailure;
 use crate::{RegionId, text::text_id};
@@ -21,22 +39,69 @@ text_id! {
 pub struct Queue {
     /// The name that tickets ask for.
     pub id: QueueId,
-    /// The teams in a match. A free-for-all has one for each player.
+    /// The teams in a full match. A free-for-all has one for each player, and co-op has just one.
+    #[serde(default)]
     pub teams: usize,
-    /// The players in a team.
+    /// The players in a full team. With `sides`, it is that of the largest.
+    #[serde(default)]
     pub team_size: usize,
+    /// Each team's seats by role. If empty, anyone can take any seat.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub roles: BTreeMap<PlayerRole, usize>,
+    /// The kinds of team, if they differ. A file then leaves out the three keys above.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sides: Vec<Side>,
+    /// The fewest teams that a match may start with. All of them unless set.
+    #[serde(default)]
+    pub min_teams: Option<usize>,
+    /// The fewest players that a team may start with. A full team unless set.
+    #[serde(default)]
+    pub min_team_size: Option<usize>,
+    /// A match may have empty seats only once its longest wait has reached this.
+    #[serde(default)]
+    pub short_after_seconds: f64,
+    /// By how many players the teams of one side may differ.
+    #[serde(default)]
+    pub max_size_gap: Option<usize>,
+    /// How far the highest and lowest mean rating of a team may differ, at the longest wait.
+    #[serde(default)]
+    pub max_team_gap: Option<Widening>,
+    /// How a party's ratings make the ticket's.
+    #[serde(default)]
+    pub party_rating: PartyRating,
+    /// What the players' tags and attributes must meet.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub require: Vec<Requirement>,
+    /// How many of a player's last matches count for `weights.rematch`. 3 unless set.
+    #[serde(default = "rematch_memory")]
+    pub rematch_memory: usize,
+    /// For this long after its start, a match takes newcomers into seats that are empty or were left.
+    #[serde(default)]
+    pub backfill_seconds: Option<f64>,
+    /// For this long after a match's start, a no-show can be reported. 300 unless set.
+    #[serde(default = "number::<300, _>")]
+    pub no_show_seconds: f64,
+    /// Queues that name one ladder share their ratings. The queue's own id unless set.
+    #[serde(default)]
+    pub ladder: Option<QueueId>,
     /// Where matches can be played. If empty, anywhere that players have round trips to. With
     /// exactly one, players need no round trips.
     #[serde(default)]
     pub regions: Vec<RegionId>,
     /// How far the highest and lowest ticket rating may differ, at the match's longest wait.
-    #[serde(default = "skill_window")]
+    #[serde(
+        default = "skill_window",
+        deserialize_with = "widening::read_skill_window"
+    )]
     pub skill_window: Widening,
     /// Each player's longest round trip in milliseconds, at their own wait.
-    #[serde(default = "max_rtt")]
+    #[serde(default = "max_rtt", deserialize_with = "widening::read_max_rtt")]
     pub max_rtt: Widening,
     /// How far the highest and lowest round trip may differ, at the match's longest wait.
-    #[serde(default = "rtt_disparity")]
+    #[serde(
+        default = "rtt_disparity",
+        deserialize_with = "widening::read_rtt_disparity"
+    )]
     pub rtt_disparity: Widening,
     /// The highest [cost](super::Grouping::cost) of a match, at its longest wait.
     #[serde(default)]
@@ -81,15 +146,19 @@ fn number<const N: u32, T: From<u32>>() -> T {
 }
 
 fn skill_window() -> Widening {
-    Widening::new(100.0, 10.0, 800.0)
+    Widening::SKILL_WINDOW
 }
 
 fn max_rtt() -> Widening {
-    Widening::new(50.0, 2.0, 180.0)
+    Widening::MAX_RTT
 }
 
 fn rtt_disparity() -> Widening {
-    Widening::new(25.0, 1.0, 80.0)
+    Widening::RTT_DISPARITY
+}
+
+fn rematch_memory() -> usize {
+    3
 }
 
 impl Queue {
@@ -97,8 +166,14 @@ impl Queue {
     pub const MAX_PLAYERS: usize = 256;
     /// How long closed tickets and matches are remembered, unless a queue says otherwise.
     pub(super) const DEFAULT_HISTORY: Duration = Duration::from_secs(86_400);
-    /// The largest number in any setting, which keeps every sum of costs finite.
-    const MAX_NUMBER: f64 = 1e9;
+    /// The most players in a team.
+    pub const MAX_TEAM_SIZE: usize = 128;
+    /// The most roles, over all sides.
+    pub const MAX_ROLES: usize = 15;
+    /// The most requirements, with their parts.
+    pub const MAX_REQUIREMENTS: usize = 64;
+    /// The highest `rematch_memory`.
+    pub const MAX_REMATCH_MEMORY: usize = 16;
 
     /// A queue with the defaults of `queues.ron`: limits that suit most games, and a time-out of two
     /// minutes.
@@ -107,6 +182,19 @@ impl Queue {
             id,
             teams,
             team_size,
+            roles: BTreeMap::new(),
+            sides: Vec::new(),
+            min_teams: None,
+            min_team_size: None,
+            short_after_seconds: 0.0,
+            max_size_gap: None,
+            max_team_gap: None,
+            party_rating: PartyRating::Mean,
+            require: Vec::new(),
+            rematch_memory: rematch_memory(),
+            backfill_seconds: None,
+            no_show_seconds: 300.0,
+            ladder: None,
             regions: Vec::new(),
             skill_window: skill_window(),
             max_rtt: max_rtt(),
@@ -126,9 +214,21 @@ impl Queue {
         }
     }
 
-    /// The players in a match.
+    /// Like [`new`](Self::new), for a game whose teams differ.
+    pub fn with_sides(id: QueueId, sides: impl IntoIterator<Item = Side>) -> Self {
+        let mut queue = Self::new(id, 0, 0);
+        queue.sides = sides.into_iter().collect();
+        queue.with_maxima()
+    }
+
+    /// The players in a full match.
     pub fn players(&self) -> usize {
-        self.teams.saturating_mul(self.team_size)
+        let of_sides = self
+            .sides
+            .iter()
+            .map(|it| it.teams.saturating_mul(it.team_size));
+        (of_sides.reduce(usize::saturating_add))
+            .unwrap_or(self.teams.saturating_mul(self.team_size))
     }
 
     /// How long a ticket waits before it is ended.
@@ -136,203 +236,78 @@ impl Queue {
         Duration::try_from_secs_f64(self.timeout_seconds).unwrap_or_default()
     }
 
-    /// Finds the first setting that cannot work.
-    pub fn validate(&self) -> Result<(), InvalidQueue> {
-        if self.teams < 2 {
-            let fix = "must be 2 or more; a free-for-all has a team for each player";
-            return Err(InvalidQueue::new("teams", fix));
-        }
-        if self.team_size == 0 {
-            return Err(InvalidQueue::new("team_size", "must be 1 or more"));
-        }
-        if self.players() > Self::MAX_PLAYERS {
-            let fix = format!("times team_size must be at most {}", Self::MAX_PLAYERS);
-            return Err(InvalidQueue::new("teams", fix));
-        }
-        self.skill_window.validate("skill_window")?;
-        self.max_rtt.validate("max_rtt")?;
-        self.rtt_disparity.validate("rtt_disparity")?;
-        if let Some(max_cost) = &self.max_cost {
-            max_cost.validate("max_cost")?;
-        }
-        self.rating.validate()?;
-        let weights = &self.weights;
-        let ready_check_seconds = self.ready_check_seconds.unwrap_or(1.0);
-        [
-            ("max_party_spread", self.max_party_spread.unwrap_or(0.0)),
-            ("timeout_seconds", self.timeout_seconds),
-            ("weights.skill", weights.skill),
-            ("weights.wait", weights.wait),
-            ("weights.latency", weights.latency),
-            ("weights.unmatched", weights.unmatched),
-            ("weights.sigma", weights.sigma),
-            ("weights.jitter", weights.jitter),
-            ("weights.loss", weights.loss),
-            ("weights.mixed_input", weights.mixed_input),
-            ("weights.uneven_parties", weights.uneven_parties),
-            ("rules.weight", self.rules.weight),
-            ("grace_seconds", self.grace_seconds),
-            ("ready_check_seconds", ready_check_seconds),
-            ("cooldown_seconds", self.cooldown_seconds),
-            ("history_seconds", self.history_seconds),
-        ]
-        .into_iter()
-        .try_for_each(|(key, number)| check_number(key, number))?;
-        for (key, number, least) in [
-            ("timeout_seconds", self.timeout_seconds, 1.0),
-            ("ready_check_seconds", ready_check_seconds, 1.0),
-            ("history_seconds", self.history_seconds, 600.0),
-            ("max_tickets", self.max_tickets.into(), self.teams as f64),
-        ] {
-            if number < least {
-                return Err(InvalidQueue::new(key, format!("must be {least} or more")));
+    /// The ladder that keeps its ratings.
+    pub fn ladder_id(&self) -> &QueueId {
+        self.ladder.as_ref().unwrap_or(&self.id)
+    }
+
+    /// The teams of a full match, in order. A short match has the first of them.
+    pub fn team_shapes(&self) -> impl Iterator<Item = TeamShape<'_>> + Clone {
+        let min_size =
+            |own: Option<usize>, size| own.or(self.min_team_size).unwrap_or(size).min(size);
+        let alike = TeamShape {
+            side: None,
+            size: self.team_size,
+            min_size: min_size(None, self.team_size),
+            roles: &self.roles,
+        };
+        let of_sides = self.sides.iter().flat_map(move |side| {
+            let team = TeamShape {
+                side: Some(&side.name),
+                size: side.team_size,
+                min_size: min_size(side.min_team_size, side.team_size),
+                roles: &side.roles,
+            };
+            iter::repeat_n(team, side.teams)
+        });
+        iter::repeat_n(alike, if self.sides.is_empty() { self.teams } else { 0 }).chain(of_sides)
+    }
+
+    /// The seats of a full match that are left once `taken` are, each a player's team and role.
+    pub fn empty_seats<'a>(
+        &self,
+        taken: impl IntoIterator<Item = (usize, Option<&'a PlayerRole>)>,
+    ) -> Vec<Seat> {
+        let mut teams: Vec<Vec<_>> = self
+            .team_shapes()
+            .map(|team| team.seats().collect())
+            .collect();
+        for (team, role) in taken {
+            if let Some(seats) = teams.get_mut(team).filter(|seats| !seats.is_empty()) {
+                // A player whose role the queue no longer has still takes a seat.
+                seats.remove(seats.iter().position(|seat| *seat == role).unwrap_or(0));
             }
         }
-        if !(0.0..=1.0).contains(&self.rules.threshold) {
-            return Err(InvalidQueue::new("rules.threshold", "must be from 0 to 1"));
+        let empty = teams.into_iter().enumerate().flat_map(|(team, seats)| {
+            seats
+                .into_iter()
+                .map(move |role| Seat::new(team, role.cloned()))
+        });
+        empty.collect()
+    }
+
+    /// The fewest teams that a match may start with.
+    pub(super) fn fewest_teams(&self) -> usize {
+        self.min_teams.unwrap_or_else(|| self.team_shapes().count())
+    }
+
+    /// The roles of all its teams.
+    pub(super) fn role_names(&self) -> BTreeSet<&PlayerRole> {
+        let of_sides = self.sides.iter().flat_map(|side| side.roles.keys());
+        self.roles.keys().chain(of_sides).collect()
+    }
+
+    /// Sets `teams` and `team_size` from the sides, if it has sides and they are left out.
+    pub(super) fn with_maxima(mut self) -> Self {
+        if (self.teams, self.team_size) == (0, 0) {
+            (self.teams, self.team_size) = self.maxima_of_sides();
         }
-        Ok(())
-    }
-}
-
-fn check_number(key: &str, number: f64) -> Result<(), InvalidQueue> {
-    if (0.0..=Queue::MAX_NUMBER).contains(&number) {
-        return Ok(());
-    }
-    let fix = format!("is {number}; use a number from 0 to {}", Queue::MAX_NUMBER);
-    Err(InvalidQueue::new(key, fix))
-}
-
-/// A limit that grows with the wait: `min(max, start + per_second × seconds)`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Widening {
-    /// The limit of a new ticket.
-    pub start: f64,
-    /// What each second of waiting adds.
-    pub per_second: f64,
-    /// Where it stops.
-    pub max: f64,
-}
-
-impl Widening {
-    /// A limit that grows from `start` to `max`.
-    pub const fn new(start: f64, per_second: f64, max: f64) -> Self {
-        Self {
-            start,
-            per_second,
-            max,
-        }
+        self
     }
 
-    /// A limit that never grows.
-    pub const fn fixed(limit: f64) -> Self {
-        Self::new(limit, 0.0, limit)
-    }
-
-    /// The limit after a wait.
-    pub fn after(&self, wait: Duration) -> f64 {
-        self.max
-            .min(self.start + self.per_second * wait.as_secs_f64())
-    }
-
-    fn validate(&self, key: &str) -> Result<(), InvalidQueue> {
-        check_number(&format!("{key}.start"), self.start)?;
-        check_number(&format!("{key}.per_second"), self.per_second)?;
-        check_number(&format!("{key}.max"), self.max)?;
-        if self.max < self.start {
-            let fix = format!("is below start; raise it to {} or more", self.start);
-            return Err(InvalidQueue::new(&format!("{key}.max"), fix));
-        }
-        Ok(())
-    }
-}
-
-/// What each flaw of a match costs a player. The search minimises the mean cost of all players.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Weights {
-    /// For each point of the mean of rating spread and team gap. 1 unless set.
-    pub skill: f64,
-    /// For each second of waiting. 4 unless set.
-    pub wait: f64,
-    /// For each millisecond above the player's best region. 1 unless set.
-    pub latency: f64,
-    /// For timing out. 1,000 unless set.
-    pub unmatched: f64,
-    /// For each point between the highest and lowest ticket `sigma`, so that newcomers meet.
-    pub sigma: f64,
-    /// For each millisecond of the player's jitter to the region.
-    pub jitter: f64,
-    /// For each percent of the player's packets lost to the region.
-    pub loss: f64,
-    /// For a match with more than one kind of input device.
-    pub mixed_input: f64,
-    /// For each player by which one team's largest party exceeds another's.
-    pub uneven_parties: f64,
-}
-
-impl Default for Weights {
-    fn default() -> Self {
-        Self {
-            skill: 1.0,
-            wait: 4.0,
-            latency: 1.0,
-            unmatched: 1000.0,
-            sigma: 0.0,
-            jitter: 0.0,
-            loss: 0.0,
-            mixed_input: 0.0,
-            uneven_parties: 0.0,
-        }
-    }
-}
-
-/// How a queue uses the answers of a [`Scorer`](super::Scorer).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Scoring {
-    /// The WebAssembly module that scores this queue.
-    pub module: Option<String>,
-    /// The lowest quality that is accepted, from 0 to 1. 0 unless set.
-    pub threshold: f64,
-    /// What a quality of 0 costs each player, next to one of 1, when groupings compete for a
-    /// ticket. 1,000 unless set.
-    pub weight: f64,
-    /// What a pass does when the scorer fails.
-    pub on_failure: OnFailure,
-}
-
-impl Default for Scoring {
-    fn default() -> Self {
-        Self {
-            module: None,
-            threshold: 0.0,
-            weight: 1000.0,
-            on_failure: OnFailure::default(),
-        }
-    }
-}
-
-/// A setting of a [`Queue`] that cannot work.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{key} {message}")]
-#[non_exhaustive]
-pub struct InvalidQueue {
-    /// The setting, such as `max_rtt.start`.
-    pub key: String,
-    /// What is wrong, and the fix. It reads on from the key.
-    pub message: String,
-}
-
-impl InvalidQueue {
-    pub(super) fn new(key: &str, message: impl Into<String>) -> Self {
-        Self {
-            key: key.to_owned(),
-            message: message.into(),
-        }
+    fn maxima_of_sides(&self) -> (usize, usize) {
+        self.sides.iter().fold((0, 0), |(teams, size), side| {
+            (side.teams.saturating_add(teams), side.team_size.max(size))
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::{InvalidQueue, Queue, QueueId};
 use crate::{
@@ -16,7 +16,17 @@ use crate::{
 #[derive(Resource, TypePath, Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Queues {
+    #[serde(deserialize_with = "read_queues")]
     pub(super) queues: Vec<Arc<Queue>>,
+}
+
+fn read_queues<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Arc<Queue>>, D::Error> {
+    Vec::deserialize(from).map(complete)
+}
+
+fn complete(queues: impl IntoIterator<Item = Queue>) -> Vec<Arc<Queue>> {
+    let queues = queues.into_iter();
+    queues.map(|queue| Arc::new(queue.with_maxima())).collect()
 }
 
 impl Queues {
@@ -33,7 +43,7 @@ impl Queues {
     /// Checks queues that were built in code.
     pub fn new(queues: impl IntoIterator<Item = Queue>) -> Result<Self, ConfigError> {
         checked(Self {
-            queues: queues.into_iter().map(Arc::new).collect(),
+            queues: complete(queues),
         })
     }
 
@@ -60,20 +70,38 @@ impl Config for Queues {
             return Err(Problem::new(place!["queues", Self::MAX_QUEUES], limit));
         }
         for (index, queue) in self.iter().enumerate() {
-            check(queue, &self.queues[..index]).map_err(|invalid| {
-                let mut place = place!["queues", index];
-                let keys = invalid.key.split('.');
-                place.extend(keys.map(|key| Step::Field(key.to_owned().into())));
-                Problem::new(place, format!("queue `{}`: {invalid}", queue.id))
-            })?;
+            check(queue, &self.queues[..index]).map_err(|it| problem(index, queue, &it))?;
         }
         Ok(())
     }
 }
 
+/// Places what is wrong with the queue at `index`.
+fn problem(index: usize, queue: &Queue, invalid: &InvalidQueue) -> Problem {
+    let step = |key: &str| {
+        key.parse()
+            .map_or_else(|_| Step::Field(key.to_owned().into()), Step::Index)
+    };
+    let mut place = place!["queues", index];
+    place.extend(invalid.key.split('.').map(step));
+    Problem::new(place, format!("queue `{}`: {invalid}", queue.id))
+}
+
 fn check(queue: &Queue, earlier: &[Arc<Queue>]) -> Result<(), InvalidQueue> {
     if earlier.iter().any(|other| other.id == queue.id) {
         return Err(InvalidQueue::new("id", "is used twice; rename one queue"));
+    }
+    let on_ladder = |other: &&Arc<Queue>| other.ladder_id() == queue.ladder_id();
+    if let Some(other) = earlier
+        .iter()
+        .filter(on_ladder)
+        .find(|it| it.rating != queue.rating)
+    {
+        let fix = format!(
+            "differs from that of `{}`, which is on the same ladder; give both the same",
+            other.id
+        );
+        return Err(InvalidQueue::new("rating", fix));
     }
     let needs = |key, feature| {
         let fix = format!("needs the `{feature}` feature, which this build lacks");

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Duration};
 
-use super::{Member, Party, RoundTrip};
+use super::{Member, Party, PlayerRole, Queue, RoundTrip, SideName, Tags};
 use crate::RegionId;
 
 /// Judges groupings that already pass the hard rules.
@@ -73,8 +73,10 @@ pub struct Candidates<'a> {
 
 #[derive(Debug)]
 struct CandidateHeader<'a> {
+    queue: &'a Queue,
     region: &'a RegionId,
     measures: MatchMeasures,
+    chosen: Tags,
     tickets: Range<usize>,
 }
 
@@ -102,15 +104,19 @@ impl<'a> Candidates<'a> {
 
     pub(super) fn push(
         &mut self,
+        queue: &'a Queue,
         region: &'a RegionId,
         measures: MatchMeasures,
+        chosen: Tags,
         tickets: impl Iterator<Item = CandidateTicket<'a>>,
     ) {
         let start = self.tickets.len();
         self.tickets.extend(tickets);
         self.headers.push(CandidateHeader {
+            queue,
             region,
             measures,
+            chosen,
             tickets: start..self.tickets.len(),
         });
     }
@@ -121,7 +127,7 @@ impl<'a> Candidates<'a> {
     }
 }
 
-/// Tickets in full teams that could play in one region.
+/// Tickets in teams that could play in one region.
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate<'a> {
     header: &'a CandidateHeader<'a>,
@@ -153,6 +159,39 @@ impl<'a> Candidate<'a> {
     pub fn team_gap(&self) -> f32 {
         self.header.measures.team_gap
     }
+
+    /// The teams of a full match, of which a short one has only the first.
+    pub fn teams(&self) -> usize {
+        self.header.queue.team_shapes().count()
+    }
+
+    /// The seats of a team, taken or not.
+    pub fn team_size(&self, team: usize) -> usize {
+        let shape = self.header.queue.team_shapes().nth(team);
+        shape.map_or(0, |team| team.size)
+    }
+
+    /// The side of a team, if the queue has sides.
+    pub fn side(&self, team: usize) -> Option<&'a SideName> {
+        self.header.queue.team_shapes().nth(team)?.side
+    }
+
+    /// How many seats of a full match would be empty.
+    pub fn empty_seats(&self) -> usize {
+        let players: usize = self.tickets.iter().map(|it| it.party.players.len()).sum();
+        self.header.queue.players() - players
+    }
+
+    /// The value that the match would have for each `Shared` requirement.
+    pub fn chosen(&self) -> &'a Tags {
+        &self.header.chosen
+    }
+
+    /// Whether the match has begun, and the tickets that are not
+    /// [playing](CandidateTicket::is_playing) would join it.
+    pub fn is_backfill(&self) -> bool {
+        self.tickets.iter().any(CandidateTicket::is_playing)
+    }
 }
 
 /// One ticket of a [`Candidate`].
@@ -163,6 +202,8 @@ pub struct CandidateTicket<'a> {
     /// Where the first player lists the region.
     pub(super) position: u8,
     pub(super) team: u8,
+    pub(super) roles: &'a [PlayerRole],
+    pub(super) is_playing: bool,
     pub(super) waited_seconds: f32,
 }
 
@@ -175,6 +216,16 @@ impl<'a> CandidateTicket<'a> {
     /// Its team, counted from 0.
     pub fn team(&self) -> usize {
         self.team.into()
+    }
+
+    /// The role of each of its players, in their order. It is empty if its team has no roles.
+    pub fn roles(&self) -> &'a [PlayerRole] {
+        self.roles
+    }
+
+    /// Whether it plays in the match already.
+    pub fn is_playing(&self) -> bool {
+        self.is_playing
     }
 
     /// How long it has waited.

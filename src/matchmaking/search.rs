@@ -25,6 +25,7 @@ mod group_selector;
 mod hard_rules;
 mod hash;
 mod neighbour_search;
+mod open_match;
 mod outcome;
 mod outlook;
 mod participant;
@@ -49,6 +50,7 @@ mod wait_history;
 mod waiting;
 
 pub use self::{
-    outcome::{Grouping, Limit, Outlook, Pass, Placed},
+    open_match::{OpenMatch, Playing},
+    outcome::{Backfill, Grouping, Limit, Outlook, Pass, Placed},
     state::Search,
 };

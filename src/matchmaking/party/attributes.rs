@@ -1,15 +1,15 @@
 //! The game's own numbers about a player.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-/// The game's own numbers about a player, such as `account_days`, for a
+/// The game's own numbers about a player, such as `account_days`, for a requirement or a
 /// [`Scorer`](crate::matchmaking::Scorer) to read. Collect it from pairs of a name and a number.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "BTreeMap<SmolStr, f64>", into = "BTreeMap<SmolStr, f64>")]
-pub struct Attributes(Box<[(SmolStr, f64)]>);
+pub struct Attributes(Option<Arc<Vec<(SmolStr, f64)>>>);
 
 impl Attributes {
     /// The number with exactly this name.
@@ -19,11 +19,12 @@ impl Attributes {
 
     /// Every name and number, in the order of the names.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, f64)> {
-        self.0.iter().map(|(name, number)| (name.as_str(), *number))
+        let pairs = self.0.as_deref().map_or(&[][..], Vec::as_slice);
+        pairs.iter().map(|(name, number)| (name.as_str(), *number))
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub(in crate::matchmaking) fn is_empty(&self) -> bool {
+        self.0.is_none()
     }
 }
 
@@ -31,7 +32,7 @@ impl<N: AsRef<str>> FromIterator<(N, f64)> for Attributes {
     fn from_iter<I: IntoIterator<Item = (N, f64)>>(pairs: I) -> Self {
         let own = |(name, number): (N, f64)| (SmolStr::new(name), number);
         let sorted: BTreeMap<_, _> = pairs.into_iter().map(own).collect();
-        Self(sorted.into_iter().collect())
+        Self((!sorted.is_empty()).then(|| Arc::new(sorted.into_iter().collect())))
     }
 }
 
@@ -43,6 +44,6 @@ impl From<BTreeMap<SmolStr, f64>> for Attributes {
 
 impl From<Attributes> for BTreeMap<SmolStr, f64> {
     fn from(attributes: Attributes) -> Self {
-        attributes.0.into_iter().collect()
+        attributes.iter().map(|it| (it.0.into(), it.1)).collect()
     }
 }

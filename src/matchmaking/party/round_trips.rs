@@ -1,4 +1,4 @@
-//! A player's connection to each region, in six bytes a region.
+//! A player's connection to each region, in two bytes a region, or six with jitter or loss.
 
 use std::{fmt, sync::Arc};
 
@@ -64,7 +64,8 @@ impl From<f32> for RoundTrip {
 #[derive(Clone, PartialEq)]
 pub struct RoundTrips {
     regions: RegionList,
-    packed: Box<[PackedRoundTrip]>,
+    /// The time to each region. Then comes the jitter and loss to each, unless they are all zero.
+    numbers: Box<[u16]>,
 }
 
 /// The regions that a player has round trips to, in the order of their names. Equal lists share
@@ -87,24 +88,54 @@ impl RoundTrips {
     /// Gives `None` unless there is one round trip for each region.
     pub(in crate::matchmaking) fn from_packed(
         regions: RegionList,
-        packed: Box<[PackedRoundTrip]>,
+        packed: &[PackedRoundTrip],
     ) -> Option<Self> {
-        (regions.0.len() == packed.len()).then_some(Self { regions, packed })
+        (regions.0.len() == packed.len()).then(|| Self::new(regions, packed.iter().copied()))
     }
 
-    pub(in crate::matchmaking) fn as_packed(&self) -> (&RegionList, &[PackedRoundTrip]) {
-        (&self.regions, &self.packed)
+    fn new(regions: RegionList, packed: impl Iterator<Item = PackedRoundTrip> + Clone) -> Self {
+        let millis = packed.clone().map(|it| it.millis);
+        let unsteadiness = packed.flat_map(|it| [it.jitter, it.loss]);
+        let numbers = match unsteadiness.clone().all(|number| number == 0) {
+            true => millis.collect(),
+            false => millis.chain(unsteadiness).collect(),
+        };
+        Self { regions, numbers }
+    }
+
+    pub(in crate::matchmaking) fn as_packed(
+        &self,
+    ) -> (
+        &RegionList,
+        impl ExactSizeIterator<Item = PackedRoundTrip> + Clone,
+    ) {
+        let positions = 0..self.regions.0.len();
+        (
+            &self.regions,
+            positions.map(|position| self.packed(position)),
+        )
+    }
+
+    #[inline]
+    fn packed(&self, position: usize) -> PackedRoundTrip {
+        let unsteadiness = self.regions.0.len() + 2 * position;
+        let number = |index| self.numbers.get(index).copied().unwrap_or(0);
+        PackedRoundTrip {
+            millis: self.numbers[position],
+            jitter: number(unsteadiness),
+            loss: number(unsteadiness + 1),
+        }
     }
 
     /// The connection to one region.
     pub fn get(&self, region: &RegionId) -> Option<RoundTrip> {
         let position = self.regions.0.binary_search(region).ok()?;
-        Some(self.packed[position].into())
+        Some(self.packed(position).into())
     }
 
     /// Every connection, in the order of the regions' names.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&RegionId, RoundTrip)> {
-        let round_trips = self.packed.iter().map(|&packed| packed.into());
+        let round_trips = self.as_packed().1.map(RoundTrip::from);
         self.regions.0.iter().zip(round_trips)
     }
 
@@ -112,7 +143,7 @@ impl RoundTrips {
     #[inline]
     pub(crate) fn get_near(&self, region: &RegionId, position: usize) -> Option<RoundTrip> {
         match self.regions.0.get(position) {
-            Some(found) if found == region => Some(self.packed[position].into()),
+            Some(found) if found == region => Some(self.packed(position).into()),
             _ => self.get(region),
         }
     }
@@ -127,9 +158,8 @@ impl<T: Into<RoundTrip>> FromIterator<(RegionId, T)> for RoundTrips {
         let mut pairs: Vec<_> = pairs.into_iter().map(pack).collect();
         pairs.sort_unstable();
         pairs.dedup_by(|later, earlier| later.0 == earlier.0);
-        let packed = pairs.iter().map(|pair| pair.1).collect();
-        let regions = RegionList::new(pairs.into_iter().map(|pair| pair.0).collect());
-        Self { regions, packed }
+        let regions = RegionList::new(pairs.iter().map(|pair| pair.0.clone()).collect());
+        Self::new(regions, pairs.iter().map(|pair| pair.1))
     }
 }
 

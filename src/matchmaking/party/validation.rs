@@ -1,26 +1,46 @@
 //! Refuses a party that could never be matched.
 
-use super::{Member, Party};
-use crate::{PlayerId, RegionId, matchmaking::Queue, text::check_id};
+use smallvec::SmallVec;
+
+use super::{
+    Member, Party,
+    roles::assign_roles,
+    roster::{Roster, extent},
+};
+use crate::{
+    PlayerId, RegionId,
+    matchmaking::{PlayerRole, Queue, Requirement, TeamShape},
+    text::check_id,
+};
 
 impl Party {
     /// The most regions that one player may list.
     pub const MAX_REGIONS: usize = 64;
-    /// The most players that one party may avoid.
+    /// The most players that one party may avoid, in all its lists together.
     pub const MAX_AVOIDED: usize = 256;
     /// The most attributes that one player may have.
     pub const MAX_ATTRIBUTES: usize = 32;
+    /// The most tags that one player may have.
+    pub const MAX_TAGS: usize = 32;
+    /// The most values in all the tags of one player.
+    pub const MAX_TAG_VALUES: usize = 256;
     /// The largest `mu` or `sigma`, in either direction.
     pub const MAX_RATING: f64 = 1e6;
 
     /// Finds the first reason why `queue` could never match this party.
     pub fn validate(&self, queue: &Queue) -> Result<(), InvalidParty> {
-        let (size, team_size) = (self.players.len(), queue.team_size);
+        let largest_side = queue.sides.iter().map(|side| side.team_size).max();
+        let (size, team_size) = (self.players.len(), largest_side.unwrap_or(queue.team_size));
         let first = self.players.first().ok_or(InvalidParty::Empty)?;
         if size > team_size {
             return Err(InvalidParty::LargerThanTeam { size, team_size });
         }
-        check_count("avoided players", self.avoid.len(), Self::MAX_AVOIDED)?;
+        let avoided = [&self.avoid, &self.avoid_softly, &self.avoid_as_teammates];
+        let count = avoided.iter().map(|list| list.len()).sum();
+        check_count("avoided players", count, Self::MAX_AVOIDED)?;
+        if self.max_party_size == Some(0) {
+            return Err(InvalidParty::MeetsNobody);
+        }
         for (index, player) in self.players.iter().enumerate() {
             player.validate()?;
             if self.players[..index]
@@ -29,7 +49,7 @@ impl Party {
             {
                 return Err(InvalidParty::PlayerTwice(player.id.clone()));
             }
-            if self.avoid.contains(&player.id) {
+            if avoided.iter().any(|list| list.contains(&player.id)) {
                 return Err(InvalidParty::AvoidsOwnPlayer(player.id.clone()));
             }
             if self.same_input_only && player.input != first.input {
@@ -39,12 +59,66 @@ impl Party {
                 return Err(InvalidParty::MixedPlatforms);
             }
         }
+        self.check_roles(queue)?;
+        self.check_requirements(queue)?;
         let spread = extent(self.players.iter().map(|player| player.mu));
         if let Some(limit) = queue.max_party_spread.filter(|&limit| spread > limit) {
             return Err(InvalidParty::RatingsTooFarApart { spread, limit });
         }
         let usable = self.has_usable_region(queue);
         usable.then_some(()).ok_or(InvalidParty::NoUsableRegion)
+    }
+
+    fn check_roles(&self, queue: &Queue) -> Result<(), InvalidParty> {
+        let of_sides = || queue.sides.iter().map(|side| &side.roles);
+        let tables = || of_sides().chain([&queue.roles]);
+        if tables().all(|roles| roles.is_empty()) {
+            return Ok(());
+        }
+        for player in &self.players {
+            let is_unknown = |role: &&PlayerRole| tables().all(|roles| !roles.contains_key(role));
+            if let Some(role) = player.roles.iter().find(is_unknown) {
+                return Err(InvalidParty::UnknownRole(player.id.clone(), role.clone()));
+            }
+            if player.roles.is_empty() && of_sides().all(|roles| !roles.is_empty()) {
+                return Err(InvalidParty::NoRole(player.id.clone()));
+            }
+        }
+        let lists: SmallVec<[_; 8]> = self.players.iter().map(|player| &player.roles).collect();
+        let fits = |team: TeamShape| {
+            lists.len() <= team.size
+                && (team.roles.is_empty() || assign_roles(&lists, team).is_some())
+        };
+        // The teams of one side are alike, so only the first is tried.
+        let mut last_side = None;
+        let mut teams = queue
+            .team_shapes()
+            .filter(|team| last_side.replace(team.side) != Some(team.side));
+        teams.any(fits).then_some(()).ok_or(InvalidParty::NoSeats)
+    }
+
+    fn check_requirements(&self, queue: &Queue) -> Result<(), InvalidParty> {
+        if queue.require.is_empty() {
+            return Ok(());
+        }
+        for requirement in Requirement::with_parts(&queue.require) {
+            self.players
+                .iter()
+                .try_for_each(|player| player.check_key(requirement))?;
+        }
+        let players: SmallVec<[_; 8]> = self.players.iter().map(|it| (it, Some(0))).collect();
+        let largest_team = queue.team_shapes().map(|team| team.size).max().unwrap_or(0);
+        let alone = Roster {
+            players: &players,
+            free_seats: &[largest_team.saturating_sub(players.len()) as u8],
+            most_teams: queue.team_shapes().count(),
+            to_come: queue.players().saturating_sub(players.len()),
+            wait: queue.timeout().as_secs_f32(),
+        };
+        match (queue.require.iter()).find(|it| it.cost().is_none() && !alone.meets(it)) {
+            Some(broken) => Err(InvalidParty::BreaksRequirement(broken.to_string())),
+            None => Ok(()),
+        }
     }
 
     /// Whether the limits widen enough, before the time-out, for the party to play somewhere.
@@ -77,8 +151,21 @@ impl Member {
             self.attributes.iter().len(),
             Party::MAX_ATTRIBUTES,
         )?;
+        check_count(
+            "roles",
+            self.roles.len().max(self.role_mus.iter().len()),
+            Queue::MAX_ROLES,
+        )?;
+        check_count("tags", self.tags.iter().len(), Party::MAX_TAGS)?;
+        let values = self.tags.iter().map(|tag| tag.1.len()).sum();
+        check_count("values of tags", values, Party::MAX_TAG_VALUES)?;
         let player = || self.id.clone();
-        if !(self.mu.abs() <= Party::MAX_RATING && (0.0..=Party::MAX_RATING).contains(&self.sigma))
+        let is_mu = |mu: f64| mu.abs() <= Party::MAX_RATING;
+        if !(is_mu(self.mu) && (0.0..=Party::MAX_RATING).contains(&self.sigma))
+            || !self
+                .role_mus
+                .iter()
+                .all(|(role, mu)| is_mu(mu) && check_id(role).is_ok())
         {
             return Err(InvalidParty::Rating(player()));
         }
@@ -89,7 +176,34 @@ impl Member {
         if !self.attributes.iter().all(valid) {
             return Err(InvalidParty::Attribute(player()));
         }
+        for (name, values) in self.tags.iter() {
+            if check_id(name).is_err() || values.iter().any(|value| check_id(value).is_err()) {
+                return Err(InvalidParty::Tag(player()));
+            }
+        }
         Ok(())
+    }
+
+    /// Checks that the player has what `requirement` reads.
+    fn check_key(&self, requirement: &Requirement) -> Result<(), InvalidParty> {
+        let player = || self.id.clone();
+        match (requirement, requirement.tag()) {
+            (
+                Requirement::Within {
+                    key, default: None, ..
+                },
+                _,
+            ) if self.attributes.get(key).is_none() => {
+                Err(InvalidParty::MissingAttribute(player(), key.to_string()))
+            }
+            (_, Some((key, None))) if self.tags.get(key).is_none() => {
+                Err(InvalidParty::MissingTag(player(), key.to_owned()))
+            }
+            (Requirement::Same { key, .. }, _) if requirement.values_of(self).len() != 1 => {
+                Err(InvalidParty::SeveralValues(player(), key.to_string()))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -99,10 +213,6 @@ fn check_count(what: &'static str, count: usize, limit: usize) -> Result<(), Inv
         return Err(InvalidParty::TooMany { what, limit });
     }
     Ok(())
-}
-
-fn extent(numbers: impl Iterator<Item = f64> + Clone) -> f64 {
-    numbers.clone().fold(f64::NEG_INFINITY, f64::max) - numbers.fold(f64::INFINITY, f64::min)
 }
 
 /// Why a queue could never match a [`Party`].
@@ -164,4 +274,31 @@ pub enum InvalidParty {
     /// No region of the queue is within reach of all its players, however long they wait.
     #[error("no region of the queue has a round trip within its limits for every player")]
     NoUsableRegion,
+    /// A player lists a role that the queue does not have.
+    #[error("{0} lists the role `{1}`, which the queue does not have")]
+    UnknownRole(PlayerId, PlayerRole),
+    /// A player lists no role, and every seat has one.
+    #[error("{0} lists no role, and every seat of the queue has one")]
+    NoRole(PlayerId),
+    /// No team has a seat for each of its players in a role that they list.
+    #[error("no team has a seat for each of the party's players in a role that they list")]
+    NoSeats,
+    /// A player lacks a tag that a requirement reads and has no default for.
+    #[error("{0} lacks the tag `{1}`, which the queue requires")]
+    MissingTag(PlayerId, String),
+    /// A player lacks an attribute that a requirement reads and has no default for.
+    #[error("{0} lacks the attribute `{1}`, which the queue requires")]
+    MissingAttribute(PlayerId, String),
+    /// A player has a list where a `Same` requirement needs one text.
+    #[error("the tag `{1}` of {0} must be one text, and not a list")]
+    SeveralValues(PlayerId, String),
+    /// A tag's name or value is not a valid id.
+    #[error("each name and value in the tags of {0} must be a plain text of 1 to 128 bytes")]
+    Tag(PlayerId),
+    /// Its own players break a requirement that never lapses.
+    #[error("the party's own players break the requirement {0}")]
+    BreaksRequirement(String),
+    /// Its `max_party_size` is 0.
+    #[error("max_party_size must be 1 or more")]
+    MeetsNobody,
 }

@@ -167,12 +167,18 @@ impl<'a> WaitCostEstimator<'a> {
             };
         }
         let slope = DISTANCE * settings.spread_weight;
-        let middle = self
-            .sample
-            .partition_point(|arrival| arrival.rating < subject.rating);
+        // An arrival that is outside the widest skill window can never make a match.
+        let window = settings.skill_window.after(settings.timeout);
+        let [lowest, middle, highest] = [
+            self.sample
+                .partition_point(|it| subject.rating - it.rating > window),
+            self.sample.partition_point(|it| it.rating < subject.rating),
+            self.sample
+                .partition_point(|it| it.rating - subject.rating <= window),
+        ];
         let (mut below, mut above) = (
-            self.sample[..middle].rchunks(BLOCK),
-            self.sample[middle..].chunks(BLOCK),
+            self.sample[lowest..middle].rchunks(BLOCK),
+            self.sample[middle..highest].chunks(BLOCK),
         );
         let mut cost = settings.unmatched_cost;
         self.future_matches.clear();

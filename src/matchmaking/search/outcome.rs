@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     RegionId, Timestamp,
-    matchmaking::{Party, Queue, ScoreError},
+    matchmaking::{Party, PlayerRole, Queue, Roles, ScoreError, Seat, Tags},
 };
 
 /// The result of one [`Search::pass`](super::Search::pass).
@@ -19,11 +19,23 @@ use crate::{
 pub struct Pass {
     /// The matches. Their tickets have left the search.
     pub matches: Vec<Grouping>,
+    /// The newcomers to open matches. Those matches have left the search too.
+    pub backfills: Vec<Backfill>,
     /// Why the scorer failed, if it did. It then had no part in `matches`.
     pub failure: Option<ScoreError>,
 }
 
-/// Tickets in full teams, and the region where they play.
+/// Newcomers to an [`OpenMatch`](super::OpenMatch).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Backfill {
+    /// The key that the match was opened with.
+    pub key: u64,
+    /// Their tickets, with the figures of the whole match once they have joined.
+    pub newcomers: Grouping,
+}
+
+/// Tickets in teams, and the region where they play.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Grouping {
@@ -41,6 +53,8 @@ pub struct Grouping {
     pub team_gap: f32,
     /// The scorer's answer, if one was asked.
     pub quality: Option<f32>,
+    /// For each `Shared` requirement, a value that every player has, if there is one.
+    pub chosen: Tags,
 }
 
 /// One ticket of a [`Grouping`].
@@ -55,6 +69,15 @@ pub struct Placed {
     pub since: Timestamp,
     /// Its team, counted from 0.
     pub team: usize,
+    /// The role of each of its players, in their order. It is empty if the team has no roles.
+    pub roles: Roles,
+}
+
+impl Placed {
+    /// The role of the party's player with this index.
+    pub fn role_of(&self, player: usize) -> Option<&PlayerRole> {
+        self.roles.get(player)
+    }
 }
 
 impl Grouping {
@@ -66,6 +89,13 @@ impl Grouping {
     /// The tickets of each team.
     pub fn teams(&self) -> impl Iterator<Item = &[Placed]> {
         self.tickets.chunk_by(|a, b| a.team == b.team)
+    }
+
+    /// The seats of a full match of `queue` that its tickets do not take.
+    pub fn empty_seats(&self, queue: &Queue) -> Vec<Seat> {
+        queue.empty_seats(self.tickets.iter().flat_map(|ticket| {
+            (0..ticket.party.players.len()).map(|player| (ticket.team, ticket.role_of(player)))
+        }))
     }
 
     /// The other regions that the hard rules of `queue` allowed, best first. It is worked out on
@@ -143,7 +173,7 @@ pub enum Limit {
     RttDisparity,
     /// Too few of those are within `skill_window`.
     SkillWindow,
-    /// An avoid list, `same_input_only` or `same_platform_only` rules out the rest.
+    /// A ticket's own demand, such as an avoid list or `same_input_only`, rules out the rest.
     Demands,
     /// The parties within reach do not add up to full teams.
     PartySizes,
@@ -155,4 +185,10 @@ pub enum Limit {
     Scorer,
     /// Nothing forbids a match, but a better one is likely to come.
     BetterMatchLikely,
+    /// The queue's `require` rules out too many of those within reach.
+    Requirements,
+    /// The players within reach cannot fill every role.
+    Roles,
+    /// No teams within reach are as even as `max_team_gap` asks.
+    TeamGap,
 }

@@ -55,7 +55,11 @@ impl Search {
             Some(Err(failure)) => (self.match_without_scorer(due, now), Some(failure)),
         };
         self.waiting.drop_outdated_timers();
-        Pass { matches, failure }
+        Pass {
+            matches,
+            backfills: Vec::new(),
+            failure,
+        }
     }
 
     fn take_due(&mut self, now: Timestamp) -> Due {
@@ -236,6 +240,7 @@ impl Search {
                 party: ticket.party,
                 since: ticket.since,
                 team: member.team.into(),
+                roles: Default::default(),
             });
             Grouping {
                 tickets: tickets.collect(),
@@ -245,6 +250,7 @@ impl Search {
                 spread: lineup.measures.spread,
                 team_gap: lineup.measures.team_gap,
                 quality: lineup.quality,
+                chosen: Default::default(),
             }
         });
         matches.collect()

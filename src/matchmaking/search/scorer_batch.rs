@@ -9,6 +9,7 @@ use crate::matchmaking::{CandidateTicket, Candidates, Queue, ScoreError, Scorer,
 /// A scorer for the length of one pass.
 pub(super) struct ScorerBatch<'a> {
     scorer: &'a mut dyn Scorer,
+    queue: &'a Queue,
     threshold: f32,
     /// What a quality of 0 costs a whole match.
     weight: f32,
@@ -16,10 +17,11 @@ pub(super) struct ScorerBatch<'a> {
 }
 
 impl<'a> ScorerBatch<'a> {
-    pub fn new(scorer: &'a mut dyn Scorer, queue: &Queue) -> Self {
+    pub fn new(scorer: &'a mut dyn Scorer, queue: &'a Queue) -> Self {
         let scoring = &queue.rules;
         Self {
             scorer,
+            queue,
             threshold: scoring.threshold as f32,
             weight: scoring.weight as f32 * queue.players() as f32,
             has_begun: false,
@@ -50,9 +52,17 @@ impl<'a> ScorerBatch<'a> {
                         region,
                         position: context.regions.usual_position(lineup.region),
                         team: member.team,
+                        roles: &[],
+                        is_playing: false,
                         waited_seconds: context.waiting[member.slot].waited(context.now),
                     });
-                batch.push(region, lineup.measures, tickets);
+                batch.push(
+                    self.queue,
+                    region,
+                    lineup.measures,
+                    Default::default(),
+                    tickets,
+                );
             }
             self.scorer.score(&batch, verdicts)?;
         }

@@ -88,6 +88,28 @@ impl Search {
             .is_some()
     }
 
+    /// Removes a ticket whose wait ends at `now`, and tells whether it was waiting.
+    pub fn remove_at(&mut self, key: u64, _now: Timestamp) -> bool {
+        self.remove(key)
+    }
+
+    /// Offers a match's free seats. The search does not fill them yet.
+    pub fn open_match(&mut self, _key: u64, _open: super::OpenMatch) -> bool {
+        false
+    }
+
+    /// Withdraws a match's free seats.
+    pub fn close_match(&mut self, _key: u64) -> bool {
+        false
+    }
+
+    /// Notes the teams of a match that has started. The search does not price rematches yet.
+    pub fn record_match<'a>(
+        &mut self,
+        _teams: impl IntoIterator<Item: IntoIterator<Item = &'a crate::PlayerId>>,
+    ) {
+    }
+
     /// The number of waiting tickets.
     pub fn len(&self) -> usize {
         self.waiting.len()

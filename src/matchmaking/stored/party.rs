@@ -7,7 +7,10 @@ use smol_str::SmolStr;
 use super::row::{Invalid, RegionLists};
 use crate::{
     PlayerId,
-    matchmaking::{InputDevice, Member, Party, Platform, RoundTrips, party::PackedRoundTrip},
+    matchmaking::{
+        Attributes, InputDevice, Member, Party, Platform, Roles, RoundTrips, Tags,
+        party::PackedRoundTrip,
+    },
 };
 
 #[derive(Serialize, Deserialize)]
@@ -22,6 +25,9 @@ enum PartyDetail {
     Avoid(Box<[PlayerId]>),
     SameInputOnly,
     SamePlatformOnly,
+    AvoidSoftly(Box<[PlayerId]>),
+    AvoidAsTeammates(Box<[PlayerId]>),
+    MaxPartySize(u8),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,14 +52,21 @@ enum MemberDetail {
     Platform(Platform),
     Input(InputDevice),
     Attributes(Vec<(SmolStr, f64)>),
+    Roles(Roles),
+    RoleMus(Vec<(SmolStr, f64)>),
+    Tags(Vec<(SmolStr, Vec<SmolStr>)>),
 }
 
 impl StoredParty {
     pub fn new(party: &Party, lists: &mut RegionLists) -> Self {
+        let listed = |players: &[PlayerId]| (!players.is_empty()).then(|| players.into());
         let details = [
-            (!party.avoid.is_empty()).then(|| PartyDetail::Avoid(party.avoid.clone())),
+            listed(&party.avoid).map(PartyDetail::Avoid),
             party.same_input_only.then_some(PartyDetail::SameInputOnly),
             (party.same_platform_only).then_some(PartyDetail::SamePlatformOnly),
+            listed(&party.avoid_softly).map(PartyDetail::AvoidSoftly),
+            listed(&party.avoid_as_teammates).map(PartyDetail::AvoidAsTeammates),
+            party.max_party_size.map(PartyDetail::MaxPartySize),
         ];
         let players = party.players.iter();
         Self {
@@ -70,6 +83,9 @@ impl StoredParty {
                 PartyDetail::Avoid(players) => party.avoid = players,
                 PartyDetail::SameInputOnly => party.same_input_only = true,
                 PartyDetail::SamePlatformOnly => party.same_platform_only = true,
+                PartyDetail::AvoidSoftly(players) => party.avoid_softly = players,
+                PartyDetail::AvoidAsTeammates(players) => party.avoid_as_teammates = players,
+                PartyDetail::MaxPartySize(size) => party.max_party_size = Some(size),
             }
         }
         Ok(party)
@@ -79,14 +95,20 @@ impl StoredParty {
 impl StoredMember {
     fn new(member: &Member, lists: &mut RegionLists) -> Self {
         let (regions, packed) = member.rtts.as_packed();
-        let unsteadiness = packed.iter().map(|it| (it.jitter, it.loss));
+        let unsteadiness = packed.clone().map(|it| (it.jitter, it.loss));
         let is_unsteady = unsteadiness.clone().any(|pair| pair != (0, 0));
-        let attributes = member.attributes.iter().map(|it| (it.0.into(), it.1));
+        let numbers = |named: &Attributes| {
+            (!named.is_empty()).then(|| named.iter().map(|it| (it.0.into(), it.1)).collect())
+        };
+        let tags = member.tags.iter().map(|it| (it.0.into(), it.1.to_vec()));
         let details = [
             is_unsteady.then(|| MemberDetail::JitterAndLoss(unsteadiness.collect())),
             member.platform.clone().map(MemberDetail::Platform),
             member.input.clone().map(MemberDetail::Input),
-            (attributes.len() > 0).then(|| MemberDetail::Attributes(attributes.collect())),
+            numbers(&member.attributes).map(MemberDetail::Attributes),
+            (!member.roles.is_empty()).then(|| MemberDetail::Roles(member.roles.clone())),
+            numbers(&member.role_mus).map(MemberDetail::RoleMus),
+            (tags.len() > 0).then(|| MemberDetail::Tags(tags.collect())),
         ];
         Self {
             id: member.id.clone(),
@@ -95,7 +117,7 @@ impl StoredMember {
             games: member.games,
             stored_rating: member.stored_rating,
             regions: lists.position_of(regions),
-            round_trips: packed.iter().map(|it| it.millis).collect(),
+            round_trips: packed.map(|it| it.millis).collect(),
             details: details.into_iter().flatten().collect(),
         }
     }
@@ -106,8 +128,9 @@ impl StoredMember {
             jitter: 0,
             loss: 0,
         };
-        let mut packed: Box<[_]> = self.round_trips.into_iter().map(steady).collect();
+        let mut packed: SmallVec<[_; 16]> = self.round_trips.into_iter().map(steady).collect();
         let (mut platform, mut input, mut attributes) = Default::default();
+        let (mut roles, mut role_mus, mut tags) = Default::default();
         for detail in self.details {
             match detail {
                 MemberDetail::JitterAndLoss(pairs) => {
@@ -118,9 +141,12 @@ impl StoredMember {
                 MemberDetail::Platform(name) => platform = Some(name),
                 MemberDetail::Input(name) => input = Some(name),
                 MemberDetail::Attributes(pairs) => attributes = pairs.into_iter().collect(),
+                MemberDetail::Roles(list) => roles = list,
+                MemberDetail::RoleMus(pairs) => role_mus = pairs.into_iter().collect(),
+                MemberDetail::Tags(pairs) => tags = Tags::from_iter(pairs),
             }
         }
-        let rtts = RoundTrips::from_packed(lists.get(self.regions)?.clone(), packed);
+        let rtts = RoundTrips::from_packed(lists.get(self.regions)?.clone(), &packed);
         Ok(Member {
             id: self.id,
             mu: self.mu,
@@ -131,6 +157,9 @@ impl StoredMember {
             input,
             rtts: rtts.ok_or("a player's round trips do not fit their regions")?,
             attributes,
+            roles,
+            role_mus,
+            tags,
         })
     }
 }
