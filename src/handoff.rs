@@ -43,6 +43,6 @@ pub use allocator::{AllocationError, Allocator, GameServer};
 pub use fleet::{DuplicateServer, Fleet};
 pub use key::{InvalidSharedKey, SharedKey};
 pub use lease_book::{LeaseBook, LeasePage, MemoryLeaseBook};
-pub use roster::{Roster, Seat};
+pub use roster::{EmptySeat, Roster, Seat};
 pub use roster_desk::{DeskConfig, RosterDesk};
 pub use token::{MintError, NetcodeMinter, Token, TokenMinter};

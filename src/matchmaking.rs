@@ -35,8 +35,13 @@ mod coordinator;
 mod event;
 #[cfg(feature = "handoff")]
 mod handoff;
+mod ladder;
+mod ladders;
+mod leaderboard;
 mod loader;
 mod local;
+mod match_ratings;
+mod match_record;
 mod matches;
 mod metrics;
 mod notifications;
@@ -65,10 +70,11 @@ mod ticket;
 #[cfg(feature = "handoff")]
 pub use handoff::{Assigned, HandoffPlugin};
 pub use local::LiveTickets;
-pub use matches::{CallOff, Match, MatchedTicket, Team};
+pub use matches::{CallOff, Leaver, Match, MatchChange, MatchedTicket, Team};
 pub use notifications::{
-    MatchCalledOff, MatchFound, MatchRated, OutlookFound, RatingChange, RatingFound, ReportRefused,
-    TicketChanged, TicketFound, TicketOutlook,
+    LeaderboardFound, MatchCalledOff, MatchChanged, MatchFound, MatchRated, OutlookFound,
+    RankedPlayer, RatingChange, RatingFound, ReportRefused, TicketChanged, TicketFound,
+    TicketOutlook,
 };
 pub use party::{
     Attributes, InputDevice, InvalidParty, Member, Party, Platform, Roles, RoundTrip, RoundTrips,
@@ -83,8 +89,8 @@ pub use queues::Queues;
 pub use rating::{Rating, RatingScale};
 pub use refusal::{ReportRefusal, TicketRefusal};
 pub use requests::{
-    AnswerReadyCheck, AskOutlook, CancelTicket, FindRating, FindTicket, ReportNoShow, ReportResult,
-    SubmitTicket,
+    AnswerReadyCheck, AskOutlook, CancelTicket, FindLeaderboard, FindRating, FindTicket,
+    ReportLeavers, ReportNoShow, ReportResult, StopBackfill, SubmitTicket,
 };
 pub use scorer::{Candidate, CandidateTicket, Candidates, ScoreError, Scorer, Verdict};
 pub use scorers::Scorers;

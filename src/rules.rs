@@ -28,6 +28,8 @@ mod judge;
 mod library;
 mod limits;
 mod module;
+#[cfg(feature = "matchmaking")]
+mod names;
 mod precheck;
 #[cfg(feature = "matchmaking")]
 mod queues;
@@ -35,6 +37,8 @@ mod report;
 mod sandbox;
 #[cfg(feature = "matchmaking")]
 mod scorer;
+#[cfg(feature = "matchmaking")]
+mod shapes;
 mod slot;
 mod versions;
 
@@ -57,8 +61,12 @@ use crate::{
     trade::Channels,
 };
 
-/// What a module's `wonder_abi` must return.
+/// The first version of the ABI, which every release speaks. A module's `wonder_abi` returns a
+/// version from this to [`NEWEST_ABI_VERSION`].
 pub const ABI_VERSION: i32 = 1;
+
+/// The newest version of the ABI that this build speaks.
+pub const NEWEST_ABI_VERSION: i32 = 2;
 
 /// Runs the modules that queues and channels name, and swaps them when they change.
 ///

@@ -25,6 +25,8 @@ pub trait Allocator: Send + Sync + 'static {
 
     /// Gives the server the roster and waits for its acknowledgement. No token may be handed out
     /// before this succeeds.
+    ///
+    /// A backfill calls it again while the match is played, with a higher [`Roster::revision`].
     fn confirm(&self, roster: &Roster, server: &GameServer) -> Result<(), AllocationError>;
 
     /// Frees the server of a match that is over or was given up. Other matches are untouched.

@@ -1,5 +1,7 @@
 //! Who plays in a match, and on which team.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -15,6 +17,38 @@ pub struct Roster {
     pub queue: String,
     /// The players of each team.
     pub teams: Vec<Vec<PlayerId>>,
+    /// 0 at the match's start, and higher with each backfill, though not by one.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub revision: u64,
+    /// The side of each team, if the queue has sides.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sides: Vec<String>,
+    /// The role of each player who has one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub roles: BTreeMap<PlayerId, String>,
+    /// The seats that nobody has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub empty_seats: Vec<EmptySeat>,
+    /// For each tag that everyone must share, such as the map, the value that was chosen.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub chosen: BTreeMap<String, String>,
+    /// The tags of each player who has any, as far as they fit into 96 KiB.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tags: BTreeMap<PlayerId, BTreeMap<String, Vec<String>>>,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
+}
+
+/// A seat of a [`Roster`] that nobody has. The game can give it to a bot.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EmptySeat {
+    /// The team's index in the roster.
+    pub team: u16,
+    /// Its role, if the queue has roles.
+    pub role: Option<String>,
 }
 
 impl Roster {
@@ -24,6 +58,12 @@ impl Roster {
             match_id,
             queue: queue.into(),
             teams,
+            revision: 0,
+            sides: Vec::new(),
+            roles: BTreeMap::new(),
+            empty_seats: Vec::new(),
+            chosen: BTreeMap::new(),
+            tags: BTreeMap::new(),
         }
     }
 

@@ -156,7 +156,8 @@ impl HostedMatches {
         }
     }
 
-    /// A repeated roster is accepted again, and gives its players a new join window.
+    /// A repeated roster is accepted again, and gives its players a new join window. A backfill's
+    /// roster replaces an older one, and never brings back a match that is over.
     fn host(&self, roster: Roster) -> Response {
         let join_deadline = self.config.clock.now() + self.config.join_window;
         let mut matches = self.lock_unexpired();
@@ -164,11 +165,12 @@ impl HostedMatches {
             .iter()
             .position(|hosted| hosted.roster.match_id == roster.match_id)
         {
-            Some(index) if matches[index].roster == roster => {
+            Some(index) if may_replace(&matches[index].roster, &roster) => {
+                matches[index].roster = roster;
                 matches[index].join_deadline =
                     matches[index].join_deadline.and(Some(join_deadline));
             }
-            None if matches.len() < self.config.capacity => {
+            None if roster.revision == 0 && matches.len() < self.config.capacity => {
                 matches.push(HostedMatch {
                     roster,
                     join_deadline: Some(join_deadline),
@@ -194,6 +196,11 @@ impl HostedMatches {
         });
         matches
     }
+}
+
+/// A backfill that is tried again has the same revision, and lacks whoever has left meanwhile.
+fn may_replace(old: &Roster, new: &Roster) -> bool {
+    old == new || new.revision >= old.revision.max(1)
 }
 
 /// How a [`RosterDesk`] runs.

@@ -108,8 +108,9 @@ impl Checkpointer {
         entries.sort_unstable();
         self.add_pages(entries, page, Step::Index);
 
-        let ratings = replica.recent_ratings.iter();
-        let ratings = ratings.map(|(key, it)| (rating_key(&key.0, &key.1), it.0, it.1));
+        let ratings = replica.ladders.all_recent();
+        let ratings = ratings
+            .map(|(ladder, player, event, rating)| (rating_key(ladder, player), event, rating));
         let mut ratings = Vec::from_iter(ratings);
         ratings.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         self.add_pages(ratings, page, Step::Ratings);

@@ -9,8 +9,8 @@ use std::{slice, time::Duration};
 use uuid::Uuid;
 
 use super::{
-    Outlook, QueueId, RatingChange, ReportRefusal, Ticket, TicketId,
-    matches::{GameServer, MatchRecord},
+    MatchChange, Outlook, QueueId, RatingChange, ReportRefusal, Ticket, TicketId,
+    match_record::{GameServer, MatchRecord},
 };
 use crate::{NodeId, PlayerId, Timestamp};
 
@@ -32,18 +32,28 @@ pub(super) enum Event {
         record: Box<MatchRecord>,
         tickets: Vec<Ticket>,
     },
+    /// A match that is being played changed. Newcomers' tickets close with it.
+    Revised {
+        record: Box<MatchRecord>,
+        change: MatchChange,
+        tickets: Vec<Ticket>,
+    },
     /// A match has its result.
     Rated {
         record: Box<MatchRecord>,
         by: NodeId,
         ranks: Vec<u32>,
         changes: Vec<RatingChange>,
+        /// The name of the ladder that keeps the ratings.
+        ladder: QueueId,
         season: u32,
     },
     ReportRefused {
         by: NodeId,
         match_id: Uuid,
         reason: ReportRefusal,
+        /// Whether the report would have ended the match.
+        is_final: bool,
     },
     Cooldown(Cooldown),
     /// Answers a node other than the coordinator's own.
@@ -67,7 +77,7 @@ impl Event {
             | Self::Changed(ticket)
             | Self::RestoredTicket(ticket)
             | Self::RestoredLatest(_, ticket) => slice::from_ref(ticket),
-            Self::Match { tickets, .. } => tickets,
+            Self::Match { tickets, .. } | Self::Revised { tickets, .. } => tickets,
             _ => &[],
         }
     }
@@ -76,6 +86,7 @@ impl Event {
     pub fn match_record(&self) -> Option<&MatchRecord> {
         match self {
             Self::Match { record, .. }
+            | Self::Revised { record, .. }
             | Self::Rated { record, .. }
             | Self::RestoredMatch(record) => Some(record),
             _ => None,

@@ -3,10 +3,12 @@
 mod assignments;
 mod lease_book;
 mod plugin;
+mod roster;
 mod settings;
 
 pub use self::{assignments::Assigned, plugin::HandoffPlugin};
 pub(super) use self::{
     assignments::assign,
+    roster::roster_of,
     settings::{AllocatorSettings, Retries},
 };

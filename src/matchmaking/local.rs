@@ -26,6 +26,9 @@ pub(super) fn build(app: &mut App) {
     Inbox::<AskOutlook>::add_to(app);
     Inbox::<FindTicket>::add_to(app);
     Inbox::<FindRating>::add_to(app);
+    Inbox::<FindLeaderboard>::add_to(app);
+    Inbox::<ReportLeavers>::add_to(app);
+    Inbox::<StopBackfill>::add_to(app);
     Inbox::<ReportResult>::add_to(app);
     Inbox::<ReportNoShow>::add_to(app);
     app.init_resource::<LiveTickets>()
@@ -34,6 +37,8 @@ pub(super) fn build(app: &mut App) {
         .add_message::<OutlookFound>()
         .add_message::<MatchFound>()
         .add_message::<MatchCalledOff>()
+        .add_message::<MatchChanged>()
+        .add_message::<LeaderboardFound>()
         .add_message::<MatchRated>()
         .add_message::<RatingFound>()
         .add_message::<ReportRefused>()

@@ -1,20 +1,14 @@
-//! A match, from the search's proposal to its result.
+//! A match: who plays in it, where, and who has left.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Member, Party, QueueId, TicketId};
-use crate::{RegionId, Timestamp};
+use super::{Member, Party, PlayerRole, QueueId, Rating, Roles, SideName, TicketId};
+use crate::{PlayerId, RegionId, Timestamp};
 
-#[cfg(feature = "handoff")]
-pub(super) use crate::handoff::GameServer;
-/// A build without the feature keeps what one with it has stored.
-#[cfg(not(feature = "handoff"))]
-pub(super) type GameServer = serde_json::Value;
-
-/// Full teams, and the region where they play.
+/// Teams, and the region where they play. Its figures are those of its start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Match {
@@ -26,7 +20,7 @@ pub struct Match {
     pub at: Timestamp,
     /// Where it is played. A hand-off moves it if the search's choice has no server.
     pub region: RegionId,
-    /// The teams, in the order that a result ranks them.
+    /// All of the queue's teams, even one that is empty, in the order that a result ranks them.
     pub teams: Vec<Team>,
     /// The mean cost of a player by the queue's weights, without the waiting.
     pub cost: f32,
@@ -40,6 +34,15 @@ pub struct Match {
     /// That scorer's label. For a WebAssembly module it is the module's hash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scored_by: Option<Arc<str>>,
+    /// For each tag that the queue requires to be `Shared`, the value that everyone has.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub chosen: BTreeMap<String, String>,
+    /// Those who have left since it began, earliest first. They are no longer in `teams`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leavers: Vec<Leaver>,
+    /// Until then it takes newcomers into its empty seats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub open_until: Option<Timestamp>,
 }
 
 impl Match {
@@ -52,9 +55,92 @@ impl Match {
     pub fn players(&self) -> impl Iterator<Item = &Member> {
         self.teams.iter().flat_map(Team::players)
     }
+
+    /// The role that a player has been given, if the queue has roles.
+    pub fn role_of(&self, player: &PlayerId) -> Option<&PlayerRole> {
+        let mut seated = self.teams.iter().flat_map(Team::players_and_roles);
+        seated.find(|it| it.0.id == *player)?.1
+    }
+
+    pub(super) fn has_player(&self, player: &PlayerId) -> bool {
+        self.players().any(|it| it.id == *player)
+    }
+
+    pub(super) fn has_leaver(&self, player: &PlayerId) -> bool {
+        self.leavers.iter().any(|it| it.player.id == *player)
+    }
+
+    pub(super) fn has_empty_seats(&self) -> bool {
+        self.teams.iter().any(|team| !team.empty_seats.is_empty())
+    }
+
+    pub(super) fn is_open(&self, now: Timestamp) -> bool {
+        self.open_until.is_some_and(|until| now < until)
+    }
+
+    /// Everyone whom a result rates: the players, team by team, and then the leavers.
+    pub(super) fn participants(&self) -> impl Iterator<Item = Participant<'_>> {
+        let players = self.teams.iter().enumerate().flat_map(|(team, own)| {
+            own.players_and_roles()
+                .map(move |(player, role)| Participant {
+                    player,
+                    team,
+                    role,
+                    leaver: None,
+                })
+        });
+        players.chain(self.leavers.iter().map(|leaver| Participant {
+            player: &leaver.player,
+            team: leaver.team,
+            role: leaver.role.as_ref(),
+            leaver: Some(leaver),
+        }))
+    }
+
+    /// Takes a player out of their seat, which is empty from then on.
+    pub(super) fn remove_leaver(&mut self, id: &PlayerId, at: Timestamp) {
+        for (index, team) in self.teams.iter_mut().enumerate() {
+            let seat = team.tickets.iter_mut().find_map(|it| it.remove_player(id));
+            if let Some((player, role)) = seat {
+                team.tickets.retain(|it| !it.party.players.is_empty());
+                team.empty_seats.push(role.clone());
+                return self.leavers.push(Leaver {
+                    player,
+                    team: index,
+                    role,
+                    at,
+                    replaced: false,
+                });
+            }
+        }
+    }
+
+    /// Puts a ticket's players into empty seats of a team, if it has one for each of their roles.
+    pub(super) fn add_newcomers(
+        &mut self,
+        team: usize,
+        ticket: &MatchedTicket,
+        at: Timestamp,
+    ) -> Option<()> {
+        let own = self.teams.get_mut(team)?;
+        for (_, role) in ticket.players_and_roles() {
+            let seat = own.empty_seats.iter().position(|it| it.as_ref() == role)?;
+            own.empty_seats.remove(seat);
+            let mut unreplaced = self.leavers.iter_mut().filter(|it| !it.replaced);
+            if let Some(leaver) = unreplaced.find(|it| (it.team, it.role.as_ref()) == (team, role))
+            {
+                leaver.replaced = true;
+            }
+        }
+        own.tickets.push(MatchedTicket {
+            joined_at: Some(at),
+            ..ticket.clone()
+        });
+        Some(())
+    }
 }
 
-/// One side of a [`Match`].
+/// One team of a [`Match`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Team {
@@ -62,12 +148,37 @@ pub struct Team {
     pub tickets: Vec<MatchedTicket>,
     /// Its chance of coming first, by the ratings.
     pub win_probability: f32,
+    /// The name of its side, if the queue has `sides`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub side: Option<SideName>,
+    /// The role of each seat that nobody has, so that the game can add bots. Where the queue has no
+    /// roles, each is `None`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub empty_seats: Vec<Option<PlayerRole>>,
 }
 
 impl Team {
     /// Its players.
     pub fn players(&self) -> impl Iterator<Item = &Member> {
         self.tickets.iter().flat_map(|ticket| &ticket.party.players)
+    }
+
+    /// Its players, each with their role if the queue has roles.
+    pub fn players_and_roles(&self) -> impl Iterator<Item = (&Member, Option<&PlayerRole>)> {
+        (self.tickets.iter()).flat_map(MatchedTicket::players_and_roles)
+    }
+
+    pub(super) fn empty() -> Self {
+        Self {
+            tickets: Vec::with_capacity(1),
+            win_probability: 0.0,
+            side: None,
+            empty_seats: Vec::new(),
+        }
+    }
+
+    pub(super) fn seats(&self) -> usize {
+        self.players().count() + self.empty_seats.len()
     }
 }
 
@@ -81,6 +192,77 @@ pub struct MatchedTicket {
     pub since: Timestamp,
     /// Its players, with the ratings that they were matched by.
     pub party: Arc<Party>,
+    /// The role of each of those players, if the queue has roles.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub roles: Roles,
+    /// When the search chose it, if it came as a newcomer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub joined_at: Option<Timestamp>,
+}
+
+impl MatchedTicket {
+    fn players_and_roles(&self) -> impl Iterator<Item = (&Member, Option<&PlayerRole>)> {
+        let players = self.party.players.iter().enumerate();
+        players.map(|(position, player)| (player, self.roles.get(position)))
+    }
+
+    fn remove_player(&mut self, id: &PlayerId) -> Option<(Member, Option<PlayerRole>)> {
+        let position = self.party.players.iter().position(|it| it.id == *id)?;
+        let mut players = self.party.players.to_vec();
+        let player = players.remove(position);
+        Arc::make_mut(&mut self.party).players = players.into();
+        let mut roles = self.roles.to_vec();
+        let role = (position < roles.len()).then(|| roles.remove(position));
+        self.roles = roles.into_iter().collect();
+        Some((player, role))
+    }
+}
+
+/// A player who has left a [`Match`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Leaver {
+    /// Who it is.
+    pub player: Member,
+    /// The team that they were on, counted from 0.
+    pub team: usize,
+    /// The role that they had, if the queue has roles.
+    pub role: Option<PlayerRole>,
+    /// When the coordinator was told.
+    pub at: Timestamp,
+    /// Whether a newcomer has taken their seat.
+    pub replaced: bool,
+}
+
+/// Someone who plays in a match, or has left it.
+pub(super) struct Participant<'a> {
+    pub player: &'a Member,
+    pub team: usize,
+    pub role: Option<&'a PlayerRole>,
+    pub leaver: Option<&'a Leaver>,
+}
+
+impl Participant<'_> {
+    /// The rating that they were matched by.
+    pub fn rating(&self) -> Rating {
+        Rating {
+            mu: self.player.mu_as(self.role),
+            ..Rating::from(self.player)
+        }
+    }
+}
+
+/// What has happened to a match that is being played.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum MatchChange {
+    /// These players have left.
+    Left(Vec<PlayerId>),
+    /// These newcomers have been given seats.
+    Joined(Vec<PlayerId>),
+    /// It has stopped taking newcomers early: the game said so, or its server took no new roster.
+    Closed,
 }
 
 /// Why a match will not be played. Those who had no part in that wait again.
@@ -111,50 +293,4 @@ impl CallOff {
             Self::Interrupted => "interrupted",
         }
     }
-}
-
-/// A match, and how far it has come.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct MatchRecord {
-    pub game: Arc<Match>,
-    pub revision: u32,
-    pub phase: Phase,
-    pub placement: Placement,
-}
-
-impl MatchRecord {
-    /// The next revision.
-    pub fn in_phase(mut self, phase: Phase) -> Self {
-        self.revision += 1;
-        self.phase = phase;
-        self
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Phase {
-    ReadyCheck,
-    Allocating,
-    Started,
-    Finished,
-    CalledOff(CallOff),
-}
-
-impl Phase {
-    /// Whether the match holds live tickets.
-    pub fn is_pending(self) -> bool {
-        matches!(self, Self::ReadyCheck | Self::Allocating)
-    }
-}
-
-/// How far the search for a game server has come, so that a new coordinator carries on from there.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Placement {
-    /// The regions to try after the match's own, best first.
-    pub other_regions: Vec<RegionId>,
-    /// The failed attempts in the match's region.
-    pub attempts: u32,
-    /// The servers that did not acknowledge the roster.
-    pub failed: Vec<GameServer>,
-    pub server: Option<Box<GameServer>>,
 }

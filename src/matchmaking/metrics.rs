@@ -3,46 +3,154 @@
 use std::time::Duration;
 
 use ::metrics::{counter, gauge, histogram};
+use foldhash::{HashMap, HashSet};
 
 use super::{
-    QueueId, Ticket, TicketRefusal, TicketStatus, event::Event, matches::Phase, replica::Depth,
+    Match, MatchChange, MatchedTicket, QueueId, Team, Ticket, TicketRefusal, TicketStatus,
+    event::Event, match_record::Phase, replica::Depth,
 };
 
-/// Counts an event. Only the node that committed it does, so a cluster's figures add up.
-pub(super) fn committed(event: &Event) {
-    let Some(queue) = event.queue() else { return };
-    let label = || queue.as_str().to_owned();
-    match event {
-        Event::Opened(_) => counter!("wonder_match_tickets_total", "queue" => label()).increment(1),
-        Event::Changed(ticket) => closed(ticket),
-        Event::Match { record, tickets } => {
-            tickets.iter().for_each(closed);
-            match record.phase {
-                Phase::Started => {
-                    counter!("wonder_match_matches_total", "queue" => label()).increment(1);
-                    let waits = histogram!("wonder_match_wait_seconds", "queue" => label());
-                    for ticket in tickets {
-                        waits.record(record.game.at - ticket.since());
-                    }
-                }
-                Phase::CalledOff(why) => {
-                    let labels = [("queue", label()), ("reason", why.code().into())];
-                    counter!("wonder_match_called_off_total", &labels).increment(1);
-                }
-                _ => {}
+/// The most chosen values that get a label of their own in one queue, since players choose them.
+const MAX_CHOSEN_LABELS: usize = 64;
+
+/// Counts events. Only the node that committed them does, so a cluster's figures add up.
+#[derive(Default)]
+pub(super) struct EventMetrics {
+    chosen_labels: HashMap<QueueId, HashSet<String>>,
+}
+
+/// The common events of one queue in one round. Looking a metric up costs more than adding to it.
+#[derive(Default)]
+struct Totals {
+    tickets: u64,
+    matches: u64,
+    results: u64,
+    waits: Vec<Duration>,
+}
+
+impl EventMetrics {
+    pub fn count<'a>(&mut self, events: impl Iterator<Item = &'a Event>) {
+        let mut totals = HashMap::<&QueueId, Totals>::default();
+        for event in events {
+            if let Event::Opened(ticket) = event {
+                (ticket.queues()).for_each(|it| totals.entry(it).or_default().tickets += 1);
+            } else if let Some(queue) = event.queue() {
+                self.count_one(event, totals.entry(queue).or_default());
             }
         }
-        Event::Rated { .. } => {
-            counter!("wonder_match_results_total", "queue" => label()).increment(1)
+        for (queue, totals) in totals {
+            let labels = [("queue", queue.to_string())];
+            counter!("wonder_match_tickets_total", &labels).increment(totals.tickets);
+            counter!("wonder_match_matches_total", &labels).increment(totals.matches);
+            counter!("wonder_match_results_total", &labels).increment(totals.results);
+            let waits = histogram!("wonder_match_wait_seconds", &labels);
+            totals.waits.into_iter().for_each(|wait| waits.record(wait));
         }
-        _ => {}
     }
+
+    fn count_one(&mut self, event: &Event, totals: &mut Totals) {
+        event.tickets().iter().for_each(closed);
+        let Some(record) = event.match_record().filter(|it| it.backfill.is_none()) else {
+            return;
+        };
+        let game = &*record.game;
+        let queue = || game.queue.to_string();
+        match (event, record.phase) {
+            (Event::Match { .. }, Phase::Started) => {
+                totals.matches += 1;
+                seated(game, |_| true, totals);
+                self.count_shape(game);
+            }
+            (Event::Match { .. }, Phase::CalledOff(why)) => {
+                counter!("wonder_match_called_off_total", "queue" => queue(), "reason" => why.code())
+                    .increment(1);
+            }
+            (
+                Event::Revised {
+                    change: MatchChange::Left(players),
+                    ..
+                },
+                _,
+            ) => {
+                counter!("wonder_match_leavers_total", "queue" => queue())
+                    .increment(players.len() as u64);
+            }
+            (
+                Event::Revised {
+                    change: MatchChange::Joined(players),
+                    tickets,
+                    ..
+                },
+                _,
+            ) => {
+                counter!("wonder_match_newcomers_total", "queue" => queue())
+                    .increment(players.len() as u64);
+                seated(
+                    game,
+                    |it| tickets.iter().any(|new| *new.id() == it.id),
+                    totals,
+                );
+            }
+            (Event::Rated { .. }, _) => totals.results += 1,
+            _ => {}
+        }
+    }
+
+    /// Counts the empty seats and the chosen tags of a match that has just begun.
+    fn count_shape(&mut self, game: &Match) {
+        for team in &game.teams {
+            for role in &team.empty_seats {
+                let labels = seat_labels(game, team, role.as_ref().map_or("", |it| it.as_str()));
+                counter!("wonder_match_empty_seats_total", &labels).increment(1);
+            }
+        }
+        for (key, value) in &game.chosen {
+            let known = self.chosen_labels.entry(game.queue.clone()).or_default();
+            if known.len() < MAX_CHOSEN_LABELS {
+                known.insert(value.clone());
+            }
+            let value = known.get(value).cloned().unwrap_or_default();
+            let labels = [
+                ("queue", game.queue.to_string()),
+                ("key", key.clone()),
+                ("value", value),
+            ];
+            counter!("wonder_match_chosen_total", &labels).increment(1);
+        }
+    }
+}
+
+/// Counts the waits and the roles of the tickets that have just got their seats.
+fn seated(game: &Match, is_new: impl Fn(&MatchedTicket) -> bool, totals: &mut Totals) {
+    for team in &game.teams {
+        for ticket in team.tickets.iter().filter(|it| is_new(it)) {
+            totals
+                .waits
+                .push(ticket.joined_at.unwrap_or(game.at) - ticket.since);
+            for (player, role) in ticket.party.players.iter().zip(ticket.roles.iter()) {
+                let labels = seat_labels(game, team, role.as_str());
+                let is_off_role = player.roles.first() != Some(role);
+                counter!("wonder_match_roles_total", &labels).increment(1);
+                counter!("wonder_match_off_role_total", &labels).increment(is_off_role.into());
+            }
+        }
+    }
+}
+
+fn seat_labels(game: &Match, team: &Team, role: &str) -> [(&'static str, String); 3] {
+    let side = team.side.as_ref().map_or("", |side| side.as_str());
+    [
+        ("queue", game.queue.as_str()),
+        ("side", side),
+        ("role", role),
+    ]
+    .map(|it| (it.0, it.1.into()))
 }
 
 fn closed(ticket: &Ticket) {
     match ticket.status() {
         TicketStatus::Ended(why) => {
-            let queue = ticket.queue().as_str().to_owned();
+            let queue = ticket.first_queue().to_string();
             counter!("wonder_match_endings_total", "queue" => queue, "reason" => why.code())
                 .increment(1);
         }

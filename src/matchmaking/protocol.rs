@@ -5,7 +5,8 @@ use std::time::Duration;
 use uuid::Uuid;
 
 use super::{
-    Outlook, QueueId, Ticket, TicketId, TicketRefusal, matches::MatchRecord, rating::StoredRating,
+    FindLeaderboard, FindRating, LeaderboardFound, Outlook, Ticket, TicketId, TicketRefusal,
+    ladder::Ladder, leaderboard::Listing, match_record::MatchRecord, rating::StoredRating,
 };
 use crate::{NodeId, PlayerId, Timestamp};
 
@@ -68,6 +69,15 @@ pub(super) struct Submission {
 pub(super) enum Report {
     Ranks(Vec<u32>),
     NoShow(Vec<PlayerId>),
+    Leavers(Vec<PlayerId>),
+    StopBackfill,
+}
+
+impl Report {
+    /// Whether the match is over if the report is taken.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::Ranks(_) | Self::NoShow(_))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -77,7 +87,8 @@ pub(super) enum Question {
     LiveTicket(PlayerId),
     /// A player's latest ticket, live or closed, in whichever queue.
     LatestTicket(PlayerId),
-    Rating(QueueId, PlayerId),
+    Rating(FindRating, Ladder),
+    Leaderboard(FindLeaderboard, Ladder, Listing),
 }
 
 pub(super) enum Answer {
@@ -89,7 +100,10 @@ pub(super) enum Answer {
         /// The ticket's match, once that has begun or been called off.
         record: Option<Box<MatchRecord>>,
     },
-    Rating(QueueId, PlayerId, Option<StoredRating>),
+    Rating(FindRating, Option<StoredRating>),
+    Leaderboard(LeaderboardFound),
+    /// The answer takes more than one round, so the question is to be asked again.
+    Later(Question),
     /// The coordinator's answer to its own node, which needs no event.
     Outlook(TicketId, Outlook, Timestamp),
 }

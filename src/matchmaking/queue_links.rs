@@ -42,6 +42,8 @@ pub(super) struct QueueLinks {
     pub limits: RoundLimits,
     #[cfg(feature = "handoff")]
     pub allocator: Option<super::handoff::AllocatorSettings>,
+    /// The last settings that were valid.
+    queues: Arc<Queues>,
     /// None is ever taken out, so that a round's reports can be in their order.
     links: Vec<QueueLink>,
     checkpoint_lease: LeaseIndex,
@@ -80,6 +82,7 @@ impl Default for QueueLinks {
             limits: RoundLimits::default(),
             #[cfg(feature = "handoff")]
             allocator: None,
+            queues: Arc::new(Queues { queues: Vec::new() }),
             links: Vec::new(),
             leases_seen: 0,
             last_offer: None,
@@ -138,6 +141,7 @@ impl QueueLinks {
     }
 
     fn follow_settings(&mut self, queues: &Queues, now: Timestamp) {
+        self.queues = Arc::new(queues.clone());
         for link in &mut self.links {
             let current = queues.queues.iter().find(|it| it.id == link.queue.id);
             link.removed_since = link
@@ -214,6 +218,7 @@ impl QueueLinks {
             conditions: Conditions {
                 node: tick.node.id().unwrap_or_default(),
                 now: tick.clock.now(),
+                queues: self.queues.clone(),
                 node_timeout: tick.lease_term(),
                 lockstep: tick.store.is_lockstep(),
                 #[cfg(feature = "handoff")]

@@ -10,9 +10,10 @@ use foldhash::HashMap;
 use uuid::Uuid;
 
 use super::{
-    Queue, QueueId, Ticket, TicketId,
+    Queue, QueueId, Queues, Ticket, TicketId,
     event::Event,
-    matches::MatchRecord,
+    ladder::Ladder,
+    match_record::MatchRecord,
     protocol::{Answer, Question, Report, Request},
     rating::StoredRating,
     replica::Replica,
@@ -22,6 +23,9 @@ use crate::{
     PlayerId, StoreError, Timestamp,
     store::{Logged, Transaction},
 };
+
+/// The most pages of stored ratings that one round reads in order to load leaderboards.
+const LEADERBOARD_READS_PER_ROUND: usize = 4;
 
 pub(super) struct Records<'a> {
     pub replica: &'a mut Replica,
@@ -34,7 +38,7 @@ pub(super) struct Records<'a> {
     index: HashMap<u64, u64>,
     /// The fetched events that are still remembered, by number.
     events: HashMap<u64, Event>,
-    ratings: HashMap<(QueueId, PlayerId), StoredRating>,
+    ratings: HashMap<(Ladder, PlayerId), StoredRating>,
 }
 
 impl<'a> Records<'a> {
@@ -90,17 +94,16 @@ impl<'a> Records<'a> {
         matches!(event, Some(Event::PingsUsed(vectors)) if vectors.contains(&id))
     }
 
-    pub fn rating(&self, queue: &QueueId, player: &PlayerId) -> Option<&StoredRating> {
-        let key = (queue.clone(), player.clone());
-        let recent = self.replica.recent_ratings.get(&key);
-        recent.map(|it| &it.1).or_else(|| self.ratings.get(&key))
+    pub fn rating(&self, ladder: &Ladder, player: &PlayerId) -> Option<&StoredRating> {
+        let fetched = || self.ratings.get(&(ladder.clone(), player.clone()));
+        self.replica.ladders.recent(ladder, player).or_else(fetched)
     }
 
     /// Fetches what a queue's coordinator needs in order to decide these requests.
     pub fn fetch_for_requests(
         &mut self,
         tx: &mut Transaction,
-        queue: &QueueId,
+        (queue, all_queues): (&Queue, &Queues),
         requests: &[Request],
     ) -> Result<(), StoreError> {
         let (mut keys, mut rated, mut reports) = (Vec::new(), Vec::new(), Vec::new());
@@ -110,7 +113,13 @@ impl<'a> Records<'a> {
                     keys.push(IndexKey::Ticket(submission.ticket.id()));
                     let vectors = submission.vectors.iter();
                     keys.extend(vectors.map(|vector| IndexKey::PingVector(vector.1)));
-                    rated.extend(&submission.ticket.party().players);
+                    let (ticket, players) =
+                        (&submission.ticket, &submission.ticket.party().players);
+                    for player in players.iter().filter(|player| player.stored_rating) {
+                        let queues = ticket.queues().filter_map(|id| all_queues.get(id));
+                        let ladders = queues.flat_map(|queue| Ladder::for_search(queue, player));
+                        rated.extend(ladders.map(|ladder| (ladder, &player.id)));
+                    }
                 }
                 Request::Report {
                     match_id, report, ..
@@ -123,25 +132,34 @@ impl<'a> Records<'a> {
         }
         self.fetch_events(tx, keys)?;
 
-        // An earlier request of this batch may start a match that is still pending.
-        let game = |(id, report): (Uuid, _)| {
-            let pending = self.replica.queue(queue).pending_matches.get(&id);
-            Some((pending.or(self.closed_match(id))?.game.clone(), report))
-        };
-        let reported = Vec::from_iter(reports.into_iter().filter_map(game));
+        // An earlier request of this batch may start a match that is still pending, or a backfill.
+        let unfinished = self.replica.queue(&queue.id);
+        let mut reported = Vec::new();
+        for (id, report) in reports {
+            let started = unfinished.open_matches.get(&id).or(self.closed_match(id));
+            let records = unfinished
+                .pending_matches
+                .get(&id)
+                .into_iter()
+                .chain(started);
+            reported.extend(records.map(|record| (record.game.clone(), report)));
+        }
         let mut keys = Vec::new();
         for (game, report) in &reported {
             match report {
-                Report::Ranks(_) => rated.extend(game.players()),
+                Report::Ranks(_) => {
+                    let stored = game.participants().filter(|it| it.player.stored_rating);
+                    rated.extend(stored.map(|it| (Ladder::of(queue, it.role), &it.player.id)));
+                }
                 Report::NoShow(_) => {
                     keys.extend(game.tickets().map(|it| IndexKey::Ticket(&it.id)));
                     keys.extend(game.players().map(|it| IndexKey::Player(&it.id)));
                 }
+                Report::Leavers(_) | Report::StopBackfill => {}
             }
         }
         self.fetch_events(tx, keys)?;
-        let rated = rated.into_iter().filter(|player| player.stored_rating);
-        self.fetch_ratings(tx, rated.map(|player| (queue, &player.id)))
+        self.fetch_ratings(tx, rated)
     }
 
     /// Fetches what the questions need, and answers them.
@@ -154,9 +172,9 @@ impl<'a> Records<'a> {
         for question in questions {
             match question {
                 Question::Ticket(id) => named.push(id.clone()),
-                Question::LiveTicket(_) => {}
+                Question::LiveTicket(_) | Question::Leaderboard(..) => {}
                 Question::LatestTicket(player) => players.push(player),
-                Question::Rating(queue, player) => rated.push((queue, player)),
+                Question::Rating(request, ladder) => rated.push((ladder.clone(), &request.player)),
             }
         }
         // A player leads to a ticket, which may have changed since, and a ticket to its match.
@@ -169,15 +187,22 @@ impl<'a> Records<'a> {
         self.fetch_events(tx, matches.into_iter().map(IndexKey::Match))?;
         self.fetch_ratings(tx, rated)?;
 
-        let answers = questions.iter().filter_map(|it| self.answer_one(it));
-        Ok(answers.collect())
+        let mut reads_left = LEADERBOARD_READS_PER_ROUND;
+        let answer = |question| self.answer_one(tx, question, &mut reads_left).transpose();
+        questions.iter().filter_map(answer).collect()
     }
 
-    fn answer_one(&self, question: &Question) -> Option<Answer> {
-        Some(match question {
+    fn answer_one(
+        &mut self,
+        tx: &mut Transaction,
+        question: &Question,
+        reads_left: &mut usize,
+    ) -> Result<Option<Answer>, StoreError> {
+        Ok(Some(match question {
             Question::Ticket(id) => Answer::Ticket(id.clone(), self.ticket(id).cloned()),
             Question::LiveTicket(player) => {
-                Answer::LiveTicket(self.replica.live_ticket_of(player)?.clone())
+                let ticket = self.replica.live_ticket_of(player);
+                return Ok(ticket.cloned().map(Answer::LiveTicket));
             }
             Question::LatestTicket(player) => {
                 let ticket = self.latest_ticket(player);
@@ -188,11 +213,16 @@ impl<'a> Records<'a> {
                     record: record.cloned().map(Box::new),
                 }
             }
-            Question::Rating(queue, player) => {
-                let rating = self.rating(queue, player).copied();
-                Answer::Rating(queue.clone(), player.clone(), rating)
+            Question::Rating(request, ladder) => {
+                let rating = self.rating(ladder, &request.player).copied();
+                Answer::Rating(request.clone(), rating)
             }
-        })
+            Question::Leaderboard(request, ladder, listing) => {
+                let ladders = &mut self.replica.ladders;
+                let page = ladders.leaderboard_page(tx, (ladder, *listing), request, reads_left)?;
+                page.map_or_else(|| Answer::Later(question.clone()), Answer::Leaderboard)
+            }
+        }))
     }
 
     fn latest_ticket(&self, player: &PlayerId) -> Option<&Ticket> {
@@ -243,19 +273,17 @@ impl<'a> Records<'a> {
         Ok(())
     }
 
-    fn fetch_ratings<'k>(
+    fn fetch_ratings(
         &mut self,
         tx: &mut Transaction,
-        wanted: impl IntoIterator<Item = (&'k QueueId, &'k PlayerId)>,
+        mut wanted: Vec<(Ladder, &PlayerId)>,
     ) -> Result<(), StoreError> {
-        let unknown = wanted
-            .into_iter()
-            .filter(|it| self.rating(it.0, it.1).is_none());
-        let unknown: HashMap<_, _> = unknown.map(|it| (rating_key(it.0, it.1), it)).collect();
+        wanted.retain(|it| self.rating(&it.0, it.1).is_none());
+        let by_key = wanted.into_iter().map(|it| (rating_key(&it.0, it.1), it));
+        let unknown: HashMap<_, _> = by_key.collect();
         for record in tx.get(&RATINGS, unknown.keys())? {
-            let (queue, player) = unknown[&record.key];
-            let key = (queue.clone(), player.clone());
-            self.ratings.insert(key, record.value.into());
+            let (ladder, player) = unknown[&record.key].clone();
+            (self.ratings).insert((ladder, player.clone()), record.value.into());
         }
         Ok(())
     }

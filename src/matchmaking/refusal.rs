@@ -67,7 +67,7 @@ impl TicketRefusal {
     }
 }
 
-/// Why a result or a no-show was not recorded.
+/// Why a result, a no-show, leavers or the end of a backfill was not recorded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -88,6 +88,9 @@ pub enum ReportRefusal {
     #[error("a result needs one rank for each team")]
     Ranks,
     /// It names nobody, or someone who is not in the match.
-    #[error("a no-show must name one or more players, all of them in the match")]
+    #[error("a report must name one or more players, all of them in the match")]
     Players,
+    /// A no-show came after the queue's `no_show_seconds`, or after a player had left or joined.
+    #[error("the match is under way, so report those who are missing as leavers")]
+    TooLate,
 }

@@ -10,9 +10,11 @@ use indexmap::IndexMap;
 use uuid::Uuid;
 
 use super::{
-    QueueId, Ticket, TicketId,
+    MatchChange, QueueId, Ticket, TicketId,
     event::{Cooldown, Event, Release, ReleaseKey},
-    matches::MatchRecord,
+    ladder::Ladder,
+    ladders::Ladders,
+    match_record::MatchRecord,
     rating::StoredRating,
     stored::IndexKey,
 };
@@ -32,16 +34,22 @@ pub(super) struct Replica {
     cooldowns: BTreeMap<PlayerId, Cooldown>,
     /// The entries of the history's index that are newer than the checkpoint.
     pub recent_index: HashMap<u64, u64>,
-    /// The ratings that are newer than the checkpoint, each with the number of its event.
-    pub recent_ratings: HashMap<(QueueId, PlayerId), (u64, StoredRating)>,
+    pub ladders: Ladders,
+    /// The tickets that one queue's coordinator has changed and that another's may be keeping
+    /// track of. Each round takes these, and tells this node's coordinators.
+    pub changed_across_queues: Vec<TicketId>,
 }
 
 /// What is unfinished in one queue.
 #[derive(Default)]
 pub(super) struct QueueState {
     pub depth: Depth,
-    /// The matches that have not begun. Their tickets are all live.
+    /// The matches that have not begun, and the backfills that are under way. Their tickets are
+    /// all live.
     pub pending_matches: BTreeMap<Uuid, MatchRecord>,
+    /// The matches that have seats for newcomers. One whose time for them is over stays until the
+    /// next checkpoint.
+    pub open_matches: BTreeMap<Uuid, MatchRecord>,
     /// The game servers that are still to be freed.
     pub releases: BTreeMap<ReleaseKey, Release>,
 }
@@ -59,6 +67,7 @@ static EMPTY_QUEUE: QueueState = QueueState {
         players: 0,
     },
     pending_matches: BTreeMap::new(),
+    open_matches: BTreeMap::new(),
     releases: BTreeMap::new(),
 };
 
@@ -99,6 +108,17 @@ impl Replica {
     pub fn apply(&mut self, event: &Event) {
         self.position += 1;
         self.restore(event);
+        if let Some(record) = event.match_record()
+            && !record.phase.is_pending()
+            && record.backfill.is_none()
+        {
+            self.index(IndexKey::Match(record.game.id));
+        }
+        // Another queue's coordinator can call off a match, if one of its tickets waits there too.
+        if event.tickets().iter().any(Ticket::is_shared) {
+            let ids = event.tickets().iter().map(|ticket| ticket.id().clone());
+            self.changed_across_queues.extend(ids);
+        }
     }
 
     /// Takes in an event without moving the position, as for one of a snapshot.
@@ -109,17 +129,25 @@ impl Replica {
                 (vectors.iter()).for_each(|id| self.index(IndexKey::PingVector(*id)));
             }
             Event::Rated {
-                record,
                 changes,
+                ladder,
                 season,
                 ..
             } => {
                 for change in changes {
+                    let (name, role) = (ladder.clone(), change.role.clone());
                     let (rating, season) = (change.after, *season);
-                    let key = (record.game.queue.clone(), change.player.clone());
-                    let stored = (self.position, StoredRating { rating, season });
-                    self.recent_ratings.insert(key, stored);
+                    let (ladder, rating) = (Ladder { name, role }, StoredRating { rating, season });
+                    (self.ladders).set(ladder, &change.player, self.position, rating);
                 }
+            }
+            Event::Revised {
+                record,
+                change: MatchChange::Joined(_),
+                ..
+            } => {
+                let backfills = &mut self.queue_mut(&record.game.queue).pending_matches;
+                backfills.remove(&record.game.id);
             }
             // A short cooldown must not replace a longer one.
             Event::Cooldown(new) if self.cooldown(&new.player, new.since) < Some(new.until) => {
@@ -146,51 +174,79 @@ impl Replica {
         let tickets = self.tickets.values().cloned();
         let mut events = Vec::from_iter(tickets.map(Event::RestoredTicket));
         for queue in self.queues.values() {
-            let (matches, releases) = (queue.pending_matches.values(), queue.releases.values());
+            let matches = queue
+                .open_matches
+                .values()
+                .chain(queue.pending_matches.values());
             events.extend(matches.map(|it| Event::RestoredMatch(it.clone().into())));
-            events.extend(releases.map(|it| Event::Release(it.clone().into())));
+            events.extend(
+                queue
+                    .releases
+                    .values()
+                    .map(|it| Event::Release(it.clone().into())),
+            );
         }
         events.extend(self.cooldowns.values().cloned().map(Event::Cooldown));
         events
     }
 
-    /// Forgets what the checkpoint at this position has written, and the cooldowns that are over.
+    /// Forgets what the checkpoint at this position has written, and whatever has run out.
     pub fn note_checkpoint(&mut self, position: u64, now: Timestamp) {
         if self.checkpoint < position {
             self.checkpoint = position;
             self.recent_index.retain(|_, event| *event > position);
-            self.recent_ratings.retain(|_, it| it.0 > position);
+            self.ladders.note_checkpoint(position);
             self.cooldowns.retain(|_, it| it.is_running(now));
+            for queue in self.queues.values_mut() {
+                let is_joined = |id: &Uuid| queue.pending_matches.contains_key(id);
+                (queue.open_matches).retain(|id, it| it.game.is_open(now) || is_joined(id));
+            }
         }
     }
 
     fn put_ticket(&mut self, ticket: &Ticket) {
-        let (id, size) = (ticket.id(), ticket.players().len());
-        if !ticket.status().is_live() {
+        let (id, is_live) = (ticket.id(), ticket.status().is_live());
+        let old = match is_live {
+            true => self.tickets.insert(id.clone(), ticket.clone()),
+            false => self.tickets.swap_remove(id),
+        };
+        if !is_live {
             self.index(IndexKey::Ticket(id));
-            if self.tickets.swap_remove(id).is_some() {
-                for player in ticket.players() {
-                    self.players.remove(player);
-                    self.index(IndexKey::Player(player));
-                }
-                let depth = &mut self.queue_mut(ticket.queue()).depth;
-                (depth.tickets, depth.players) = (depth.tickets - 1, depth.players - size);
+        }
+        for player in ticket.players() {
+            if is_live && old.is_none() {
+                self.players.insert(player.clone(), id.clone());
+            } else if !is_live && old.is_some() {
+                self.players.remove(player);
+                self.index(IndexKey::Player(player));
             }
-        } else if self.tickets.insert(id.clone(), ticket.clone()).is_none() {
-            let players = ticket.players().map(|player| (player.clone(), id.clone()));
-            self.players.extend(players);
-            let depth = &mut self.queue_mut(ticket.queue()).depth;
+        }
+        let size = ticket.players().len();
+        for queue in old.iter().flat_map(Ticket::queues) {
+            let depth = &mut self.queue_mut(queue).depth;
+            (depth.tickets, depth.players) = (depth.tickets - 1, depth.players - size);
+        }
+        for queue in ticket.queues().filter(|_| is_live) {
+            let depth = &mut self.queue_mut(queue).depth;
             (depth.tickets, depth.players) = (depth.tickets + 1, depth.players + size);
         }
     }
 
     fn put_match(&mut self, record: &MatchRecord) {
-        let pending = &mut self.queue_mut(&record.game.queue).pending_matches;
+        let (id, queue) = (record.game.id, self.queue_mut(&record.game.queue));
+        let is_same_kind = |it: &MatchRecord| it.backfill.is_some() == record.backfill.is_some();
         if record.phase.is_pending() {
-            pending.insert(record.game.id, record.clone());
-        } else {
-            pending.remove(&record.game.id);
-            self.index(IndexKey::Match(record.game.id));
+            queue.pending_matches.insert(id, record.clone());
+            return;
+        }
+        // A backfill stays under way while its match changes.
+        if queue.pending_matches.get(&id).is_some_and(is_same_kind) {
+            queue.pending_matches.remove(&id);
+        }
+        if record.wants_newcomers() {
+            queue.open_matches.insert(id, record.clone());
+        } else if record.backfill.is_none() {
+            queue.open_matches.remove(&id);
         }
     }
 

@@ -6,8 +6,8 @@ use bevy_ecs::prelude::*;
 use uuid::Uuid;
 
 use super::{
-    Party, QueueId, TicketId, TicketStatus,
-    ticket::{PlayerState, TicketData},
+    Party, PlayerRole, QueueId, Ticket, TicketId, TicketStatus,
+    ticket::{PlayerState, TicketData, TicketQueue},
 };
 use crate::{PlayerId, Timestamp};
 
@@ -28,6 +28,7 @@ impl SubmitTicket {
         let ticket = TicketData {
             id,
             queue,
+            queues: Box::default(),
             player_states: party
                 .players
                 .iter()
@@ -42,6 +43,27 @@ impl SubmitTicket {
             ticket,
             signed: Vec::new(),
         }
+    }
+
+    /// Has the ticket wait in these queues too, up to [`Ticket::MAX_QUEUES`] in all. It gets one
+    /// match, from whichever finds one first, and is refused unless every queue takes it.
+    #[must_use]
+    pub fn also_in(mut self, queues: impl IntoIterator<Item = QueueId>) -> Self {
+        let mut ids = vec![self.ticket.queue.clone()];
+        let earlier = self.ticket.queues.into_iter().map(|it| it.id);
+        for id in earlier.chain(queues) {
+            // One too many is enough to have the ticket refused.
+            if ids.len() <= Ticket::MAX_QUEUES && !ids.contains(&id) {
+                ids.push(id);
+            }
+        }
+        let several = if ids.len() > 1 { ids } else { Vec::new() };
+        let unrated = |id| TicketQueue {
+            id,
+            ratings: Box::default(),
+        };
+        self.ticket.queues = several.into_iter().map(unrated).collect();
+        self
     }
 
     /// Takes one player's round trips, and the relays on their paths, from what they probed.
@@ -169,12 +191,72 @@ impl FindTicket {
 pub struct FindRating {
     pub(super) queue: QueueId,
     pub(super) player: PlayerId,
+    pub(super) role: Option<PlayerRole>,
 }
 
 impl FindRating {
     /// Asks for this player's rating.
     pub fn new(queue: QueueId, player: PlayerId) -> Self {
-        Self { queue, player }
+        Self {
+            queue,
+            player,
+            role: None,
+        }
+    }
+
+    /// Asks for their rating in this role, where the queue has `rating.per_role`.
+    #[must_use]
+    pub fn in_role(mut self, role: PlayerRole) -> Self {
+        self.role = Some(role);
+        self
+    }
+}
+
+/// Asks for one page of a queue's players, best first. A
+/// [`LeaderboardFound`](super::LeaderboardFound) answers.
+#[derive(Message, Event, Clone, Debug, PartialEq, Eq)]
+pub struct FindLeaderboard {
+    pub(super) queue: QueueId,
+    pub(super) role: Option<PlayerRole>,
+    pub(super) start: PageStart,
+    pub(super) length: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum PageStart {
+    /// After this many better players.
+    After(usize),
+    Around(PlayerId),
+}
+
+impl FindLeaderboard {
+    /// The most players on one page. A longer page is cut to this.
+    pub const MAX_PAGE: usize = 200;
+
+    /// Asks for up to `length` players, after the best `skip`.
+    pub fn page(queue: QueueId, skip: usize, length: usize) -> Self {
+        Self {
+            queue,
+            role: None,
+            start: PageStart::After(skip),
+            length: length.min(Self::MAX_PAGE),
+        }
+    }
+
+    /// Asks for up to `length` players with this one in their middle. With a length of 1, that is
+    /// the player's own rank. The page is empty if they are not listed.
+    pub fn around(queue: QueueId, player: PlayerId, length: usize) -> Self {
+        Self {
+            start: PageStart::Around(player),
+            ..Self::page(queue, 0, length)
+        }
+    }
+
+    /// Asks for the leaderboard of this role, where the queue has `rating.per_role`.
+    #[must_use]
+    pub fn in_role(mut self, role: PlayerRole) -> Self {
+        self.role = Some(role);
+        self
     }
 }
 
@@ -190,6 +272,7 @@ pub struct ReportResult {
 
 impl ReportResult {
     /// One rank for each team, in the match's order. A lower rank is better, and equal ranks draw.
+    /// The rank of a team that never had a player is ignored.
     pub fn new(queue: QueueId, match_id: Uuid, ranks: impl Into<Vec<u32>>) -> Self {
         Self {
             queue,
@@ -201,6 +284,9 @@ impl ReportResult {
 
 /// Reports that players never joined their match. They get a cooldown, and the other tickets wait
 /// again with the waits that they were matched at.
+///
+/// It is refused after the queue's `no_show_seconds`, or once a player has left or joined. Send a
+/// [`ReportLeavers`] then.
 ///
 /// A [`MatchCalledOff`](super::MatchCalledOff) or a [`ReportRefused`](super::ReportRefused) answers.
 #[derive(Message, Event, Clone, Debug)]
@@ -218,5 +304,46 @@ impl ReportNoShow {
             match_id,
             players: players.into(),
         }
+    }
+}
+
+/// Reports that players have left a match that has begun. The match goes on, and while it takes
+/// newcomers their seats are offered to the queue.
+///
+/// A [`MatchChanged`](super::MatchChanged) or a [`ReportRefused`](super::ReportRefused) answers,
+/// unless all of them were known to have left.
+#[derive(Message, Event, Clone, Debug)]
+pub struct ReportLeavers {
+    pub(super) queue: QueueId,
+    pub(super) match_id: Uuid,
+    pub(super) players: Vec<PlayerId>,
+}
+
+impl ReportLeavers {
+    /// Names those who have left.
+    pub fn new(queue: QueueId, match_id: Uuid, players: impl Into<Vec<PlayerId>>) -> Self {
+        Self {
+            queue,
+            match_id,
+            players: players.into(),
+        }
+    }
+}
+
+/// Closes a match to newcomers before its `backfill_seconds` are over. Those who are being offered
+/// a seat in it wait again.
+///
+/// A [`MatchChanged`](super::MatchChanged) or a [`ReportRefused`](super::ReportRefused) answers,
+/// unless it was closed already.
+#[derive(Message, Event, Clone, Debug)]
+pub struct StopBackfill {
+    pub(super) queue: QueueId,
+    pub(super) match_id: Uuid,
+}
+
+impl StopBackfill {
+    /// Names the match.
+    pub fn new(queue: QueueId, match_id: Uuid) -> Self {
+        Self { queue, match_id }
     }
 }

@@ -14,10 +14,10 @@ use super::{
     coordinator::{Conditions, Coordinator, CoordinatorState, MatchIds, QueueSettings},
     event::Event,
     loader::Loader,
-    metrics,
+    metrics::EventMetrics,
     protocol::{Answer, Question, Request},
     records::Records,
-    replica::Depth,
+    replica::{Depth, Replica},
     stored::{self, CHECKPOINT_LEASE, Checkpoint, QueueNotice, STREAM, format_1},
 };
 use crate::{
@@ -86,6 +86,7 @@ pub(super) struct Matchmaking {
     coordinators: BTreeMap<LeaseIndex, CoordinatorState>,
     checkpointer: Option<Checkpointer>,
     match_ids: MatchIds,
+    metrics: EventMetrics,
 }
 
 impl Domain for Matchmaking {
@@ -145,6 +146,7 @@ impl Domain for Matchmaking {
         let loader = self.loader.get_or_insert_with(|| Loader::new(&checkpoint));
         loader.follow(round.events_read());
         let loaded = loader.catch_up(tx, &checkpoint, round.head(), 4 * input.limits.page)?;
+        spread_changes(&mut loader.replica, &mut self.coordinators);
         // After a round that was behind, the coordinators have not been prepared for this one.
         let was_behind = mem::replace(&mut self.is_behind, !(loaded && round.is_current()));
         if self.is_behind || was_behind {
@@ -169,7 +171,8 @@ impl Domain for Matchmaking {
 
     fn committed(&mut self, round: &Round<Self>) {
         self.has_uncommitted = false;
-        (round.appended()).for_each(|logged| metrics::committed(&logged.event));
+        self.metrics
+            .count(round.appended().map(|logged| &logged.event));
     }
 
     fn failed(&mut self) {
@@ -207,10 +210,13 @@ impl Matchmaking {
         let mut turns = Vec::new();
         // A node that exits could tell nobody of a new match.
         let locked = round.is_locked() && !round.is_last;
-        for (&lease, state) in self.coordinators.iter_mut().filter(|_| locked) {
+        for &(lease, _) in input.queues.iter().filter(|_| locked) {
+            let Some(state) = self.coordinators.get_mut(&lease) else {
+                continue;
+            };
             let (requests, heard) = round.take_requests(tx, lease)?;
             let (queue, before) = (state.settings.queue.clone(), records.decided.len());
-            records.fetch_for_requests(tx, &queue.id, &requests)?;
+            records.fetch_for_requests(tx, (&queue, &state.conditions.queues), &requests)?;
             let mut coordinator = Coordinator {
                 state,
                 records,
@@ -233,6 +239,7 @@ impl Matchmaking {
                 history_millis: Some(history.as_millis() as u64),
             };
             round.publish(lease, to_json(&notice));
+            spread_changes(records.replica, &mut self.coordinators);
         }
 
         let mut answers = records.answer(tx, round.questions())?;
@@ -329,6 +336,16 @@ impl Matchmaking {
             output.queues.push(report);
         }
         output
+    }
+}
+
+/// Tells this node's coordinators of the tickets that another queue's may have changed.
+fn spread_changes(
+    replica: &mut Replica,
+    coordinators: &mut BTreeMap<LeaseIndex, CoordinatorState>,
+) {
+    for id in mem::take(&mut replica.changed_across_queues) {
+        (coordinators.values_mut()).for_each(|state| state.reindex(&id, replica));
     }
 }
 

@@ -26,10 +26,10 @@ use crate::{
 
 const STEPS: usize = 1500;
 const PLAYERS: u64 = 14;
-const QUEUES: [&str; 2] = ["duel", "2v2"];
+const QUEUES: [&str; 3] = ["duel", "2v2", "co-op"];
 
 #[test]
-fn no_ticket_is_lost_or_in_two_matches() {
+fn no_ticket_is_lost_or_in_two_matches_and_no_seat_is_given_twice() {
     let seeds = env::var("WONDER_SEEDS").unwrap_or("0..4".into());
     let (first, end) = seeds.split_once("..").expect("a range, as in 0..100");
     let mut seen = BTreeMap::<&str, usize>::new();
@@ -40,23 +40,33 @@ fn no_ticket_is_lost_or_in_two_matches() {
     }
     println!("{seen:?}");
     assert!(
-        ["started", "fault", "checkpoint"]
-            .iter()
-            .all(|it| seen.contains_key(it))
+        [
+            "started",
+            "fault",
+            "checkpoint",
+            "left",
+            "matched elsewhere"
+        ]
+        .iter()
+        .all(|it| seen.contains_key(it))
     );
 }
 
 fn queues() -> Queues {
-    let queue = |(name, team_size): (&str, usize)| {
-        let mut queue = Queue::new(name.parse().unwrap(), 2, team_size);
+    let queue = |name: &str, teams, team_size| {
+        let mut queue = Queue::new(name.parse().unwrap(), teams, team_size);
         queue.regions = vec!["eu".parse().unwrap(), "us".parse().unwrap()];
         queue.weights.wait = 1000.0;
         (queue.timeout_seconds, queue.grace_seconds) = (40.0, 8.0);
-        queue.cooldown_seconds = 2.0;
-        queue.ready_check_seconds = (team_size > 1).then_some(8.0);
+        (queue.cooldown_seconds, queue.no_show_seconds) = (2.0, 100.0);
+        queue.backfill_seconds = (team_size > 1).then_some(60.0);
         queue
     };
-    Queues::new(QUEUES.into_iter().zip(1..).map(queue)).unwrap()
+    let (mut doubles, mut co_op) = (queue(QUEUES[1], 2, 2), queue(QUEUES[2], 1, 4));
+    (doubles.ready_check_seconds, doubles.ladder) = (Some(8.0), QUEUES[0].parse().ok());
+    (co_op.min_team_size, co_op.short_after_seconds) = (Some(2), 5.0);
+    co_op.timeout_seconds = 20.0;
+    Queues::new([queue(QUEUES[0], 2, 1), doubles, co_op]).unwrap()
 }
 
 struct Simulation {
@@ -140,7 +150,7 @@ impl Simulation {
             self.cluster.nodes[node].app.world_mut(),
         );
         let player = PlayerId::from(rng.random_range(0..PLAYERS));
-        let game = self.games[node].0.lock().matches.choose(rng).cloned();
+        let game = self.games[node].0.lock().recent_match(rng);
         match (rng.random_range(0..100), game) {
             (0..35, _) => self.submit_new(node, player),
             (35..40, _) => {
@@ -164,12 +174,18 @@ impl Simulation {
                 world.insert_resource(Queues::new(changed).unwrap());
             }
             (56..58, _) => world.insert_resource(queues()),
-            (58..68, Some(game)) => {
-                world.write_message(ReportResult::new(game.queue.clone(), game.id, [1, 2]));
+            (58..65, Some(game)) => {
+                let ranks = Vec::from_iter(0..game.teams.len() as u32);
+                world.write_message(ReportResult::new(game.queue.clone(), game.id, ranks));
             }
-            (68..73, Some(game)) => {
-                let missing = game.players().choose(rng).unwrap().id.clone();
-                world.write_message(ReportNoShow::new(game.queue.clone(), game.id, [missing]));
+            (kind @ 65..77, Some(game)) => {
+                let (queue, id) = (game.queue.clone(), game.id);
+                let missing = Vec::from_iter(game.players().choose(rng).map(|it| it.id.clone()));
+                match kind {
+                    65..69 => drop(world.write_message(ReportNoShow::new(queue, id, missing))),
+                    69 => drop(world.write_message(StopBackfill::new(queue, id))),
+                    _ => drop(world.write_message(ReportLeavers::new(queue, id, missing))),
+                }
             }
             _ => answer_ready_checks(world, rng),
         }
@@ -189,6 +205,8 @@ impl Simulation {
         let party = Party::new([player].into_iter().chain(friend).map(member));
         let id = TicketId::from(self.submits.len() as u64);
         let request = SubmitTicket::new(id, QUEUES[queue].parse().unwrap(), party);
+        let others = QUEUES.iter().filter(|_| rng.random_bool(0.25));
+        let request = request.also_in(others.map(|name| name.parse().unwrap()));
         self.submits.push(request.clone());
         self.submit(node, request);
     }

@@ -19,7 +19,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Queue, QueueId, Rating, TicketId, rating::StoredRating};
+use super::{Queue, QueueId, Rating, TicketId, ladder::Ladder, rating::StoredRating};
 use crate::{PlayerId, Timestamp, store::Table};
 
 /// The stream of all queues.
@@ -82,9 +82,16 @@ pub(super) struct Checkpoint {
 /// By [`rating_key`]. A record's version is the number of the event that gave the rating.
 pub(super) const RATINGS: Table<RatingRecord> = Table::new("match_rating").small();
 
-/// No id holds a tab.
-pub(super) fn rating_key(queue: &QueueId, player: &PlayerId) -> String {
-    [queue.as_str(), player.as_str()].join("\t")
+pub(super) fn rating_key(ladder: &Ladder, player: &PlayerId) -> String {
+    rating_key_prefix(ladder) + player.as_str()
+}
+
+/// The keys of one ladder, and no others, start with this. No id holds a tab or a line break.
+pub(super) fn rating_key_prefix(Ladder { name, role }: &Ladder) -> String {
+    match role {
+        None => [name.as_str(), "\t"].concat(),
+        Some(role) => [name.as_str(), "\n", role.as_str(), "\t"].concat(),
+    }
 }
 
 #[derive(Serialize, Deserialize)]

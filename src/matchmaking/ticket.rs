@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 use uuid::Uuid;
 
-use super::{InvalidParty, Party, QueueId, TicketRefusal};
+use super::{InvalidParty, Party, QueueId, TicketRefusal, rating::PlayerRatings};
 use crate::{NodeId, PlayerId, RegionId, Timestamp, text::text_id};
 
 text_id! {
@@ -30,6 +30,11 @@ pub struct Ticket(pub(super) Arc<TicketData>);
 pub(super) struct TicketData {
     pub id: TicketId,
     pub queue: QueueId,
+    /// If it was submitted to several queues, these are the ones that it is still in. Otherwise
+    /// there are none.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub queues: Box<[TicketQueue]>,
+    /// Its players, with their ratings in its first queue.
     pub party: Arc<Party>,
     pub since: Timestamp,
     /// Counts the coordinator's changes, so it is 0 until the ticket is admitted.
@@ -38,6 +43,14 @@ pub(super) struct TicketData {
     /// One for each player of the party, in its order.
     #[serde(rename = "standings")]
     pub player_states: SmallVec<[PlayerState; 1]>,
+}
+
+/// One of the queues of a ticket that has several.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct TicketQueue {
+    pub id: QueueId,
+    /// Each player's ratings there, once the ticket is admitted, if any of them is stored.
+    pub ratings: Box<[PlayerRatings]>,
 }
 
 /// What changes about one player while their ticket lives.
@@ -57,7 +70,44 @@ pub(super) struct PlayerState {
     pub relays: Box<[(RegionId, SmolStr)]>,
 }
 
+impl TicketData {
+    /// The queue of its match, if it has one. Its settings hold for the ticket as a whole.
+    pub fn first_queue(&self) -> &QueueId {
+        self.queues.first().map_or(&self.queue, |first| &first.id)
+    }
+
+    /// Its players, with their ratings in one of its queues.
+    pub fn party_in(&self, queue: &QueueId) -> Arc<Party> {
+        let mut party = self.party.clone();
+        let found = self.queues.iter().find(|it| it.id == *queue);
+        for (position, rating) in found.iter().flat_map(|it| &it.ratings).enumerate() {
+            if PlayerRatings::of(&party.players[position]) != *rating {
+                rating.give_to(&mut Arc::make_mut(&mut party).players[position]);
+            }
+        }
+        party
+    }
+
+    /// Makes one of its queues the first.
+    pub fn put_first(&mut self, queue: &QueueId) {
+        if let Some(position) = self.queues.iter().position(|it| it.id == *queue) {
+            self.queues[..=position].rotate_right(1);
+            self.party = self.party_in(queue);
+        }
+    }
+
+    /// Leaves a queue that is not its last.
+    pub fn leave(&mut self, queue: &QueueId) {
+        let others = self.queues.iter().filter(|it| it.id != *queue);
+        self.queues = others.cloned().collect();
+        self.party = self.party_in(self.first_queue());
+    }
+}
+
 impl Ticket {
+    /// The most queues that one ticket can wait in.
+    pub const MAX_QUEUES: usize = 8;
+
     /// The id that it was submitted with.
     pub fn id(&self) -> &TicketId {
         &self.0.id
@@ -66,6 +116,13 @@ impl Ticket {
     /// The queue that it was submitted to.
     pub fn queue(&self) -> &QueueId {
         &self.0.queue
+    }
+
+    /// The queues that it waits in, or was in when it closed. While it has a match, the queue of
+    /// that match comes first.
+    pub fn queues(&self) -> impl Iterator<Item = &QueueId> {
+        let others = self.0.queues.iter().skip(1).map(|other| &other.id);
+        [self.first_queue()].into_iter().chain(others)
     }
 
     /// Its players and demands. Stored ratings are filled in once it is admitted.
@@ -92,6 +149,19 @@ impl Ticket {
     pub fn has_accepted(&self, player: &PlayerId) -> bool {
         let position = self.position(player);
         position.is_some_and(|position| self.0.player_states[position].accepted)
+    }
+
+    pub(super) fn first_queue(&self) -> &QueueId {
+        self.0.first_queue()
+    }
+
+    pub(super) fn is_in(&self, queue: &QueueId) -> bool {
+        self.queues().any(|own| own == queue)
+    }
+
+    /// Whether it was submitted to several queues, so that several coordinators can change it.
+    pub(super) fn is_shared(&self) -> bool {
+        !self.0.queues.is_empty()
     }
 
     pub(super) fn position(&self, player: &PlayerId) -> Option<usize> {
@@ -143,12 +213,12 @@ pub enum TicketStatus {
     /// Each player must send an [`AnswerReadyCheck`](super::AnswerReadyCheck).
     #[non_exhaustive]
     ReadyCheck {
-        /// The match that is offered.
+        /// The match that is offered, which for a backfill has already begun.
         match_id: Uuid,
         /// When silence counts as declining.
         until: Timestamp,
     },
-    /// Its match is being given a game server.
+    /// Its match is being given a game server, or that server is being told of newcomers.
     #[non_exhaustive]
     Allocating {
         /// The match.

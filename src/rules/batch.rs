@@ -1,9 +1,15 @@
 //! Encodes candidates into a module's memory, and decodes its verdicts.
 
-use super::{RuleError, RuleModule, input::Input};
+use super::{
+    ABI_VERSION, RuleError, RuleModule,
+    input::Input,
+    names::Names,
+    shapes::{self, Place},
+};
 use crate::matchmaking::{Candidate, CandidateTicket, InputDevice, Platform, Verdict};
 
-pub(super) const CANDIDATE_BYTES: usize = 40;
+/// The sizes of the records in ABI 1. Those of ABI 2 start with the same fields.
+const CANDIDATE_BYTES: usize = 40;
 const PLAYER_BYTES: usize = 72;
 const ROUND_TRIP_OFFSET: usize = 36;
 const ROUND_TRIP_BYTES: usize = 12;
@@ -12,38 +18,44 @@ const VETO: f32 = -1.0;
 /// Stands for an attribute that a player lacks. Its bits are the same on every processor.
 const ABSENT: f64 = f64::from_bits(0x7ff8 << 48);
 
-/// The number of players in a candidate, which is the same for all the candidates of a queue.
+/// The size of a candidate's record, and that of a player's, for this module.
+pub(super) fn record_bytes(module: &RuleModule) -> (usize, usize) {
+    match module.abi_version() {
+        ABI_VERSION => (CANDIDATE_BYTES, PLAYER_BYTES),
+        _ => (
+            CANDIDATE_BYTES + shapes::CANDIDATE_BYTES,
+            PLAYER_BYTES + shapes::PLAYER_BYTES,
+        ),
+    }
+}
+
 pub(super) fn players_in(candidate: &Candidate) -> usize {
     let tickets = candidate.tickets().iter();
     tickets.map(|ticket| ticket.party().players.len()).sum()
 }
 
-/// Writes the candidates, then all their players, then the attributes, then the names.
+/// Writes the candidates, then all their `players`, then the attributes, then all else.
 pub(super) fn encode(
     module: &RuleModule,
-    candidates: &[Candidate],
+    (candidates, players): (&[Candidate], usize),
     names: &mut Names,
     base: u32,
     bytes: &mut Vec<u8>,
 ) {
-    let (wanted, size) = (
-        module.attributes().len(),
-        candidates.first().map_or(0, players_in),
-    );
-    let players_at = candidates.len() * CANDIDATE_BYTES;
-    let attributes_at = players_at + candidates.len() * size * PLAYER_BYTES;
-    let end = attributes_at + candidates.len() * size * wanted * 8;
+    let ((candidate_bytes, player_bytes), wanted) =
+        (record_bytes(module), module.attributes().len());
+    let players_at = candidates.len() * candidate_bytes;
+    let attributes_at = players_at + players * player_bytes;
+    let end = attributes_at + players * wanted * 8;
     let mut input = Input::new(base, bytes, end);
     names.clear();
     let mut count = 0;
     for (index, candidate) in candidates.iter().enumerate() {
-        let teams = candidate
-            .tickets()
-            .last()
-            .map_or(1, |ticket| ticket.team() as u32 + 1);
-        let players = input.span(players_at + count * PLAYER_BYTES, size);
+        let (size, teams, team_size) = measure_teams(candidate);
+        let first_player = players_at + count * player_bytes;
+        let players = input.span(first_player, size);
         let region = names.span(candidate.region().as_str(), &mut input);
-        (input.record::<CANDIDATE_BYTES>(index * CANDIDATE_BYTES))
+        (input.record::<CANDIDATE_BYTES>(index * candidate_bytes))
             .put(1_f32.to_le_bytes())
             .put(candidate.cost().to_le_bytes())
             .put(candidate.spread().to_le_bytes())
@@ -51,16 +63,24 @@ pub(super) fn encode(
             .put(players.to_le_bytes())
             .put(region.to_le_bytes())
             .put(teams.to_le_bytes())
-            .put((size as u32 / teams).to_le_bytes());
+            .put(team_size.to_le_bytes());
+        if candidate_bytes > CANDIDATE_BYTES {
+            let place = Place {
+                candidate_fields: index * candidate_bytes + CANDIDATE_BYTES,
+                first_player,
+                player_bytes,
+            };
+            shapes::encode(module, candidate, place, names, &mut input);
+        }
         for (party, ticket) in candidate.tickets().iter().enumerate() {
             let members = &ticket.party().players;
-            for player in members {
+            for (position, player) in members.iter().enumerate() {
                 let mut name = |name: Option<&str>| name.map_or(0, |it| names.span(it, &mut input));
                 let device = name(player.input.as_ref().map(InputDevice::as_str));
                 let platform = name(player.platform.as_ref().map(Platform::as_str));
                 let attributes = input.span(attributes_at + count * wanted * 8, wanted);
-                (input.record::<PLAYER_BYTES>(players_at + count * PLAYER_BYTES))
-                    .put(player.mu.to_le_bytes())
+                (input.record::<PLAYER_BYTES>(players_at + count * player_bytes))
+                    .put(player.mu_as(ticket.roles().get(position)).to_le_bytes())
                     .put(player.sigma.to_le_bytes())
                     .put(player.games.to_le_bytes())
                     .put((ticket.team() as u32).to_le_bytes())
@@ -86,7 +106,7 @@ pub(super) fn encode(
                 .put(round_trip.millis.to_le_bytes())
                 .put(round_trip.jitter.to_le_bytes())
                 .put(round_trip.loss.to_le_bytes());
-            next += PLAYER_BYTES;
+            next += player_bytes;
         });
     for (column, name) in module.attributes().enumerate() {
         let mut next = attributes_at + column * 8;
@@ -100,11 +120,29 @@ pub(super) fn encode(
     }
 }
 
-/// Reads the quality that the module left at the start of each candidate.
+/// A candidate's players, its teams up to the last that has any, and the players in each of those.
+/// The last number is 0 if they differ in size.
+fn measure_teams(candidate: &Candidate) -> (usize, u32, u32) {
+    let teams = candidate.tickets().last().map_or(1, |last| last.team() + 1);
+    let by_team = candidate.tickets().chunk_by(|a, b| a.team() == b.team());
+    let (mut players, mut largest) = (0, 0);
+    for team in by_team {
+        let size: usize = team.iter().map(|it| it.party().players.len()).sum();
+        (players, largest) = (players + size, largest.max(size));
+    }
+    let team_size = if largest * teams == players {
+        largest
+    } else {
+        0
+    };
+    (players, teams as u32, team_size as u32)
+}
+
+/// Reads the quality that the module left at the start of each candidate's record.
 pub(super) fn decode(records: &[u8], verdicts: &mut [Verdict]) -> Result<(), RuleError> {
-    let (records, _) = records.as_chunks::<CANDIDATE_BYTES>();
-    for (&[a, b, c, d, ..], verdict) in records.iter().zip(verdicts) {
-        *verdict = match f32::from_le_bytes([a, b, c, d]) {
+    let records = records.chunks_exact(records.len() / verdicts.len());
+    for (&quality, verdict) in records.filter_map(<[u8]>::first_chunk).zip(verdicts) {
+        *verdict = match f32::from_le_bytes(quality) {
             VETO => Verdict::Veto,
             quality @ 0.0..=1.0 => Verdict::Quality(quality.abs()),
             other => {
@@ -115,44 +153,4 @@ pub(super) fn decode(records: &[u8], verdicts: &mut [Verdict]) -> Result<(), Rul
         };
     }
     Ok(())
-}
-
-/// Writes each name once a call, so that equal names have equal spans.
-#[derive(Default)]
-pub(super) struct Names {
-    /// The span of each name. A call has only a few, so a list is fast enough.
-    written: Vec<u64>,
-    /// A cache of spans by the name's address. Players share one copy of each name, so this saves
-    /// most comparisons of text.
-    recent: [(usize, u64); 32],
-}
-
-impl Names {
-    fn clear(&mut self) {
-        self.written.clear();
-        self.recent = Default::default();
-    }
-
-    /// `name` must stay at its address until the next `clear`.
-    #[inline(always)]
-    fn span(&mut self, name: &str, input: &mut Input) -> u64 {
-        let address = name.as_ptr().addr();
-        let slot = ((address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 59) as usize;
-        if self.recent[slot].0 != address {
-            self.recent[slot] = (address, self.find_or_write(name, input));
-        }
-        self.recent[slot].1
-    }
-
-    fn find_or_write(&mut self, name: &str, input: &mut Input) -> u64 {
-        let found = self
-            .written
-            .iter()
-            .find(|&&span| input.at(span) == name.as_bytes());
-        found.copied().unwrap_or_else(|| {
-            let span = input.text(name);
-            self.written.push(span);
-            span
-        })
-    }
 }

@@ -4,7 +4,7 @@ use std::{fmt::Display, io};
 
 use wasmtime::Trap;
 
-use super::{ABI_VERSION, limits};
+use super::{ABI_VERSION, NEWEST_ABI_VERSION, limits};
 use crate::text::Printable;
 
 /// Why a module was refused, or failed while it ran. `Display` is one line, safe for a log.
@@ -30,7 +30,9 @@ pub enum RuleError {
     #[error("it must export {0}")]
     Export(String),
     /// It was written for this other version of the ABI.
-    #[error("it speaks ABI version {0}, and this build speaks version {ABI_VERSION}")]
+    #[error(
+        "it speaks ABI version {0}, and this build speaks versions {ABI_VERSION} to {NEWEST_ABI_VERSION}"
+    )]
     Abi(i32),
     /// One call ran too long, as an endless loop does.
     #[error(

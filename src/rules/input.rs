@@ -27,6 +27,14 @@ impl<'a> Input<'a> {
         span
     }
 
+    /// Appends `count` records of `bytes` zeros each, at a multiple of 8, and returns their offset.
+    #[cfg(feature = "matchmaking")]
+    pub fn reserve(&mut self, count: usize, bytes: usize) -> usize {
+        let offset = self.bytes.len().next_multiple_of(8);
+        self.bytes.resize(offset + count * bytes, 0);
+        offset
+    }
+
     /// The bytes of a text that was added.
     #[cfg(feature = "matchmaking")]
     pub fn at(&self, span: u64) -> &[u8] {

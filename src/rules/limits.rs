@@ -28,7 +28,7 @@ pub(super) const PASS_FUEL: u64 = 20_000_000;
 /// however long the queue is.
 pub(super) const PLAYER_FUEL: u64 = 500;
 
-/// The attributes that a module may ask for.
-pub(super) const ATTRIBUTES: usize = 32;
+/// The attributes that a module may ask for, and likewise the tags.
+pub(super) const NAMES: usize = 32;
 /// The bytes of the reason that a module gives for a refusal.
 pub(super) const REASON_BYTES: usize = 256;

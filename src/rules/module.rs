@@ -7,8 +7,8 @@ use smol_str::SmolStr;
 use wasmtime::Module;
 
 use super::{
-    ABI_VERSION, RuleError, compiler, limits,
-    sandbox::{ABI, ALLOC, ATTRIBUTES, JUDGE, SCORE, Sandbox},
+    ABI_VERSION, NEWEST_ABI_VERSION, RuleError, compiler, limits,
+    sandbox::{ABI, ALLOC, ATTRIBUTES, Export, JUDGE, SCORE, Sandbox, TAGS},
 };
 use crate::text::MAX_ID_BYTES;
 
@@ -23,7 +23,14 @@ struct Compiled {
     code: Module,
     binary: Vec<u8>,
     hash: RuleHash,
+    interface: Interface,
+}
+
+/// What a module says of itself.
+struct Interface {
+    abi_version: i32,
     attributes: Vec<SmolStr>,
+    tags: Vec<SmolStr>,
 }
 
 impl RuleModule {
@@ -38,7 +45,7 @@ impl RuleModule {
     pub fn compile(file: &[u8]) -> Result<Self, RuleError> {
         let (binary, code) = compiler::compile(file)?;
         Ok(Self(Arc::new(Compiled {
-            attributes: check_exports(&code)?,
+            interface: check_exports(&code)?,
             hash: RuleHash::of(&binary),
             code,
             binary,
@@ -62,7 +69,17 @@ impl RuleModule {
 
     /// The names of the players' attributes that it reads.
     pub fn attributes(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.0.attributes.iter().map(SmolStr::as_str)
+        self.0.interface.attributes.iter().map(SmolStr::as_str)
+    }
+
+    /// The names of the players' tags that it reads.
+    pub fn tags(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.interface.tags.iter().map(SmolStr::as_str)
+    }
+
+    /// The version of the ABI that it speaks.
+    pub fn abi_version(&self) -> i32 {
+        self.0.interface.abi_version
     }
 
     pub(super) fn code(&self) -> &Module {
@@ -80,12 +97,12 @@ impl fmt::Debug for RuleModule {
     }
 }
 
-/// Checks the ABI version and then the exports. Returns the attributes that the module reads.
-fn check_exports(code: &Module) -> Result<Vec<SmolStr>, RuleError> {
+/// Checks the ABI version and then the exports.
+fn check_exports(code: &Module) -> Result<Interface, RuleError> {
     let mut sandbox = Sandbox::new(code)?;
     let abi = sandbox.function(&ABI)?;
     let version = sandbox.call(&abi, ())?;
-    if version != ABI_VERSION {
+    if !(ABI_VERSION..=NEWEST_ABI_VERSION).contains(&version) {
         return Err(RuleError::Abi(version));
     }
     sandbox.function(&ALLOC)?;
@@ -99,15 +116,31 @@ fn check_exports(code: &Module) -> Result<Vec<SmolStr>, RuleError> {
     if has(JUDGE.name) {
         sandbox.function(&JUDGE)?;
     }
-    if !has(ATTRIBUTES.name) {
-        return Ok(Vec::new());
-    }
-    let attributes = sandbox.function(&ATTRIBUTES)?;
-    let span = sandbox.call(&attributes, ())?;
-    let max_bytes = limits::ATTRIBUTES * (MAX_ID_BYTES + 1);
-    let names = sandbox.text(span, max_bytes, "the list of attributes")?;
-    if names.lines().count() > limits::ATTRIBUTES {
-        let limit = format!("it asks for more than {} attributes", limits::ATTRIBUTES);
+    let mut names = |export: &Export<(), u64>, what| match has(export.name) {
+        true => read_names(&mut sandbox, export, what),
+        false => Ok(Vec::new()),
+    };
+    Ok(Interface {
+        abi_version: version,
+        attributes: names(&ATTRIBUTES, "attributes")?,
+        tags: match version {
+            ABI_VERSION => Vec::new(),
+            _ => names(&TAGS, "tags")?,
+        },
+    })
+}
+
+fn read_names(
+    sandbox: &mut Sandbox,
+    export: &Export<(), u64>,
+    what: &str,
+) -> Result<Vec<SmolStr>, RuleError> {
+    let function = sandbox.function(export)?;
+    let span = sandbox.call(&function, ())?;
+    let max_bytes = limits::NAMES * (MAX_ID_BYTES + 1);
+    let names = sandbox.text(span, max_bytes, &format!("the list of {what}"))?;
+    if names.lines().count() > limits::NAMES {
+        let limit = format!("it asks for more than {} {what}", limits::NAMES);
         return Err(RuleError::Answer(limit));
     }
     Ok(names.lines().map(SmolStr::new).collect())

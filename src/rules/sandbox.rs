@@ -21,6 +21,7 @@ pub(super) struct Export<P, R> {
 pub(super) const ABI: Export<(), i32> = Export::new("wonder_abi", "() -> i32");
 pub(super) const ALLOC: Export<u32, u32> = Export::new("wonder_alloc", "(i32) -> i32");
 pub(super) const ATTRIBUTES: Export<(), u64> = Export::new("wonder_attributes", "() -> i64");
+pub(super) const TAGS: Export<(), u64> = Export::new("wonder_tags", "() -> i64");
 pub(super) const SCORE: Export<(u32, u32), ()> = Export::new("wonder_score", "(i32, i32)");
 pub(super) const JUDGE: Export<u32, i32> = Export::new("wonder_judge", "(i32) -> i32");
 

@@ -1,9 +1,8 @@
 //! Calls a module's `wonder_score` for a queue.
 
 use super::{
-    RuleError, RuleModule,
-    batch::{self, CANDIDATE_BYTES, Names},
-    limits,
+    RuleError, RuleModule, batch, limits,
+    names::Names,
     sandbox::{Guest, SCORE},
 };
 use crate::matchmaking::{Candidates, ScoreError, Scorer, Verdict};
@@ -59,7 +58,7 @@ impl RuleScorer {
         self.failure.as_ref()
     }
 
-    fn run(&mut self, batch: &Candidates, verdicts: &mut [Verdict]) -> Result<(), RuleError> {
+    fn run(&mut self, batch: &Candidates, mut unanswered: &mut [Verdict]) -> Result<(), RuleError> {
         let Guest {
             sandbox,
             alloc,
@@ -68,22 +67,34 @@ impl RuleScorer {
             Some(guest) => guest,
             empty => Guest::prepare(empty, self.module.code(), &SCORE)?,
         };
-        let players = batch
-            .iter()
-            .next()
-            .map_or(1, |first| batch::players_in(&first));
-        let (mut rest, mut candidates) = (batch.iter(), Vec::new());
-        for verdicts in verdicts.chunks_mut((PLAYERS_PER_CALL / players).max(1)) {
+        let (mut rest, mut candidates) = (batch.iter().peekable(), Vec::new());
+        while rest.peek().is_some() {
+            // The candidates of one queue can differ in size, and a call has at least one.
+            let mut players = 0;
             candidates.clear();
-            candidates.extend(rest.by_ref().take(verdicts.len()));
+            while let Some(size) = rest.peek().map(batch::players_in)
+                && (players == 0 || players + size <= PLAYERS_PER_CALL)
+            {
+                players += size;
+                candidates.extend(rest.next());
+            }
             let count = candidates.len();
-            sandbox.fuel += (count * players) as u64 * limits::PLAYER_FUEL;
+            let Some(verdicts) = unanswered.split_off_mut(..count) else {
+                break;
+            };
+            sandbox.fuel += players as u64 * limits::PLAYER_FUEL;
             let fuel = sandbox.fuel;
             let address = sandbox.write_input(alloc, |base, bytes| {
-                batch::encode(&self.module, &candidates, &mut self.names, base, bytes);
+                batch::encode(
+                    &self.module,
+                    (&candidates, players),
+                    &mut self.names,
+                    base,
+                    bytes,
+                );
             })?;
             sandbox.call(entry, (address, count as u32))?;
-            let length = (count * CANDIDATE_BYTES) as u32;
+            let length = (count * batch::record_bytes(&self.module).0) as u32;
             batch::decode(sandbox.read(address, length, "the batch")?, verdicts)?;
             let vetoes = verdicts.iter().filter(|verdict| **verdict == Verdict::Veto);
             self.usage.candidates += count as u64;

@@ -27,6 +27,24 @@ const COUNTERS: &[(&str, &str)] = &[
         "wonder_match_called_off_total",
         "Matches that were called off",
     ),
+    ("wonder_match_roles_total", "Players who were given a role"),
+    (
+        "wonder_match_off_role_total",
+        "Players who were given a role other than their first",
+    ),
+    (
+        "wonder_match_empty_seats_total",
+        "Seats that were empty when a match began",
+    ),
+    (
+        "wonder_match_chosen_total",
+        "Matches that began with this value of a shared tag",
+    ),
+    ("wonder_match_leavers_total", "Players who left a match"),
+    (
+        "wonder_match_newcomers_total",
+        "Players who joined a match that had begun",
+    ),
     ("wonder_match_results_total", "Results that were rated"),
     (
         "wonder_match_scorer_failures_total",

@@ -9,7 +9,7 @@ use metrics::{counter, histogram};
 
 use super::descriptions::describe_metrics;
 #[cfg(feature = "matchmaking")]
-use crate::matchmaking::Queues;
+use crate::matchmaking::{Queue, Queues, Requirement};
 use crate::trade::Channels;
 
 /// Every value of `Refusal::code`.
@@ -141,6 +141,8 @@ fn register_matchmaking(queues: Res<Queues>) {
             "wonder_match_tickets_total",
             "wonder_match_matches_total",
             "wonder_match_results_total",
+            "wonder_match_leavers_total",
+            "wonder_match_newcomers_total",
             "wonder_match_scorer_failures_total",
             #[cfg(feature = "handoff")]
             "wonder_match_allocation_failures_total",
@@ -156,12 +158,44 @@ fn register_matchmaking(queues: Res<Queues>) {
                 counter!(name, "queue" => id(), "reason" => reason).increment(0);
             }
         }
+        register_shape(queue);
         for name in ["wonder_match_wait_seconds", "wonder_match_pass_seconds"] {
             _ = histogram!(name, "queue" => id());
         }
         #[cfg(feature = "wasm")]
         if let Some(module) = &queue.rules.module {
             register_rule_module(module);
+        }
+    }
+}
+
+#[cfg(feature = "matchmaking")]
+fn register_shape(queue: &Queue) {
+    let id = || queue.id.to_string();
+    for team in queue.team_shapes() {
+        let side = team.side.map(ToString::to_string).unwrap_or_default();
+        let labels = |role: String| [("queue", id()), ("side", side.clone()), ("role", role)];
+        if team.roles.is_empty() {
+            counter!("wonder_match_empty_seats_total", &labels(String::new())).increment(0);
+        }
+        for role in team.roles.keys() {
+            for name in [
+                "wonder_match_roles_total",
+                "wonder_match_off_role_total",
+                "wonder_match_empty_seats_total",
+            ] {
+                counter!(name, &labels(role.to_string())).increment(0);
+            }
+        }
+    }
+    for requirement in &queue.require {
+        if let Requirement::Shared { key, .. } = requirement {
+            let labels = [
+                ("queue", id()),
+                ("key", key.to_string()),
+                ("value", String::new()),
+            ];
+            counter!("wonder_match_chosen_total", &labels).increment(0);
         }
     }
 }

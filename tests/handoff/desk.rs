@@ -42,6 +42,26 @@ fn a_roster_cannot_change_once_it_is_taken() {
 }
 
 #[test]
+fn a_backfills_roster_replaces_only_an_older_one_of_a_hosted_match() {
+    let (desk, server) = open_desk(DeskConfig::default());
+    let confirm = |revision, newcomer: &str| {
+        let mut revised = roster(1);
+        (revised.revision, revised.teams[1]) = (revision, vec![newcomer.parse().unwrap()]);
+        fleet_of(&server, 1).confirm(&revised, &server).is_ok()
+    };
+    fleet_of(&server, 1).confirm(&roster(1), &server).unwrap();
+    assert_eq!([confirm(9, "may"), confirm(7, "dawn")], [true, false]);
+    let admitted = ["may", "dawn", "gary"].map(|name| {
+        let mut seat = seat(1, "gary");
+        seat.player = name.parse().unwrap();
+        desk.admit(&seat)
+    });
+    assert_eq!(admitted, [true, false, false]);
+    desk.finish(roster(1).match_id);
+    assert!(!confirm(12, "dawn"));
+}
+
+#[test]
 fn a_match_that_nobody_joins_lapses() {
     let clock = Clock::manual(Timestamp::default());
     let window = Duration::from_secs(10);

@@ -21,4 +21,5 @@ mod rig;
 mod schema;
 mod scoring;
 mod settings;
+mod several_queues;
 mod tickets;

@@ -103,8 +103,11 @@ fn a_fresh_node_serves_every_documented_metric_with_help() {
     with_recorder(|scrape| {
         let channels = r#"channels: [(id: "main", pool_id: "p", rules: (module: "Fair.wat"))],
             pools: [(id: "p")]"#;
-        let mut table = Table::on(&TestBed::default(), channels, |app| {
-            app.add_plugins((TelemetryPlugin, MatchmakingPlugin::new(Queues::built_in())));
+        let queues = r#"(queues: [(id: "duel", teams: 2, team_size: 1, roles: {"solo": 1},
+            require: [Shared(key: "maps")])])"#;
+        let mut table = Table::on(&TestBed::default(), channels, move |app| {
+            let queues = Queues::from_ron(queues).unwrap();
+            app.add_plugins((TelemetryPlugin, MatchmakingPlugin::new(queues)));
         });
         table.wait(1);
 

@@ -101,8 +101,8 @@ fn each_missing_or_mistyped_export_is_named() {
 
 #[test]
 fn another_abi_version_is_named_before_its_exports_are_missed() {
-    let future = module("").replace("(i32.const 1))", "(i32.const 2))");
-    assert_eq!(refusal(future), RuleError::Abi(2));
+    let future = module("").replace("(i32.const 1))", "(i32.const 3))");
+    assert_eq!(refusal(future), RuleError::Abi(3));
 }
 
 #[test]

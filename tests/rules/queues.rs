@@ -83,7 +83,7 @@ fn tickets_below_the_threshold_wait_through_a_swap() {
 #[test]
 fn a_bad_module_leaves_the_last_good_one() {
     let mut arena = Arena::new(&constant(0.5), OnFailure::Hold);
-    let future = constant(1.0).replacen("(i32.const 1))", "(i32.const 2))", 1);
+    let future = constant(1.0).replacen("(i32.const 1))", "(i32.const 3))", 1);
     for (bad, cause) in [("", "invalid"), (LEVEL_BANDS, "export"), (&future, "abi")] {
         arena.server.save("Fair.wat", bad);
         assert_eq!(arena.duel(), [by(&constant(0.5))]);

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use super::decisions::Coordinator;
 use crate::{
     PlayerId,
-    matchmaking::{Ticket, TicketRefusal, TicketStatus, event::Event, protocol::Submission},
+    matchmaking::{
+        Member, Queue, Ticket, TicketRefusal, TicketStatus, event::Event, ladder::Ladder,
+        protocol::Submission, rating::PlayerRatings,
+    },
 };
 
 impl Coordinator<'_, '_> {
@@ -47,29 +50,45 @@ impl Coordinator<'_, '_> {
 
     /// Adds the stored ratings, and keeps a node whose clock is ahead from setting the wait.
     fn fill_in(&self, ticket: &mut Ticket) {
-        let (data, queue) = (Arc::make_mut(&mut ticket.0), self.queue());
+        let data = Arc::make_mut(&mut ticket.0);
         data.since = data.since.min(self.now());
-        if data.party.players.iter().any(|player| player.stored_rating) {
-            let players = Arc::make_mut(&mut data.party).players.iter_mut();
-            for player in players.filter(|player| player.stored_rating) {
-                let stored = self.records.rating(&queue.id, &player.id);
-                let rating = queue.rating.current(stored);
-                (player.mu, player.sigma, player.games) = (rating.mu, rating.sigma, rating.games);
-            }
+        if !data.party.players.iter().any(|player| player.stored_rating) {
+            return;
+        }
+        for waits_in in &mut data.queues {
+            let (queue, players) = (self.queue_named(&waits_in.id), data.party.players.iter());
+            waits_in.ratings = players.map(|it| self.ratings_of(it, queue)).collect();
+        }
+        for player in &mut Arc::make_mut(&mut data.party).players {
+            self.ratings_of(player, self.queue()).give_to(player);
+        }
+    }
+
+    fn ratings_of(&self, player: &Member, queue: &Queue) -> PlayerRatings {
+        if !player.stored_rating {
+            return PlayerRatings::of(player);
+        }
+        let rating = |on: &Ladder| queue.rating.current(self.records.rating(on, &player.id));
+        let ladders = Ladder::for_search(queue, player);
+        let role_mus = ladders.filter_map(|on| Some((on.role.clone()?, rating(&on).mu)));
+        PlayerRatings {
+            first: rating(&Ladder::of(queue, player.roles.first())),
+            role_mus: role_mus.map(|(role, mu)| (role.to_string(), mu)).collect(),
         }
     }
 
     fn check(&self, submission: &Submission) -> Result<(), TicketRefusal> {
-        let (queue, ticket) = (self.queue(), &submission.ticket);
-        if self.state.settings.removed {
+        let (ticket, all_queues) = (&submission.ticket, &self.state.conditions.queues);
+        if ticket.queues().any(|id| all_queues.get(id).is_none()) {
             return Err(TicketRefusal::UnknownQueue);
         }
+        let queues = || ticket.queues().map(|id| self.queue_named(id));
         if let Some(refusal) = &submission.refusal {
             return Err((**refusal).clone());
         }
         let vectors = &submission.vectors;
         let unsigned = |player: &&PlayerId| vectors.iter().all(|vector| vector.0 != **player);
-        if queue.signed_pings
+        if queues().any(|queue| queue.signed_pings)
             && let Some(player) = ticket.players().find(unsigned)
         {
             return Err(TicketRefusal::PingsUnsigned(player.clone()));
@@ -79,9 +98,12 @@ impl Coordinator<'_, '_> {
             let replayed = crate::beacon::PingRefusal::Replayed;
             return Err(TicketRefusal::Pings(player.clone(), replayed));
         }
-        ticket.party().validate(queue)?;
+        for queue in queues() {
+            ticket.0.party_in(&queue.id).validate(queue)?;
+        }
         self.check_players_are_free(ticket)?;
-        if self.records.replica.queue(&queue.id).depth.tickets >= queue.max_tickets as usize {
+        let depth = |queue: &Queue| self.records.replica.queue(&queue.id).depth.tickets;
+        if queues().any(|queue| depth(queue) >= queue.max_tickets as usize) {
             return Err(TicketRefusal::QueueFull);
         }
         Ok(())

@@ -10,12 +10,12 @@ use uuid::Uuid;
 
 use crate::{
     Printable, Timestamp,
-    handoff::{AllocationError, Allocator, GameServer, Roster},
+    handoff::{AllocationError, Allocator, GameServer},
     matchmaking::{
-        QueueId, Team,
+        QueueId,
         event::{Release, ReleaseKey},
-        handoff::{AllocatorSettings, Retries},
-        matches::{MatchRecord, Phase},
+        handoff::{AllocatorSettings, Retries, roster_of},
+        match_record::{MatchRecord, Phase},
         metrics,
         replica::QueueState,
     },
@@ -28,12 +28,28 @@ const MAX_CALLS: usize = 16;
 /// The least time between two warnings. The metrics count every failure.
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 
+/// Tells a match's first roster from that of each of its backfills.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct RosterId {
+    pub match_id: Uuid,
+    pub backfill: Option<u64>,
+}
+
+impl RosterId {
+    pub fn of(record: &MatchRecord) -> Self {
+        Self {
+            match_id: record.game.id,
+            backfill: record.backfill,
+        }
+    }
+}
+
 /// What a call has come to.
 pub(super) enum Outcome {
-    Claimed(Uuid, GameServer),
-    Confirmed(Uuid, GameServer),
+    Claimed(RosterId, GameServer),
+    Confirmed(RosterId, GameServer),
     Failed {
-        match_id: Uuid,
+        roster: RosterId,
         /// How often one region is tried when it fails in this way.
         attempts: u32,
     },
@@ -43,7 +59,7 @@ pub(super) enum Outcome {
 
 #[derive(Default)]
 pub(super) struct Allocations {
-    attempts: BTreeMap<Uuid, ThreadJob<Result<Outcome, AllocationError>>>,
+    attempts: BTreeMap<Uuid, (RosterId, ThreadJob<Result<Outcome, AllocationError>>)>,
     /// The attempts that this round has started. A call that ends at once is still left for the
     /// next round, so that in lockstep too a crash can come between a call and its commit.
     new_attempts: Vec<Uuid>,
@@ -81,7 +97,9 @@ impl Allocations {
             self.attempts.entry(id).or_insert_with(|| {
                 self.new_attempts.push(id);
                 let (allocator, record) = (settings.allocator.clone(), record.clone());
-                ThreadJob::start(lockstep, move || attempt(&*allocator, &record))
+                let (roster, open) = (RosterId::of(&record), queue.open_matches.get(&id).cloned());
+                let call = move || attempt(&*allocator, &record, open);
+                (roster, ThreadJob::start(lockstep, call))
             });
         }
 
@@ -112,7 +130,7 @@ impl Allocations {
 
     /// Whether [`Self::poll`] has anything to take.
     pub fn has_outcomes(&self) -> bool {
-        self.attempts.values().any(ThreadJob::is_finished)
+        self.attempts.values().any(|(_, job)| job.is_finished())
             || self.releases.values().any(|call| call.job.is_finished())
     }
 
@@ -123,19 +141,20 @@ impl Allocations {
             false => 1,
         };
         let (mut outcomes, mut errors) = (Vec::new(), Vec::new());
-        self.attempts.retain(|&match_id, job| {
-            let is_new = self.new_attempts.contains(&match_id);
-            match (!is_new).then(|| job.poll()).flatten() {
-                None => return true,
-                Some(Ok(outcome)) => outcomes.push(outcome),
-                Some(Err(error)) => {
-                    let attempts = attempts(&error);
-                    outcomes.push(Outcome::Failed { match_id, attempts });
-                    errors.push(("get", error));
+        self.attempts
+            .retain(|&match_id, &mut (roster, ref mut job)| {
+                let is_new = self.new_attempts.contains(&match_id);
+                match (!is_new).then(|| job.poll()).flatten() {
+                    None => return true,
+                    Some(Ok(outcome)) => outcomes.push(outcome),
+                    Some(Err(error)) => {
+                        let attempts = attempts(&error);
+                        outcomes.push(Outcome::Failed { roster, attempts });
+                        errors.push(("get", error));
+                    }
                 }
-            }
-            false
-        });
+                false
+            });
         self.releases.retain(|_, call| {
             let Some((release, result)) = call.job.poll() else {
                 return true;
@@ -170,19 +189,29 @@ impl Allocations {
     }
 }
 
-fn attempt(allocator: &dyn Allocator, record: &MatchRecord) -> Result<Outcome, AllocationError> {
-    let game = &record.game;
-    let ids = |team: &Team| team.players().map(|player| player.id.clone()).collect();
-    let teams = game.teams.iter().map(ids).collect();
-    let roster = Roster::new(game.id, game.queue.as_str(), teams);
-    match record.placement.server.as_deref() {
+/// For a backfill, `open` is the match that its newcomers are to join.
+fn attempt(
+    allocator: &dyn Allocator,
+    record: &MatchRecord,
+    open: Option<MatchRecord>,
+) -> Result<Outcome, AllocationError> {
+    let id = RosterId::of(record);
+    let whole = match id.backfill {
+        Some(_) => {
+            &(open.and_then(|it| it.joined_by(record))).ok_or(AllocationError::RosterRefused)?
+        }
+        None => record,
+    };
+    let roster = roster_of(&whole.game, id.backfill.unwrap_or(0));
+    match whole.placement.server.as_deref() {
         None => {
-            let server = allocator.allocate(&roster, &game.region, &record.placement.failed)?;
-            Ok(Outcome::Claimed(game.id, server))
+            let server =
+                allocator.allocate(&roster, &whole.game.region, &whole.placement.failed)?;
+            Ok(Outcome::Claimed(id, server))
         }
         Some(server) => {
             allocator.confirm(&roster, server)?;
-            Ok(Outcome::Confirmed(game.id, server.clone()))
+            Ok(Outcome::Confirmed(id, server.clone()))
         }
     }
 }

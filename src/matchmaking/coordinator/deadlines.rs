@@ -4,7 +4,7 @@ use super::decisions::Coordinator;
 use crate::{
     Timestamp,
     matchmaking::{
-        CallOff, Ending, Ticket, TicketStatus,
+        Ending, Ticket, TicketStatus,
         event::{CLOCK_TOLERANCE, Event},
     },
 };
@@ -14,12 +14,12 @@ impl Coordinator<'_, '_> {
     pub(super) fn index_tickets(&mut self, limit: usize) {
         for _ in 0..limit {
             let Some(id) = self.state.unindexed.pop_front() else {
-                return;
+                return self.offer_open_matches();
             };
             if let Some(ticket) = self.live(&id).cloned() {
                 match self.with_waits_in_bounds(&ticket) {
                     Some(revised) => self.decide(Event::Changed(revised)),
-                    None => self.state.index(None, &ticket),
+                    None => self.state.index(&ticket),
                 }
             }
         }
@@ -28,20 +28,20 @@ impl Coordinator<'_, '_> {
     /// Acts on up to `limit` of the deadlines that had passed at `heard`.
     pub(super) fn expire_tickets(&mut self, heard: Timestamp, limit: usize) {
         for _ in 0..limit {
-            let due = self.state.deadlines.first().filter(|it| it.0 <= heard);
-            let Some(ticket) = due.and_then(|it| self.live(&it.1)).cloned() else {
+            let due = self.state.tickets.first_deadline();
+            let Some(ticket) = due.filter(|it| it.0 <= heard).map(|it| it.1.clone()) else {
                 return;
             };
             match *ticket.status() {
                 TicketStatus::ReadyCheck { match_id, .. } => self.close_ready_check(match_id),
                 TicketStatus::Allocating { match_id, .. } => {
-                    self.call_off(match_id, CallOff::NoServer, |_| None);
+                    self.give_up_on_server(match_id);
                 }
-                _ if self.state.settings.removed => self.end(ticket, Ending::QueueRemoved),
+                _ if self.state.settings.removed => self.leave_queue(ticket, Ending::QueueRemoved),
                 TicketStatus::Paused { until } if until <= heard => {
                     self.end(ticket, Ending::Disconnected);
                 }
-                _ => self.end(ticket, Ending::TimedOut),
+                _ => self.leave_queue(ticket, Ending::TimedOut),
             }
         }
     }
@@ -49,7 +49,7 @@ impl Coordinator<'_, '_> {
     /// The next revision of a ticket whose times were set by a clock that was ahead. Otherwise its
     /// waits would last for as long as that clock was wrong.
     fn with_waits_in_bounds(&self, ticket: &Ticket) -> Option<Ticket> {
-        let (now, queue) = (self.now(), self.queue());
+        let (now, queue) = (self.now(), self.queue_named(ticket.first_queue()));
         let mut status = ticket.status().clone();
         let wait = match &mut status {
             TicketStatus::Paused { until } => Some((until, self.state.after(queue.grace_seconds))),

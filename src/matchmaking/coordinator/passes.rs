@@ -9,11 +9,12 @@ use std::{
 
 use tracing::error;
 
+use super::proposal::{Proposal, open_match};
 use crate::{
-    NodeId, Printable, RegionId, Timestamp,
+    NodeId, Printable, Timestamp,
     matchmaking::{
-        Grouping, InvalidParty, Outlook, Party, Placed, Queue, Rating, ScoreError, Scorer, Search,
-        metrics, scorers::InstalledScorer,
+        Grouping, InvalidParty, Match, Outlook, Party, Queue, ScoreError, Scorer, Search, Team,
+        match_record::MatchRecord, metrics, scorers::InstalledScorer,
     },
     stream::ThreadJob,
 };
@@ -25,6 +26,11 @@ const MAX_HOLD: Duration = Duration::from_secs(1);
 pub(super) enum SearchChange {
     Insert(u64, Arc<Party>, Timestamp),
     Remove(u64),
+    /// Offers the empty seats of a match that is being played.
+    OpenMatch(u64, Box<MatchRecord>),
+    CloseMatch(u64),
+    /// Tells who has met whom, so that a rematch can be priced.
+    MatchStarted(Arc<Match>),
     /// Asks what a ticket can expect, on behalf of a node.
     AskOutlook(u64, NodeId),
 }
@@ -32,16 +38,11 @@ pub(super) enum SearchChange {
 /// What the search has found. Its tickets may have changed meanwhile.
 pub(super) enum Finding {
     Match(Proposal),
+    /// Newcomers for the open match with this key.
+    Backfill(u64, Proposal),
     /// The queue's settings could never match this ticket.
     Unfit(u64, InvalidParty),
     Outlook(u64, NodeId, Outlook),
-}
-
-pub(super) struct Proposal {
-    pub grouping: Grouping,
-    pub win_probabilities: Vec<f64>,
-    pub other_regions: Vec<RegionId>,
-    pub scored_by: Option<Arc<str>>,
 }
 
 /// What one job is to do.
@@ -151,7 +152,20 @@ fn run_job(
                 unfit.map(|why| Finding::Unfit(key, why))
             }
             SearchChange::Remove(key) => {
-                search.remove(key);
+                search.remove_at(key, now);
+                None
+            }
+            SearchChange::OpenMatch(key, record) => {
+                search.open_match(key, open_match(&record));
+                None
+            }
+            SearchChange::CloseMatch(key) => {
+                search.close_match(key);
+                None
+            }
+            SearchChange::MatchStarted(game) => {
+                let teams = game.teams.iter().map(Team::players);
+                search.record_match(teams.map(|players| players.map(|player| &player.id)));
                 None
             }
             SearchChange::AskOutlook(key, by) => {
@@ -169,6 +183,9 @@ fn run_job(
         failure = pass.failure;
         let proposals = pass.matches.into_iter().map(|it| propose(it, &input));
         findings.extend(proposals.map(Finding::Match));
+        let backfills = pass.backfills.into_iter();
+        findings
+            .extend(backfills.map(|it| Finding::Backfill(it.key, propose(it.newcomers, &input))));
     }
     PassOutput {
         next_pass: search.next_pass(),
@@ -179,14 +196,9 @@ fn run_job(
 }
 
 fn propose(grouping: Grouping, input: &PassInput) -> Proposal {
-    let ratings = |team: &[Placed]| {
-        let players = team.iter().flat_map(|ticket| &ticket.party.players);
-        players.map(Rating::from).collect()
-    };
-    let teams: Vec<_> = grouping.teams().map(ratings).collect();
     let scorer = grouping.quality.and(input.scorer.as_ref());
     Proposal {
-        win_probabilities: input.queue.rating.win_probabilities(&teams),
+        queue: input.queue.clone(),
         other_regions: match input.allocates {
             true => grouping.other_regions(&input.queue),
             false => Vec::new(),

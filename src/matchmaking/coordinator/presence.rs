@@ -58,7 +58,7 @@ impl Coordinator<'_, '_> {
             .insert(node, OtherNode { until, held_back });
         for id in old.and_then(|it| it.held_back).unwrap_or_default() {
             if let Some(ticket) = self.records.replica.live_ticket(&id) {
-                self.state.add_to_search(ticket);
+                self.state.index(ticket);
             }
         }
     }
@@ -101,7 +101,7 @@ impl Coordinator<'_, '_> {
         self.state.nodes.remove(&node);
         let queue = &self.state.settings.queue.id;
         let tickets = self.records.replica.live_tickets();
-        let stranded = tickets.filter(|it| it.queue() == queue && it.nodes().any(|it| it == node));
+        let stranded = tickets.filter(|it| it.is_in(queue) && it.nodes().any(|it| it == node));
         let stranded = stranded.map(|ticket| (node, ticket.id().clone()));
         self.state.stranded.extend(stranded);
     }
@@ -111,7 +111,9 @@ impl Coordinator<'_, '_> {
         let away = data.player_states.iter().any(|it| it.node.is_none());
         match data.status {
             TicketStatus::Waiting if away => {
-                let until = self.state.after(self.queue().grace_seconds);
+                let until = self
+                    .state
+                    .after(self.queue_named(data.first_queue()).grace_seconds);
                 data.status = TicketStatus::Paused { until };
             }
             TicketStatus::Paused { .. } if !away => data.status = TicketStatus::Waiting,

@@ -4,65 +4,54 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 
-use super::{decisions::Coordinator, passes::Proposal};
+use super::{decisions::Coordinator, passes::SearchChange, proposal::Proposal};
 use crate::{
     PlayerId,
     matchmaking::{
-        CallOff, Ending, Match, MatchedTicket, Placed, Team, Ticket, TicketId, TicketStatus,
+        CallOff, Ending, QueueId, Ticket, TicketId, TicketStatus,
         event::Event,
-        matches::{MatchRecord, Phase, Placement},
+        match_record::{MatchRecord, Phase},
     },
 };
 
 impl Coordinator<'_, '_> {
-    /// Makes the match if all its tickets are as the search saw them. If not, the rest go back.
+    /// Makes the match if all its tickets are as the search saw them.
     pub(super) fn propose(&mut self, proposal: Proposal) {
-        let (grouping, searched) = (&proposal.grouping, &mut self.state.searched);
-        let keys = || grouping.tickets().iter().map(|placed| placed.key);
-        if self.state.settings.removed || !keys().all(|key| searched.contains_key(&key)) {
-            return keys().for_each(|key| self.return_to_search(key));
+        if let Some(tickets) = self.take_tickets(&proposal, true) {
+            let id = self.match_ids.next(self.now(), self.state.conditions.node);
+            self.offer(proposal.into_match(id, &tickets), tickets);
         }
-        // The search has let go of these tickets by itself.
-        let mut ticket = |placed: &Placed| {
-            Some(MatchedTicket {
-                id: searched.remove(&placed.key)?,
-                since: placed.since,
-                party: placed.party.clone(),
-            })
-        };
-        let teams = grouping.teams().zip(proposal.win_probabilities);
-        let teams = teams.map(|(team, chance)| Team {
-            tickets: team.iter().filter_map(&mut ticket).collect(),
-            win_probability: chance as f32,
-        });
-        let game = Match {
-            teams: teams.collect(),
-            id: self.match_ids.next(self.now(), self.state.conditions.node),
-            queue: self.queue().id.clone(),
-            at: grouping.at,
-            region: grouping.region.clone(),
-            cost: grouping.cost,
-            spread: grouping.spread,
-            team_gap: grouping.team_gap,
-            quality: grouping.quality,
-            scored_by: proposal.scored_by,
-        };
-        let record = MatchRecord {
-            game: Arc::new(game),
-            revision: 0,
-            phase: Phase::ReadyCheck,
-            placement: Placement {
-                other_regions: proposal.other_regions,
-                ..Placement::default()
-            },
-        };
+    }
+
+    /// The tickets of a proposal, which the search has let go of. If it is not `wanted`, or one of
+    /// them has changed, the rest go back.
+    pub(super) fn take_tickets(
+        &mut self,
+        proposal: &Proposal,
+        wanted: bool,
+    ) -> Option<Vec<Ticket>> {
+        let (placed, index) = (proposal.grouping.tickets(), &mut self.state.tickets);
+        let tickets = Vec::from_iter(
+            placed
+                .iter()
+                .filter_map(|it| index.take_from_search(it.key)),
+        );
+        if wanted && tickets.len() == placed.len() && !self.state.settings.removed {
+            return Some(tickets);
+        }
+        tickets.iter().for_each(|ticket| self.state.index(ticket));
+        None
+    }
+
+    /// Asks the players of a new match or backfill whether they are ready, if the queue does that.
+    pub(super) fn offer(&mut self, record: MatchRecord, tickets: Vec<Ticket>) {
         match self.queue().ready_check_seconds {
             Some(seconds) => {
                 let (match_id, until) = (record.game.id, self.state.after(seconds));
                 let status = TicketStatus::ReadyCheck { match_id, until };
-                self.advance(record.in_phase(Phase::ReadyCheck), &status);
+                self.advance(record.in_phase(Phase::ReadyCheck), tickets, &status);
             }
-            None => self.proceed(record),
+            None => self.proceed(record, tickets),
         }
     }
 
@@ -75,24 +64,27 @@ impl Coordinator<'_, '_> {
         let Some((position, own)) = self.tickets_of(&record.game).find_map(seat) else {
             return;
         };
+        let queue = &record.game.queue;
         if !accept {
-            self.start_cooldown(player);
+            self.start_cooldown(player, queue);
             let ending = |ticket: &Ticket| (ticket.id() == own.id()).then_some(Ending::Declined);
-            return self.call_off(match_id, CallOff::Declined, ending);
+            return self.call_off(queue, match_id, CallOff::Declined, ending);
         }
         if !own.has_accepted(player) {
             let accepted = own.revised(|data| data.player_states[position].accepted = true);
             self.decide(Event::Changed(accepted));
             if self.tickets_of(&record.game).all(is_ready) {
-                self.proceed(record);
+                let tickets = self.tickets_of(&record.game).cloned().collect();
+                self.proceed(record, tickets);
             }
         }
     }
 
     /// The time to answer is up.
     pub(super) fn close_ready_check(&mut self, match_id: Uuid) {
+        let queue = &self.queue().id.clone();
         if self.state.inherited_matches.contains(&match_id) || self.state.settings.removed {
-            return self.call_off(match_id, CallOff::Interrupted, |_| None);
+            return self.call_off(queue, match_id, CallOff::Interrupted, |_| None);
         }
         let record = self.pending_match(match_id).into_iter();
         let tickets = record.flat_map(|record| self.tickets_of(&record.game));
@@ -100,10 +92,10 @@ impl Coordinator<'_, '_> {
             .flat_map(Ticket::player_states)
             .filter(|it| !it.1.accepted);
         for player in Vec::from_iter(silent.map(|(id, _)| id.clone())) {
-            self.start_cooldown(&player);
+            self.start_cooldown(&player, queue);
         }
         let ending = |ticket: &Ticket| (!is_ready(ticket)).then_some(Ending::Declined);
-        self.call_off(match_id, CallOff::Declined, ending);
+        self.call_off(queue, match_id, CallOff::Declined, ending);
     }
 
     pub(super) fn cancel(&mut self, id: &TicketId, offered: Option<Uuid>) {
@@ -113,22 +105,26 @@ impl Coordinator<'_, '_> {
         let Some(match_id) = ticket.status().match_id() else {
             return self.end(ticket, Ending::Cancelled);
         };
+        let queue = ticket.first_queue();
         // A player whose cancel crossed with the match has not backed out of it.
         if offered == Some(match_id) {
-            (ticket.players()).for_each(|player| self.start_cooldown(player));
+            (ticket.players()).for_each(|player| self.start_cooldown(player, queue));
         }
         let ending = |other: &Ticket| (other.id() == id).then_some(Ending::Cancelled);
-        self.call_off(match_id, CallOff::Cancelled, ending);
+        self.call_off(queue, match_id, CallOff::Cancelled, ending);
     }
 
-    /// Breaks up a match that has not begun. The tickets that are given no ending keep their waits.
+    /// Breaks up a match that has not begun, or a backfill. The tickets that are given no ending
+    /// keep their waits.
     pub(super) fn call_off(
         &mut self,
+        queue: &QueueId,
         match_id: Uuid,
         why: CallOff,
         ending: impl Fn(&Ticket) -> Option<Ending>,
     ) {
-        let Some(record) = self.pending_match(match_id).cloned() else {
+        let pending = &self.records.replica.queue(queue).pending_matches;
+        let Some(record) = pending.get(&match_id).cloned() else {
             return;
         };
         let tickets = self.tickets_of(&record.game).cloned();
@@ -139,39 +135,65 @@ impl Coordinator<'_, '_> {
         let (tickets, server) = (tickets.collect(), record.placement.server.clone());
         self.change_match(record.in_phase(Phase::CalledOff(why)), tickets);
         if let Some(server) = server {
-            self.release(match_id, *server);
+            self.release(queue, match_id, *server);
         }
     }
 
-    pub(super) fn start(&mut self, record: MatchRecord) {
-        let match_id = record.game.id;
+    /// No server has taken a match, or a match's server has not taken its newcomers. That server is
+    /// not asked again, since each try would hold up other tickets.
+    pub(super) fn give_up_on_server(&mut self, match_id: Uuid) {
+        let queue = self.queue().id.clone();
+        self.call_off(&queue, match_id, CallOff::NoServer, |_| None);
+        if let Some(record) = self.open_match(match_id) {
+            self.close_to_newcomers(record.clone());
+        }
+    }
+
+    pub(super) fn start(&mut self, mut record: MatchRecord, tickets: Vec<Ticket>) {
+        if record.backfill.is_some() {
+            return self.seat_newcomers(&record, tickets);
+        }
+        let (match_id, queue) = (record.game.id, self.queue());
+        record.started_at = self.now().max(record.game.at);
+        if let Some(seconds) = record.longest_wait.and(queue.backfill_seconds) {
+            Arc::make_mut(&mut record.game).open_until = Some(self.state.after(seconds));
+        }
+        if queue.weights.rematch > 0.0 {
+            let started = SearchChange::MatchStarted(record.game.clone());
+            self.state.search_changes.push(started);
+        }
         let status = TicketStatus::Matched { match_id };
-        self.advance(record.in_phase(Phase::Started), &status);
+        self.advance(record.in_phase(Phase::Started), tickets, &status);
     }
 
-    /// Everyone is willing, so the match gets a server if it needs one, and otherwise begins.
-    fn proceed(&mut self, record: MatchRecord) {
-        let Some(limit) = self.state.conditions.allocation_limit() else {
-            return self.start(record);
+    /// Everyone is willing, so they get a server if they need one, and otherwise begin.
+    fn proceed(&mut self, record: MatchRecord, tickets: Vec<Ticket>) {
+        let (match_id, limit) = (record.game.id, self.state.conditions.allocation_limit());
+        let limit = match record.backfill.and_then(|_| self.open_match(match_id)) {
+            Some(open) => (open.placement.server.as_ref()).map(|_| limit.unwrap_or_default()),
+            None => limit,
         };
-        let (match_id, until) = (record.game.id, self.now() + limit);
+        let Some(until) = limit.map(|limit| self.now() + limit) else {
+            return self.start(record, tickets);
+        };
         let status = TicketStatus::Allocating { match_id, until };
-        self.advance(record.in_phase(Phase::Allocating), &status);
+        self.advance(record.in_phase(Phase::Allocating), tickets, &status);
     }
 
-    fn advance(&mut self, record: MatchRecord, status: &TicketStatus) {
-        let tickets = self.tickets_of(&record.game).cloned();
-        let tickets = tickets.map(|it| it.with_status(status.clone())).collect();
+    fn advance(&mut self, record: MatchRecord, tickets: Vec<Ticket>, status: &TicketStatus) {
+        let tickets = self.in_match(tickets, status);
         self.change_match(record, tickets);
     }
 
-    fn return_to_search(&mut self, key: u64) {
-        if let Some(id) = self.state.searched.remove(&key) {
-            self.state.search_keys.remove(&id);
-            if let Some(ticket) = self.records.replica.live_ticket(&id) {
-                self.state.add_to_search(ticket);
-            }
-        }
+    /// The next revisions of tickets that have a match from this queue.
+    pub(super) fn in_match(&self, tickets: Vec<Ticket>, status: &TicketStatus) -> Vec<Ticket> {
+        let revised = tickets.into_iter().map(|ticket| {
+            ticket.revised(|data| {
+                data.put_first(&self.queue().id);
+                data.status = status.clone();
+            })
+        });
+        revised.collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the game says of a match that has begun: its result, or that a player never came.
+//! What the game says of a match that has begun.
 
 use uuid::Uuid;
 
@@ -6,39 +6,50 @@ use super::decisions::Coordinator;
 use crate::{
     NodeId, PlayerId,
     matchmaking::{
-        CallOff, Ending, Member, Rating, RatingChange, ReportRefusal, Team, Ticket,
+        CallOff, Ending, ReportRefusal, Ticket,
         event::Event,
-        matches::{MatchRecord, Phase},
+        ladder::Ladder,
+        match_ratings,
+        match_record::{MatchRecord, Phase},
+        matches::Participant,
         protocol::Report,
     },
 };
 
 impl Coordinator<'_, '_> {
     pub(super) fn report(&mut self, by: NodeId, match_id: Uuid, report: Report) {
-        let closed = self.started_match(match_id).and_then(|record| {
-            let server = record.placement.server.clone();
-            match report {
-                Report::Ranks(ranks) => self.rate(record, by, ranks),
-                Report::NoShow(players) => self.abandon(record, &players),
-            }
-            .map(|()| server)
-        });
-        match closed {
-            Ok(Some(server)) => self.release(match_id, *server),
-            Ok(None) => {}
-            Err(reason) => self.decide(Event::ReportRefused {
+        let is_final = report.is_final();
+        if let Err(reason) = self.take_report(by, match_id, report) {
+            self.decide(Event::ReportRefused {
                 by,
                 match_id,
                 reason,
-            }),
+                is_final,
+            });
         }
+    }
+
+    fn take_report(&mut self, by: NodeId, id: Uuid, report: Report) -> Result<(), ReportRefusal> {
+        let record = self.started_match(id)?;
+        let server = (record.placement.server.clone()).filter(|_| report.is_final());
+        match report {
+            Report::Ranks(ranks) => self.rate(record, by, ranks)?,
+            Report::NoShow(players) => self.abandon(record, &players)?,
+            Report::Leavers(players) => self.remove_leavers(record, &players)?,
+            Report::StopBackfill => self.close_to_newcomers(record),
+        }
+        if let Some(server) = server {
+            self.release(&self.queue().id.clone(), id, *server);
+        }
+        Ok(())
     }
 
     fn started_match(&self, id: Uuid) -> Result<MatchRecord, ReportRefusal> {
         if self.state.settings.removed {
             return Err(ReportRefusal::UnknownQueue);
         }
-        let record = self.pending_match(id).or(self.records.closed_match(id));
+        let pending = self.pending_match(id).filter(|it| it.backfill.is_none());
+        let record = (pending.or(self.open_match(id))).or_else(|| self.records.closed_match(id));
         let record = record.filter(|record| record.game.queue == self.queue().id);
         let record = record.ok_or(ReportRefusal::UnknownMatch)?;
         match record.phase {
@@ -57,41 +68,44 @@ impl Coordinator<'_, '_> {
         if ranks.len() != record.game.teams.len() {
             return Err(ReportRefusal::Ranks);
         }
-        let (queue, scale) = (&self.queue().id, self.queue().rating);
+        self.call_off_backfill(&record);
+        let queue = self.queue();
         // A stored rating may have moved since the match was made, by another match's result.
-        let rating = |player: &Member| match player.stored_rating {
-            true => scale.current(self.records.rating(queue, &player.id)),
-            false => Rating::from(player),
-        };
-        let team = |team: &Team| team.players().map(rating).collect();
-        let before: Vec<Vec<_>> = record.game.teams.iter().map(team).collect();
-        let after = scale.rate(&before, &ranks);
-
-        let ratings = before.iter().flatten().zip(after.iter().flatten());
-        let change = |(player, (&before, &after)): (&Member, _)| RatingChange {
-            player: player.id.clone(),
-            before,
-            after,
+        let current = |it: &Participant| match it.player.stored_rating {
+            true => {
+                let stored = self
+                    .records
+                    .rating(&Ladder::of(queue, it.role), &it.player.id);
+                queue.rating.current(stored)
+            }
+            false => it.rating(),
         };
         self.decide(Event::Rated {
-            changes: record.game.players().zip(ratings).map(change).collect(),
+            changes: match_ratings::rate(&record.game, &ranks, &queue.rating, current),
             record: Box::new(record.in_phase(Phase::Finished)),
             by,
             ranks,
-            season: scale.season,
+            ladder: queue.ladder_id().clone(),
+            season: queue.rating.season,
         });
         Ok(())
     }
 
     fn abandon(&mut self, record: MatchRecord, missing: &[PlayerId]) -> Result<(), ReportRefusal> {
         let game = record.game.clone();
-        let seated = |id: &PlayerId| game.players().any(|player| player.id == *id);
-        if missing.is_empty() || !missing.iter().all(seated) {
+        if missing.is_empty() || !missing.iter().all(|id| game.has_player(id)) {
             return Err(ReportRefusal::Players);
         }
+        // Calling off a match that is well under way would queue those who still play.
+        let has_newcomers = game.tickets().any(|ticket| ticket.joined_at.is_some());
+        let age = (self.now() - record.started_at).as_secs_f64();
+        if age > self.queue().no_show_seconds || has_newcomers || !game.leavers.is_empty() {
+            return Err(ReportRefusal::TooLate);
+        }
+        self.call_off_backfill(&record);
         let record = record.in_phase(Phase::CalledOff(CallOff::NoShow));
         self.change_match(record, Vec::new());
-        (missing.iter()).for_each(|player| self.start_cooldown(player));
+        (missing.iter()).for_each(|player| self.start_cooldown(player, &game.queue));
 
         // The time spent on the match does not count towards the time-out.
         let lost = self.now() - game.at;

@@ -2,21 +2,25 @@
 //! replica, so it is thrown away with the lease.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
+    collections::{BTreeMap, VecDeque},
     mem,
     sync::Arc,
     time::Duration,
 };
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use uuid::Uuid;
 
-use super::passes::{PassInput, Passes, SearchChange};
+use super::{
+    open_match_index::OpenMatchIndex,
+    passes::{PassInput, Passes, SearchChange},
+    ticket_index::{Entry, TicketIndex},
+};
 use crate::{
     NodeId, Timestamp,
     matchmaking::{
-        Outlook, Queue, Ticket, TicketId, TicketStatus, event::CLOCK_TOLERANCE, replica::Replica,
-        scorers::InstalledScorer,
+        Outlook, Queue, Queues, Ticket, TicketId, TicketStatus, event::CLOCK_TOLERANCE,
+        replica::Replica, scorers::InstalledScorer,
     },
 };
 
@@ -34,6 +38,8 @@ pub struct QueueSettings {
 pub struct Conditions {
     pub node: NodeId,
     pub now: Timestamp,
+    /// The queues in this node's settings.
+    pub queues: Arc<Queues>,
     /// How long a node that has not sent a heartbeat yet is waited for.
     pub node_timeout: Duration,
     pub lockstep: bool,
@@ -53,7 +59,7 @@ impl Conditions {
 
 pub struct CoordinatorState {
     pub settings: QueueSettings,
-    pub(super) conditions: Conditions,
+    pub conditions: Conditions,
     /// The fewest leases held by a standby whose heartbeat has just come.
     pub fewest_standby_leases: Option<usize>,
     /// The answers to this node's own requests for an outlook.
@@ -61,17 +67,15 @@ pub struct CoordinatorState {
     /// Tickets that are still to be given a deadline and a place in the search. After a takeover
     /// that takes several rounds.
     pub(super) unindexed: VecDeque<TicketId>,
-    /// The key of each ticket in the search, and the reverse. A ticket gets a new key each time
-    /// that it enters, so a finding about a ticket that has changed since names a key that is gone.
-    pub(super) search_keys: HashMap<TicketId, u64>,
-    pub(super) searched: HashMap<u64, TicketId>,
-    pub(super) last_search_key: u64,
+    /// Whether the open matches are still to be offered to the search, once those are done.
+    pub(super) has_unoffered_matches: bool,
+    pub(super) tickets: TicketIndex,
+    pub(super) open_matches: OpenMatchIndex,
     /// What the search has yet to be told.
     pub(super) search_changes: Vec<SearchChange>,
     pub(super) passes: Passes,
     /// So many requests came in the last round that more are likely on their way.
     pub(super) in_rush: bool,
-    pub(super) deadlines: BTreeSet<(Timestamp, TicketId)>,
     /// The ready checks of an earlier coordinator, in which silence may not be the players' fault.
     pub(super) inherited_matches: HashSet<Uuid>,
     /// The other nodes that have players.
@@ -100,13 +104,12 @@ impl CoordinatorState {
             conditions,
             fewest_standby_leases: None,
             own_outlooks: Vec::new(),
-            search_keys: HashMap::default(),
-            searched: HashMap::default(),
-            last_search_key: 0,
+            has_unoffered_matches: true,
+            tickets: TicketIndex::default(),
+            open_matches: OpenMatchIndex::default(),
             search_changes: Vec::new(),
             passes: Passes::default(),
             in_rush: false,
-            deadlines: BTreeSet::new(),
             nodes: BTreeMap::new(),
             stranded: VecDeque::new(),
             #[cfg(feature = "handoff")]
@@ -124,10 +127,12 @@ impl CoordinatorState {
         }
         let deadline_rule = |it: &QueueSettings| (it.removed, it.queue.timeout());
         if deadline_rule(&settings) != deadline_rule(&self.settings) {
-            self.deadlines.clear();
+            self.tickets.clear_deadlines();
+            self.has_unoffered_matches = true;
             self.unindexed = tickets_of(&settings.queue, replica);
         }
         (self.settings, self.conditions) = (settings, conditions);
+        self.open_matches.forget_closed(self.conditions.now);
 
         self.passes.poll();
         if self.passes.is_ready() {
@@ -158,6 +163,7 @@ impl CoordinatorState {
             return true;
         }
         !self.unindexed.is_empty()
+            || self.has_unoffered_matches
             || !self.stranded.is_empty()
             || !self.passes.findings.is_empty()
             || self.expiries().any(|at| at <= self.conditions.now)
@@ -173,7 +179,7 @@ impl CoordinatorState {
 
     /// The earliest deadline of a ticket, and that of each other node.
     fn expiries(&self) -> impl Iterator<Item = Timestamp> {
-        let ticket = self.deadlines.first().map(|first| first.0);
+        let ticket = self.tickets.first_deadline().map(|first| first.0);
         self.nodes.values().map(|node| node.until).chain(ticket)
     }
 
@@ -182,56 +188,68 @@ impl CoordinatorState {
         self.conditions.now + Duration::from_secs_f64(seconds)
     }
 
-    /// When a live ticket next needs attention.
-    pub(super) fn deadline(&self, ticket: &Ticket) -> (Timestamp, TicketId) {
-        let timeout = ticket.since() + self.settings.queue.timeout();
-        let at = match *ticket.status() {
+    /// Learns that a ticket may have been changed by another queue's coordinator.
+    pub fn reindex(&mut self, id: &TicketId, replica: &Replica) {
+        let offered = self.tickets.get(id).and_then(|it| it.status().match_id());
+        match replica.live_ticket(id) {
+            Some(ticket) => self.index(ticket),
+            None => self.tickets.remove(id, &mut self.search_changes),
+        }
+        // If it was a newcomer, its backfill may have been called off.
+        if let Some(match_id) = offered {
+            self.index_match(match_id, replica);
+        }
+    }
+
+    /// Brings the deadlines and the search into line with a ticket's newest revision.
+    pub(super) fn index(&mut self, ticket: &Ticket) {
+        if !ticket.status().is_live() || !ticket.is_in(&self.settings.queue.id) {
+            return self.tickets.remove(ticket.id(), &mut self.search_changes);
+        }
+        self.expect_nodes(ticket);
+        let entry = Entry {
+            ticket: ticket.clone(),
+            deadline: self.deadline(ticket),
+            is_searched: *ticket.status() == TicketStatus::Waiting && !self.hold_back(ticket),
+        };
+        (self.tickets).set(entry, &self.settings.queue.id, &mut self.search_changes);
+    }
+
+    /// Offers a match's empty seats to the search, or withdraws them, as the match now stands.
+    pub(super) fn index_match(&mut self, id: Uuid, replica: &Replica) {
+        let queue = replica.queue(&self.settings.queue.id);
+        let is_free = || !self.settings.removed && !queue.pending_matches.contains_key(&id);
+        match queue.open_matches.get(&id) {
+            Some(record) if record.game.is_open(self.conditions.now) && is_free() => {
+                self.open_matches.offer(record, &mut self.search_changes);
+            }
+            _ => self.open_matches.withdraw(id, &mut self.search_changes),
+        }
+    }
+
+    /// When a live ticket next needs this queue's attention. While it has a match from another
+    /// queue, it needs none.
+    fn deadline(&self, ticket: &Ticket) -> Option<Timestamp> {
+        let (queue, status) = (&self.settings.queue, ticket.status());
+        let timeout = ticket.since() + queue.timeout();
+        Some(match *status {
+            _ if status.match_id().is_some() && *ticket.first_queue() != queue.id => return None,
             _ if self.settings.removed => Timestamp::default(),
             TicketStatus::ReadyCheck { until, .. } | TicketStatus::Allocating { until, .. } => {
                 until
             }
             TicketStatus::Paused { until } => until.min(timeout),
             _ => timeout,
-        };
-        (at, ticket.id().clone())
+        })
     }
 
-    /// Brings the deadlines and the search into line with a ticket's new revision.
-    pub(super) fn index(&mut self, old: Option<&Ticket>, new: &Ticket) {
-        if let Some(old) = old {
-            self.deadlines.remove(&self.deadline(old));
-        }
-        if *new.status() != TicketStatus::Waiting
-            && let Some(key) = self.search_keys.remove(new.id())
-            && self.searched.remove(&key).is_some()
-        {
-            self.search_changes.push(SearchChange::Remove(key));
-        }
-        if new.status().is_live() {
-            self.deadlines.insert(self.deadline(new));
-            self.expect_nodes(new);
-            self.add_to_search(new);
-        }
-    }
-
-    /// Puts a ticket into the search, if it belongs there and is not there yet.
-    pub(super) fn add_to_search(&mut self, ticket: &Ticket) {
-        let id = ticket.id();
-        if *ticket.status() != TicketStatus::Waiting || self.search_keys.contains_key(id) {
-            return;
-        }
-        for node in ticket.nodes() {
+    /// Has a ticket wait for the first heartbeat of one of its nodes, and tells whether it must.
+    fn hold_back(&mut self, ticket: &Ticket) -> bool {
+        ticket.nodes().any(|node| {
             let other = self.nodes.get_mut(&node);
-            if let Some(held_back) = other.and_then(|it| it.held_back.as_mut()) {
-                return held_back.push(id.clone());
-            }
-        }
-        self.last_search_key += 1;
-        let key = self.last_search_key;
-        self.search_keys.insert(id.clone(), key);
-        self.searched.insert(key, id.clone());
-        let insert = SearchChange::Insert(key, ticket.0.party.clone(), ticket.since());
-        self.search_changes.push(insert);
+            let held_back = other.and_then(|it| it.held_back.as_mut());
+            held_back.map(|ids| ids.push(ticket.id().clone())).is_some()
+        })
     }
 
     /// Gives each node of the ticket that has not sent a heartbeat yet its time to do so.
@@ -246,6 +264,6 @@ impl CoordinatorState {
 }
 
 fn tickets_of(queue: &Queue, replica: &Replica) -> VecDeque<TicketId> {
-    let own = replica.live_tickets().filter(|it| *it.queue() == queue.id);
+    let own = replica.live_tickets().filter(|it| it.is_in(&queue.id));
     own.map(|ticket| ticket.id().clone()).collect()
 }

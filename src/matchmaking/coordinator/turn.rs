@@ -66,8 +66,8 @@ impl Coordinator<'_, '_> {
                 leases,
             } => self.take_heartbeat(node, timeout, leases),
             Request::Outlook { ticket, by } => {
-                let key = self.state.search_keys.get(&ticket);
-                let question = key.map(|&key| SearchChange::AskOutlook(key, by));
+                let key = self.state.tickets.search_key(&ticket);
+                let question = key.map(|key| SearchChange::AskOutlook(key, by));
                 self.state.search_changes.extend(question);
             }
             Request::Report {
@@ -81,19 +81,21 @@ impl Coordinator<'_, '_> {
     fn act_on(&mut self, finding: Finding) {
         match finding {
             Finding::Match(proposal) => self.propose(proposal),
+            Finding::Backfill(key, proposal) => self.propose_backfill(key, proposal),
             Finding::Unfit(key, why) => {
-                let id = self.state.searched.get(&key);
-                if let Some(ticket) = id.and_then(|id| self.live(id)) {
-                    self.end(ticket.clone(), Ending::QueueChanged(why));
+                if let Some(ticket) = self.state.tickets.take_from_search(key) {
+                    self.leave_queue(ticket, Ending::QueueChanged(why));
                 }
             }
-            Finding::Outlook(key, by, outlook) => match self.state.searched.get(&key).cloned() {
-                Some(id) if by == self.state.conditions.node => {
-                    self.state.own_outlooks.push((id, outlook));
+            Finding::Outlook(key, by, outlook) => {
+                match self.state.tickets.searched(key).map(|it| it.id().clone()) {
+                    Some(id) if by == self.state.conditions.node => {
+                        self.state.own_outlooks.push((id, outlook));
+                    }
+                    Some(id) => self.decide(Event::Outlook(id, outlook)),
+                    None => {}
                 }
-                Some(id) => self.decide(Event::Outlook(id, outlook)),
-                None => {}
-            },
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use tracing::error;
 use crate::{
     PlayerId, Printable,
     handoff::{GameServer, MintError, Seat, Token, TokenMinter},
-    matchmaking::{Match, Ticket, matches::MatchRecord},
+    matchmaking::{Match, Ticket, match_record::MatchRecord},
     notify::notify,
     store::Store,
     stream::ThreadJob,

@@ -12,7 +12,7 @@ use crate::{
     matchmaking::{
         CallOff, Ending, Match, Outlook, Ticket, TicketId, TicketRefusal, TicketStatus,
         event::Event,
-        matches::{MatchRecord, Phase},
+        match_record::{MatchRecord, Phase},
         notifications::*,
         protocol::{Answer, Question},
         queue_links::QueueLinks,
@@ -67,6 +67,19 @@ fn take_event(world: &mut World, event: Event, at: Timestamp) {
             }
         }
         Event::Match { record, tickets } => take_match(world, &record, &tickets),
+        Event::Revised {
+            record,
+            change,
+            tickets,
+        } => {
+            for ticket in &tickets {
+                follow::update(world, ticket);
+            }
+            #[cfg(feature = "handoff")]
+            assign_players_here(world, &record, &tickets);
+            let game = record.game;
+            notify(world, MatchChanged { game, change });
+        }
         Event::Rated {
             record,
             by,
@@ -93,8 +106,9 @@ fn take_event(world: &mut World, event: Event, at: Timestamp) {
             by,
             match_id,
             reason,
+            is_final,
         } => {
-            if node == Some(by) && close_report(world, match_id) {
+            if node == Some(by) && (!is_final || close_report(world, match_id)) {
                 notify(world, ReportRefused { match_id, reason });
             }
         }
@@ -122,15 +136,11 @@ fn take_match(world: &mut World, record: &MatchRecord, tickets: &[Ticket]) {
     }
     let game = record.game.clone();
     match record.phase {
+        // The match itself goes on, whatever becomes of a backfill.
+        _ if record.backfill.is_some() => {}
         Phase::Started if concerned => {
             #[cfg(feature = "handoff")]
-            for ticket in tickets {
-                for (player, state) in ticket.player_states() {
-                    if follow::is_here(world, (player, state)) {
-                        crate::matchmaking::handoff::assign(world, record, ticket, player);
-                    }
-                }
-            }
+            assign_players_here(world, record, tickets);
             notify(world, MatchFound { game });
         }
         Phase::CalledOff(reason) => {
@@ -145,9 +155,20 @@ fn take_match(world: &mut World, record: &MatchRecord, tickets: &[Ticket]) {
     }
 }
 
+#[cfg(feature = "handoff")]
+fn assign_players_here(world: &mut World, record: &MatchRecord, tickets: &[Ticket]) {
+    for ticket in tickets.iter().filter(|_| record.placement.server.is_some()) {
+        for (player, state) in ticket.player_states() {
+            if follow::is_here(world, (player, state)) {
+                crate::matchmaking::handoff::assign(world, record, ticket, player);
+            }
+        }
+    }
+}
+
 fn has_player(world: &World, game: &Match) -> bool {
     let players = world.resource::<Players>();
-    game.players().any(|it| players.get(&it.id).is_some())
+    (game.participants()).any(|it| players.get(&it.player.id).is_some())
 }
 
 fn take_outlook(world: &mut World, ticket: TicketId, outlook: Outlook, at: Timestamp) {
@@ -184,18 +205,13 @@ fn take_answer(world: &mut World, answer: Answer) {
             ticket,
             record,
         } => take_latest(world, player, ticket, record),
-        Answer::Rating(queue, player, stored) => {
-            let settings = world.resource::<QueueLinks>().queue(&queue);
+        Answer::Rating(request, stored) => {
+            let settings = world.resource::<QueueLinks>().queue(&request.queue);
             let rating = settings.map(|it| it.rating.current(stored.as_ref()));
-            notify(
-                world,
-                RatingFound {
-                    queue,
-                    player,
-                    rating,
-                },
-            );
+            notify(world, RatingFound::new(request, rating));
         }
+        Answer::Leaderboard(page) => notify(world, page),
+        Answer::Later(question) => driver(world).ask(question),
         Answer::Outlook(ticket, outlook, at) => take_outlook(world, ticket, outlook, at),
     }
 }
@@ -209,7 +225,7 @@ fn take_latest(
     if let Some(ticket) = ticket.as_ref().filter(|it| it.status().is_live()) {
         follow::resume(world, ticket, Some(&player));
     }
-    let record = record.filter(|record| record.phase == Phase::Started);
+    let record = record.filter(|it| it.phase == Phase::Started && it.game.has_player(&player));
     #[cfg(feature = "handoff")]
     if let (Some(record), Some(ticket)) = (&record, &ticket) {
         crate::matchmaking::handoff::assign(world, record, ticket, &player);

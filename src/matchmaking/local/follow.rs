@@ -41,7 +41,7 @@ pub(super) fn update(world: &mut World, ticket: &Ticket) -> bool {
     } else {
         forget(world, ticket)
     };
-    if old.is_none_or(|old| old.status() != ticket.status()) {
+    if old.is_none_or(|old| old.status() != ticket.status() || old.queues().ne(ticket.queues())) {
         announce(world, ticket.clone(), entity);
     }
     if let TicketStatus::Refused(TicketRefusal::AlreadyQueued(player)) = ticket.status() {

@@ -15,8 +15,10 @@ use crate::{
     Node, NodeId, PlayerId, Players, StoreStatus,
     config::ConfigStatus,
     matchmaking::{
-        Ending, Queue, QueueId, Queues, RatingFound, ReportRefusal, ReportRefused, Ticket,
-        TicketId, TicketStatus,
+        Ending, LeaderboardFound, Queue, QueueId, Queues, RatingFound, ReportRefusal,
+        ReportRefused, Ticket, TicketId, TicketStatus,
+        ladder::Ladder,
+        leaderboard::Listing,
         protocol::{Question, Report, Request},
         queue_links::QueueLinks,
         requests::*,
@@ -70,7 +72,7 @@ fn take_tickets(world: &mut World) {
         match ticket_of(world, &answer.player) {
             Some(ticket) => world
                 .resource_mut::<QueueLinks>()
-                .send(ticket.queue(), request),
+                .send(ticket.first_queue(), request),
             None => world.resource_mut::<QueueLinks>().broadcast(&request),
         }
     }
@@ -137,21 +139,26 @@ fn take_questions(world: &mut World) {
             && let Some(by) = world.resource::<Node>().id()
         {
             let mut links = world.resource_mut::<QueueLinks>();
-            links.send(ticket.queue(), Request::Outlook { ticket: id, by });
+            links.send(ticket.first_queue(), Request::Outlook { ticket: id, by });
         }
     }
-    for FindRating { queue, player } in Inbox::take(world) {
-        let rating = None;
-        match world.resource::<QueueLinks>().open(&queue) {
-            Some(_) => ask(world, Question::Rating(queue, player)),
-            None => notify(
-                world,
-                RatingFound {
-                    queue,
-                    player,
-                    rating,
-                },
-            ),
+    for request in Inbox::<FindRating>::take(world) {
+        match world.resource::<QueueLinks>().open(&request.queue) {
+            Some(link) => {
+                let ladder = Ladder::of(&link.queue, request.role.as_ref());
+                ask(world, Question::Rating(request, ladder));
+            }
+            None => notify(world, RatingFound::new(request, None)),
+        }
+    }
+    for request in Inbox::<FindLeaderboard>::take(world) {
+        match world.resource::<QueueLinks>().open(&request.queue) {
+            Some(link) => {
+                let ladder = Ladder::of(&link.queue, request.role.as_ref());
+                let listing = Listing::from(&link.queue.rating);
+                ask(world, Question::Leaderboard(request, ladder, listing));
+            }
+            None => notify(world, LeaderboardFound::empty(request)),
         }
     }
 }
@@ -165,14 +172,17 @@ fn take_reports(world: &mut World) {
     let Some(node) = world.resource::<Node>().id() else {
         return;
     };
+    // Leavers come before a result of the same tick, so that it can count against them.
     for it in Inbox::<ReportNoShow>::take(world) {
-        report(
-            world,
-            node,
-            &it.queue,
-            it.match_id,
-            Report::NoShow(it.players),
-        );
+        let missing = Report::NoShow(it.players);
+        report(world, node, &it.queue, it.match_id, missing);
+    }
+    for it in Inbox::<StopBackfill>::take(world) {
+        report(world, node, &it.queue, it.match_id, Report::StopBackfill);
+    }
+    for it in Inbox::<ReportLeavers>::take(world) {
+        let leavers = Report::Leavers(it.players);
+        report(world, node, &it.queue, it.match_id, leavers);
     }
     for it in Inbox::<ReportResult>::take(world) {
         report(world, node, &it.queue, it.match_id, Report::Ranks(it.ranks));
@@ -183,21 +193,18 @@ fn report(world: &mut World, by: NodeId, queue: &QueueId, match_id: Uuid, report
     let reason = match (world.resource::<QueueLinks>().open(queue), &report) {
         (None, _) => ReportRefusal::UnknownQueue,
         (_, Report::Ranks(ranks)) if ranks.len() > Queue::MAX_PLAYERS => ReportRefusal::Ranks,
-        (_, Report::NoShow(ids)) if ids.len() > Queue::MAX_PLAYERS => ReportRefusal::Players,
+        (_, Report::NoShow(ids) | Report::Leavers(ids)) if ids.len() > Queue::MAX_PLAYERS => {
+            ReportRefusal::Players
+        }
         (Some(_), _) => {
-            world.resource_mut::<QueueLinks>().send(
-                queue,
-                Request::Report {
-                    by,
-                    match_id,
-                    report,
-                },
-            );
-            world
-                .resource_mut::<LiveTickets>()
-                .reported
-                .insert(match_id);
-            return;
+            let unanswered = &mut world.resource_mut::<LiveTickets>().into_inner().reported;
+            unanswered.extend(report.is_final().then_some(match_id));
+            let request = Request::Report {
+                by,
+                match_id,
+                report,
+            };
+            return world.resource_mut::<QueueLinks>().send(queue, request);
         }
     };
     notify(world, ReportRefused { match_id, reason });

@@ -18,8 +18,8 @@ pub struct LiveTickets {
     pub(super) deferred: Vec<SubmitTicket>,
     /// Players whose entity has come or gone since the last tick.
     pub(super) moved: Vec<PlayerId>,
-    /// The matches of this node's unanswered reports. A request can arrive twice, and the second
-    /// copy's refusal is no news.
+    /// The matches of this node's unanswered results and no-shows. A request can arrive twice, and
+    /// the second copy's refusal is no news.
     pub(super) reported: HashSet<Uuid>,
 }
 

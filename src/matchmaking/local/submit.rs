@@ -99,18 +99,24 @@ fn check(world: &World, ticket: &Ticket, signed: bool) -> Result<(), TicketRefus
     }
     let ready = *world.resource::<StoreStatus>() == StoreStatus::Ready;
     let links = world.resource::<QueueLinks>();
-    let link = links
-        .open(ticket.queue())
-        .ok_or(TicketRefusal::UnknownQueue)?;
-    // This is what keeps a NaN out of the store. The last two checks may
-    // need ratings and round trips that are still to be filled in.
-    let unrated = || ticket.party().players.iter().any(|it| it.stored_rating);
-    match ticket.party().validate(&link.queue) {
-        Err(InvalidParty::RatingsTooFarApart { .. }) if unrated() => {}
-        Err(InvalidParty::NoUsableRegion) if signed || link.queue.signed_pings => {}
-        checked => checked?,
+    let (what, limit) = ("queues".into(), Ticket::MAX_QUEUES);
+    if ticket.queues().count() > limit {
+        return Err(InvalidParty::TooMany { what, limit }.into());
     }
-    if !ready || links.driver.is_backed_up(link.lease) {
+    let mut is_backed_up = false;
+    for id in ticket.queues() {
+        let link = links.open(id).ok_or(TicketRefusal::UnknownQueue)?;
+        // This is what keeps a NaN out of the store. The last two checks may need ratings and
+        // round trips that are still to be filled in.
+        let unrated = || ticket.party().players.iter().any(|it| it.stored_rating);
+        match ticket.party().validate(&link.queue) {
+            Err(InvalidParty::RatingsTooFarApart { .. }) if unrated() => {}
+            Err(InvalidParty::NoUsableRegion) if signed || link.queue.signed_pings => {}
+            checked => checked?,
+        }
+        is_backed_up |= links.driver.is_backed_up(link.lease);
+    }
+    if !ready || is_backed_up {
         return Err(TicketRefusal::Unavailable);
     }
     Ok(())

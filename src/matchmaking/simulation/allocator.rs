@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, net::SocketAddr, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use crate::{RegionId, handoff::*, matchmaking::HandoffPlugin};
+use crate::{PlayerId, RegionId, handoff::*, matchmaking::HandoffPlugin};
 
 #[derive(Clone, Default)]
 pub(super) struct FlakyAllocator(pub Arc<Mutex<Calls>>);
@@ -14,6 +14,8 @@ pub(super) struct FlakyAllocator(pub Arc<Mutex<Calls>>);
 pub(super) struct Calls {
     count: u32,
     pub confirmed: BTreeSet<(Uuid, String)>,
+    /// Every player whom a server has been told of, with their match.
+    pub acknowledged: BTreeSet<(Uuid, PlayerId)>,
     pub released: BTreeSet<(Uuid, String)>,
 }
 
@@ -47,10 +49,9 @@ impl Allocator for FlakyAllocator {
 
     fn confirm(&self, roster: &Roster, server: &GameServer) -> Result<(), AllocationError> {
         self.call(AllocationError::TimedOut)?;
-        self.0
-            .lock()
-            .confirmed
-            .insert((roster.match_id, server.name.clone()));
+        let (mut calls, players) = (self.0.lock(), roster.teams.concat().into_iter());
+        (calls.confirmed).insert((roster.match_id, server.name.clone()));
+        (calls.acknowledged).extend(players.map(|player| (roster.match_id, player)));
         Ok(())
     }
 

@@ -8,10 +8,12 @@ use super::game::Game;
 use crate::{
     PlayerId, StoreError,
     matchmaking::{
-        CallOff, QueueId, Ticket, TicketId, TicketStatus,
+        CallOff, FindLeaderboard, FindRating, Match, MatchChange, QueueId, RatingScale, Team,
+        Ticket, TicketId, TicketStatus,
         event::Event,
+        ladder::Ladder,
         loader::Loader,
-        matches::{MatchRecord, Phase},
+        match_record::{MatchRecord, Phase},
         protocol::{Answer, Question},
         records::Records,
         stored::{CHECKPOINT_LEASE, Checkpoint, STREAM},
@@ -29,6 +31,7 @@ pub(super) struct Audit {
     tickets: BTreeMap<TicketId, Vec<Ticket>>,
     matches: BTreeMap<Uuid, MatchRecord>,
     started: BTreeSet<Uuid>,
+    /// By the name of the ladder.
     games: BTreeMap<(QueueId, PlayerId), u32>,
     /// The last ticket that held each player.
     latest: BTreeMap<PlayerId, TicketId>,
@@ -69,12 +72,18 @@ impl Audit {
 
         let tickets = self.tickets.keys().cloned().map(Question::Ticket);
         let latest = self.latest.keys().cloned().map(Question::LatestTicket);
-        let ratings = self
-            .games
-            .keys()
-            .cloned()
-            .map(|it| Question::Rating(it.0, it.1));
-        let questions = Vec::from_iter(tickets.chain(latest).chain(ratings));
+        let ladder = |name: &QueueId| Ladder {
+            name: name.clone(),
+            role: None,
+        };
+        let ratings = self.games.keys().map(|(name, player)| {
+            Question::Rating(FindRating::new(name.clone(), player.clone()), ladder(name))
+        });
+        let leaderboards = self.games.keys().map(|(name, player)| {
+            let request = FindLeaderboard::around(name.clone(), player.clone(), 1);
+            Question::Leaderboard(request, ladder(name), (&RatingScale::default()).into())
+        });
+        let questions = Vec::from_iter(tickets.chain(latest).chain(ratings).chain(leaderboards));
         let mut records = Records::new(&mut loader.replica, bed.clock().now(), Default::default());
         for answer in records.answer(tx, &questions)? {
             match answer {
@@ -88,13 +97,20 @@ impl Audit {
                     let match_id = ticket.and_then(|ticket| ticket.status().match_id());
                     assert_eq!(record.as_deref(), match_id.map(|id| &self.matches[&id]));
                 }
-                Answer::Rating(queue, player, found) => {
+                Answer::Rating(asked, found) => {
+                    let games = self.games[&(asked.queue, asked.player)];
+                    assert_eq!(found.map(|it| it.rating.games), Some(games));
+                }
+                Answer::Leaderboard(mut page) => {
+                    let line = page.players.remove(0);
                     assert_eq!(
-                        found.map(|it| it.rating.games),
-                        Some(self.games[&(queue, player)])
+                        line.rating.games,
+                        self.games[&(page.request.queue, line.player)]
                     );
                 }
-                Answer::LiveTicket(_) | Answer::Outlook(..) => panic!("nobody asked for this"),
+                Answer::LiveTicket(_) | Answer::Outlook(..) | Answer::Later(_) => {
+                    panic!("nobody asked for this")
+                }
             }
         }
         Ok(())
@@ -102,27 +118,55 @@ impl Audit {
 
     fn replay(&mut self, event: Event) {
         match event {
-            Event::Opened(ticket) | Event::Changed(ticket) => {
-                self.revise(ticket);
-            }
+            Event::Opened(ticket) | Event::Changed(ticket) => self.revise(ticket, false),
             Event::Match { record, tickets } => {
                 if record.phase == Phase::Started {
                     assert!(self.started.insert(record.game.id), "it began twice");
                     self.seen.push("started");
                     let seated = record.game.tickets().map(|ticket| &ticket.id);
                     assert!(seated.eq(tickets.iter().map(Ticket::id)), "it is not whole");
+                    let elsewhere = tickets.iter().any(|it| *it.queue() != record.game.queue);
+                    self.seen.extend(elsewhere.then_some("matched elsewhere"));
                 }
+                let mut is_called_off = false;
                 if let Phase::CalledOff(why) = record.phase {
-                    self.seen.push(why.code());
+                    is_called_off = true;
+                    self.seen.push(
+                        record
+                            .backfill
+                            .map_or(why.code(), |_| "backfill called off"),
+                    );
                 }
-                self.matches.insert(record.game.id, *record);
-                tickets.into_iter().for_each(|ticket| self.revise(ticket));
+                if record.backfill.is_none() {
+                    self.matches.insert(record.game.id, *record);
+                }
+                (tickets.into_iter()).for_each(|ticket| self.revise(ticket, is_called_off));
+            }
+            Event::Revised {
+                record,
+                change,
+                tickets,
+            } => {
+                let before = self
+                    .matches
+                    .insert(record.game.id, (*record).clone())
+                    .unwrap();
+                assert_eq!(
+                    (before.phase, before.revision + 1),
+                    (Phase::Started, record.revision)
+                );
+                self.check_seats(&before.game, &record.game, &change, &tickets);
+                (tickets.into_iter()).for_each(|ticket| self.revise(ticket, false));
             }
             Event::Rated {
-                record, changes, ..
+                record,
+                changes,
+                ladder,
+                ..
             } => {
+                assert_eq!(record.game, self.matches[&record.game.id].game);
                 for change in changes {
-                    let key = (record.game.queue.clone(), change.player);
+                    let key = (ladder.clone(), change.player);
                     let games = self.games.entry(key).or_default();
                     *games += 1;
                     assert_eq!(change.after.games, *games, "a result was lost or doubled");
@@ -135,7 +179,36 @@ impl Audit {
         }
     }
 
-    fn revise(&mut self, ticket: Ticket) {
+    /// No seat is given twice or lost, and the players change exactly as the event says.
+    fn check_seats(&mut self, old: &Match, new: &Match, change: &MatchChange, tickets: &[Ticket]) {
+        let seats = |game: &Match| Vec::from_iter(game.teams.iter().map(Team::seats));
+        assert_eq!(seats(old), seats(new));
+        let everyone = BTreeSet::from_iter(new.participants().map(|it| &it.player.id));
+        assert_eq!(everyone.len(), new.participants().count(), "seated twice");
+
+        let mut expected = BTreeSet::from_iter(old.players().map(|it| &it.id));
+        match change {
+            MatchChange::Left(players) => expected.retain(|it| !players.contains(it)),
+            MatchChange::Joined(players) => {
+                assert!(old.open_until.is_some(), "it was closed");
+                assert!(players.iter().eq(tickets.iter().flat_map(Ticket::players)));
+                expected.extend(players);
+            }
+            MatchChange::Closed => {}
+        }
+        assert_eq!(
+            BTreeSet::from_iter(new.players().map(|it| &it.id)),
+            expected
+        );
+        self.seen.push(match change {
+            MatchChange::Left(_) => "left",
+            MatchChange::Joined(_) => "joined",
+            MatchChange::Closed => "closed",
+        });
+    }
+
+    /// `is_called_off` says that the same event calls off the ticket's match or backfill.
+    fn revise(&mut self, ticket: Ticket, is_called_off: bool) {
         for player in ticket.players().filter(|_| ticket.status().is_live()) {
             let other = self.latest.insert(player.clone(), ticket.id().clone());
             let other = other.filter(|other| other != ticket.id());
@@ -149,12 +222,14 @@ impl Audit {
                 .status()
                 .match_id()
                 .filter(|&id| Some(id) != ticket.status().match_id());
-            let left = left.map(|id| self.matches[&id].phase);
+            let no_show =
+                left.map(|id| self.matches[&id].phase == Phase::CalledOff(CallOff::NoShow));
+            let no_show = no_show == Some(true) && !old.status().is_live();
             assert!(
-                matches!(left, None | Some(Phase::CalledOff(_))),
+                left.is_none() || is_called_off || no_show,
                 "in two matches: {ticket:?}"
             );
-            if left != Some(Phase::CalledOff(CallOff::NoShow)) {
+            if !no_show {
                 assert!(old.status().is_live(), "it came back: {ticket:?}");
                 // A wait that a wrong clock has put in the future is moved back.
                 assert!(ticket.since() <= old.since(), "it lost its wait");
@@ -198,6 +273,9 @@ impl Audit {
         for (id, record) in &self.matches {
             if let (Phase::Started, Some(server)) = (record.phase, &record.placement.server) {
                 playing.insert((*id, server.name.clone()));
+                for player in record.game.players() {
+                    assert!(calls.acknowledged.contains(&(*id, player.id.clone())));
+                }
             }
         }
         assert_eq!(&calls.confirmed - &calls.released, playing);

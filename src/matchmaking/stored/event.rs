@@ -3,44 +3,55 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use uuid::Uuid;
 
 use super::{
     matches::StoredMatch,
     row::{self, Invalid, Json, RegionLists},
-    ticket::{StoredProgress, StoredTicket},
+    ticket::{RatingNumbers, StoredProgress, StoredTicket},
 };
 use crate::{
     NodeId, PlayerId, Timestamp,
     matchmaking::{
-        Limit, MatchedTicket, Member, Outlook, QueueId, Rating, RatingChange, ReportRefusal,
-        TicketId,
+        Limit, MatchChange, MatchedTicket, Outlook, QueueId, RatingChange, ReportRefusal, TicketId,
         event::{Cooldown, Event, Release},
-        matches::GameServer,
+        match_record::GameServer,
+        matches::Participant,
     },
     store::Stored,
 };
 
-/// `mu`, `sigma` and the number of games.
-type StoredRating = (f64, f64, u32);
-
 #[derive(Serialize, Deserialize)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "there is one at a time, on the stack"
+)]
 enum StoredEvent {
     Opened(StoredTicket),
     Changed(StoredTicket),
     Repeated(TicketId),
     PingsUsed(Vec<Uuid>),
     /// With none of the match's tickets or with all of them, in its order.
-    Match(StoredMatch, Vec<StoredProgress>),
+    Match(StoredMatch, SmallVec<[StoredProgress; 2]>),
+    Revised(StoredMatch, Json<MatchChange>, Vec<StoredTicket>),
     Rated {
         record: StoredMatch,
         by: NodeId,
-        ranks: Vec<u32>,
-        /// Each player's rating before and after, in the match's order.
-        changes: Vec<(StoredRating, StoredRating)>,
+        ranks: SmallVec<[u32; 4]>,
+        /// Each participant's rating before and after, in the match's order.
+        changes: SmallVec<[(RatingNumbers, RatingNumbers); 2]>,
+        per_role: bool,
+        /// `None` stands for the match's queue.
+        ladder: Option<QueueId>,
         season: u32,
     },
-    ReportRefused(NodeId, Uuid, Json<ReportRefusal>),
+    ReportRefused {
+        by: NodeId,
+        match_id: Uuid,
+        reason: Json<ReportRefusal>,
+        is_final: bool,
+    },
     Cooldown {
         player: PlayerId,
         since: Timestamp,
@@ -71,7 +82,6 @@ impl StoredEvent {
     fn new(event: &Event, lists: &mut RegionLists) -> Self {
         let release =
             |it: &Release| StoredRelease(it.queue.clone(), it.match_id, Json(it.server.clone()));
-        let rating = |it: Rating| (it.mu, it.sigma, it.games);
         match event {
             Event::Opened(ticket) => Self::Opened(StoredTicket::new(ticket, lists)),
             Event::Changed(ticket) => Self::Changed(StoredTicket::new(ticket, lists)),
@@ -81,28 +91,42 @@ impl StoredEvent {
                 StoredMatch::new(record, lists),
                 tickets.iter().map(StoredProgress::new).collect(),
             ),
+            Event::Revised {
+                record,
+                change,
+                tickets,
+            } => Self::Revised(
+                StoredMatch::new(record, lists),
+                Json(change.clone()),
+                Vec::from_iter(tickets.iter().map(|it| StoredTicket::new(it, lists))),
+            ),
             Event::Rated {
                 record,
                 by,
                 ranks,
                 changes,
+                ladder,
                 season,
             } => Self::Rated {
                 record: StoredMatch::new(record, lists),
                 by: *by,
-                ranks: ranks.clone(),
-                changes: Vec::from_iter(
-                    changes
-                        .iter()
-                        .map(|it| (rating(it.before), rating(it.after))),
-                ),
+                ranks: ranks[..].into(),
+                changes: (changes.iter().map(|it| (it.before.into(), it.after.into()))).collect(),
+                per_role: changes.iter().any(|change| change.role.is_some()),
+                ladder: (*ladder != record.game.queue).then(|| ladder.clone()),
                 season: *season,
             },
             Event::ReportRefused {
                 by,
                 match_id,
                 reason,
-            } => Self::ReportRefused(*by, *match_id, Json(reason.clone())),
+                is_final,
+            } => Self::ReportRefused {
+                by: *by,
+                match_id: *match_id,
+                reason: Json(reason.clone()),
+                is_final: *is_final,
+            },
             Event::Cooldown(cooldown) => Self::Cooldown {
                 player: cooldown.player.clone(),
                 since: cooldown.since,
@@ -127,7 +151,6 @@ impl StoredEvent {
                 server,
             })
         };
-        let rating = |(mu, sigma, games)| Rating { mu, sigma, games };
         Ok(match self {
             Self::Opened(ticket) => Event::Opened(ticket.load(lists)?),
             Self::Changed(ticket) => Event::Changed(ticket.load(lists)?),
@@ -142,32 +165,50 @@ impl StoredEvent {
                 let tickets = tickets.collect::<Result<_, _>>()?;
                 Event::Match { record, tickets }
             }
+            Self::Revised(record, Json(change), tickets) => {
+                let tickets = tickets.into_iter().map(|ticket| ticket.load(lists));
+                Event::Revised {
+                    record: record.load(lists)?,
+                    change,
+                    tickets: tickets.collect::<Result<_, _>>()?,
+                }
+            }
             Self::Rated {
                 record,
                 by,
                 ranks,
                 changes,
+                per_role,
+                ladder,
                 season,
             } => {
                 let record = record.load(lists)?;
-                let change = |((before, after), player): (_, &Member)| RatingChange {
-                    player: player.id.clone(),
-                    before: rating(before),
-                    after: rating(after),
+                let change = |((before, after), it): ((_, _), Participant)| RatingChange {
+                    player: it.player.id.clone(),
+                    role: it.role.filter(|_| per_role).cloned(),
+                    before: RatingNumbers::into(before),
+                    after: RatingNumbers::into(after),
                 };
-                let changes = changes.into_iter().zip(record.game.players());
+                let changes = changes.into_iter().zip(record.game.participants());
                 Event::Rated {
                     changes: changes.map(change).collect(),
+                    ladder: ladder.unwrap_or_else(|| record.game.queue.clone()),
                     record,
                     by,
-                    ranks,
+                    ranks: ranks.into_vec(),
                     season,
                 }
             }
-            Self::ReportRefused(by, match_id, Json(reason)) => Event::ReportRefused {
+            Self::ReportRefused {
+                by,
+                match_id,
+                reason: Json(reason),
+                is_final,
+            } => Event::ReportRefused {
                 by,
                 match_id,
                 reason,
+                is_final,
             },
             Self::Cooldown {
                 player,

@@ -15,7 +15,7 @@ use crate::{
     matchmaking::{
         CallOff, Match, QueueId, Ticket, TicketId, TicketRefusal,
         event::{Cooldown, Event, Release},
-        matches::{GameServer, MatchRecord, Phase, Placement},
+        match_record::{GameServer, MatchRecord, Phase, Placement},
         protocol::{Report, Request, Submission},
     },
     store::{Changes, Record, Table, Transaction},
@@ -158,6 +158,9 @@ struct OldPlacement {
 impl OldMatch {
     fn upgrade(self) -> Event {
         Event::RestoredMatch(Box::new(MatchRecord {
+            started_at: self.game.at,
+            backfill: None,
+            longest_wait: None,
             game: self.game,
             revision: self.revision,
             phase: match self.phase {

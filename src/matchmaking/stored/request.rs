@@ -34,6 +34,8 @@ enum StoredRequest {
     Outlook(TicketId, NodeId),
     ReportRanks(NodeId, Uuid, Vec<u32>),
     ReportNoShow(NodeId, Uuid, Vec<PlayerId>),
+    ReportLeavers(NodeId, Uuid, Vec<PlayerId>),
+    StopBackfill(NodeId, Uuid),
 }
 
 impl Stored for Request {
@@ -83,6 +85,8 @@ impl StoredRequest {
             } => match report {
                 Report::Ranks(ranks) => Self::ReportRanks(by, match_id, ranks),
                 Report::NoShow(players) => Self::ReportNoShow(by, match_id, players),
+                Report::Leavers(players) => Self::ReportLeavers(by, match_id, players),
+                Report::StopBackfill => Self::StopBackfill(by, match_id),
             },
         }
     }
@@ -124,6 +128,8 @@ impl StoredRequest {
             Self::Outlook(ticket, by) => Request::Outlook { ticket, by },
             Self::ReportRanks(by, id, ranks) => report(by, id, Report::Ranks(ranks)),
             Self::ReportNoShow(by, id, players) => report(by, id, Report::NoShow(players)),
+            Self::ReportLeavers(by, id, players) => report(by, id, Report::Leavers(players)),
+            Self::StopBackfill(by, id) => report(by, id, Report::StopBackfill),
         })
     }
 }

@@ -50,7 +50,10 @@ pub(super) fn encode<Item, Stored: Serialize>(
         region_lists: lists.0.iter().map(RegionList::as_slice).collect(),
         item_lengths,
     };
-    [postcard::to_stdvec(&head).expect(PLAIN), bodies].concat()
+    let row = Vec::with_capacity(bodies.len() + 1024);
+    let mut row = postcard::to_extend(&head, row).expect(PLAIN);
+    row.extend(bodies);
+    row
 }
 
 /// Reads the items at the positions that are wanted.

@@ -14,8 +14,9 @@ use super::{
 use crate::{
     NodeId, RegionId, Timestamp,
     matchmaking::{
-        Ending, Party, QueueId, Ticket, TicketId, TicketRefusal, TicketStatus,
-        ticket::{PlayerState, TicketData},
+        Ending, Party, QueueId, Rating, Ticket, TicketId, TicketRefusal, TicketStatus,
+        rating::PlayerRatings,
+        ticket::{PlayerState, TicketData, TicketQueue},
     },
 };
 
@@ -34,6 +35,57 @@ pub(super) struct StoredProgress {
     revision: u32,
     status: StoredStatus,
     players: SmallVec<[StoredPlayerState; 1]>,
+    details: Vec<TicketDetail>,
+}
+
+/// Something that only some tickets have.
+#[derive(Serialize, Deserialize)]
+enum TicketDetail {
+    Queues {
+        submitted_to: QueueId,
+        /// Each with the players' ratings there.
+        waits_in: Vec<(QueueId, Vec<StoredRatings>)>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredRatings {
+    first: RatingNumbers,
+    role_mus: Vec<(SmolStr, f64)>,
+}
+
+impl From<&PlayerRatings> for StoredRatings {
+    fn from(ratings: &PlayerRatings) -> Self {
+        Self {
+            first: ratings.first.into(),
+            role_mus: Vec::from_iter(ratings.role_mus.iter().map(|it| (it.0.into(), it.1))),
+        }
+    }
+}
+
+impl From<StoredRatings> for PlayerRatings {
+    fn from(stored: StoredRatings) -> Self {
+        Self {
+            first: stored.first.into(),
+            role_mus: stored.role_mus.into_iter().collect(),
+        }
+    }
+}
+
+/// `mu`, `sigma` and the number of games.
+#[derive(Serialize, Deserialize)]
+pub(super) struct RatingNumbers(f64, f64, u32);
+
+impl From<Rating> for RatingNumbers {
+    fn from(Rating { mu, sigma, games }: Rating) -> Self {
+        Self(mu, sigma, games)
+    }
+}
+
+impl From<RatingNumbers> for Rating {
+    fn from(RatingNumbers(mu, sigma, games): RatingNumbers) -> Self {
+        Self { mu, sigma, games }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -80,7 +132,13 @@ impl StoredProgress {
             accepted: state.accepted,
             relays: state.relays.clone(),
         };
+        let queue = |it: &TicketQueue| (it.id.clone(), it.ratings.iter().map(Into::into).collect());
+        let queues = (!data.queues.is_empty()).then(|| TicketDetail::Queues {
+            submitted_to: data.queue.clone(),
+            waits_in: data.queues.iter().map(queue).collect(),
+        });
         Self {
+            details: queues.into_iter().collect(),
             since: data.since,
             revision: data.revision,
             status: data.status.clone().into(),
@@ -88,7 +146,12 @@ impl StoredProgress {
         }
     }
 
-    pub fn load(self, id: TicketId, queue: QueueId, party: Arc<Party>) -> Result<Ticket, Invalid> {
+    pub fn load(
+        self,
+        id: TicketId,
+        mut queue: QueueId,
+        party: Arc<Party>,
+    ) -> Result<Ticket, Invalid> {
         if self.players.len() != party.players.len() {
             return Err("a ticket's players do not fit its party".into());
         }
@@ -98,9 +161,25 @@ impl StoredProgress {
             accepted: stored.accepted,
             relays: stored.relays,
         };
+        let mut queues = Vec::new();
+        for TicketDetail::Queues {
+            submitted_to,
+            waits_in,
+        } in self.details
+        {
+            queue = submitted_to;
+            for (id, ratings) in waits_in {
+                if ratings.len() > party.players.len() {
+                    return Err("a ticket's ratings do not fit its party".into());
+                }
+                let ratings = ratings.into_iter().map(Into::into).collect();
+                queues.push(TicketQueue { id, ratings });
+            }
+        }
         Ok(Ticket(Arc::new(TicketData {
             id,
             queue,
+            queues: queues.into(),
             party,
             since: self.since,
             revision: self.revision,

@@ -2,7 +2,10 @@
 
 use crate::Span;
 
-/// Full teams that pass the hard rules in one region.
+/// The values of each tag that the rule reads.
+type Tags = Span<Span<Span<u8>>>;
+
+/// Teams that pass the hard rules in one region.
 #[repr(C)]
 pub struct Candidate {
     quality: f32,
@@ -14,8 +17,13 @@ pub struct Candidate {
     pub team_gap: f32,
     players: Span<Player>,
     region: Span<u8>,
-    team_count: u32,
-    team_size: u32,
+    /// The number of teams and their size, as ABI 1 gives them.
+    equal_teams: [u32; 2],
+    teams: Span<Team>,
+    chosen: Tags,
+    /// The seats that nobody would have.
+    pub empty_seats: u32,
+    is_backfill: u32,
 }
 
 impl Candidate {
@@ -24,10 +32,26 @@ impl Candidate {
         self.players.items()
     }
 
-    /// The players of each team.
+    /// The players of each team that has any.
     pub fn teams(&self) -> impl Iterator<Item = &[Player]> + Clone {
-        let size = self.team_size as usize;
-        (0..self.team_count as usize).map(move |team| &self.players()[team * size..][..size])
+        let teams = self.all_teams().iter().map(Team::players);
+        teams.filter(|players| !players.is_empty())
+    }
+
+    /// All of the queue's teams, even one that would be empty.
+    pub fn all_teams(&self) -> &[Team] {
+        self.teams.items()
+    }
+
+    /// The value that was chosen for the tag at this place in the list given to
+    /// [`score!`](crate::score), if the queue requires it to be shared.
+    pub fn chosen(&self, index: usize) -> Option<&str> {
+        self.chosen.items()[index].items().first().map(Span::text)
+    }
+
+    /// Whether it adds newcomers to a match that is being played.
+    pub fn is_backfill(&self) -> bool {
+        self.is_backfill != 0
     }
 
     /// Where they would play.
@@ -41,6 +65,29 @@ impl Candidate {
             Verdict::Quality(quality) => quality,
             Verdict::Veto => -1.0,
         };
+    }
+}
+
+/// One team of a [`Candidate`].
+#[repr(C)]
+pub struct Team {
+    players: Span<Player>,
+    side: Span<u8>,
+    /// Its seats.
+    pub size: u32,
+    /// Those that nobody would have.
+    pub empty_seats: u32,
+}
+
+impl Team {
+    /// Its players, party by party.
+    pub fn players(&self) -> &[Player] {
+        self.players.items()
+    }
+
+    /// The name of its side, if the queue has sides.
+    pub fn side(&self) -> Option<&str> {
+        self.side.text_if_any()
     }
 }
 
@@ -70,6 +117,11 @@ pub struct Player {
     input: Span<u8>,
     platform: Span<u8>,
     attributes: Span<f64>,
+    role: Span<u8>,
+    tags: Tags,
+    /// Which of their roles they would get: 0 for their first.
+    pub role_choice: u32,
+    is_playing: u32,
 }
 
 impl Player {
@@ -81,6 +133,21 @@ impl Player {
     /// What they play on, in lower case.
     pub fn platform(&self) -> Option<&str> {
         self.platform.text_if_any()
+    }
+
+    /// The role that they would get, if the queue has roles.
+    pub fn role(&self) -> Option<&str> {
+        self.role.text_if_any()
+    }
+
+    /// Whether they are in the match already, in a backfill.
+    pub fn is_playing(&self) -> bool {
+        self.is_playing != 0
+    }
+
+    /// Their values for the tag at this place in the list given to [`score!`](crate::score).
+    pub fn tag(&self, index: usize) -> impl Iterator<Item = &str> {
+        self.tags.items()[index].items().iter().map(Span::text)
     }
 
     /// The attribute at this place in the list given to [`score!`](crate::score), if they have it.

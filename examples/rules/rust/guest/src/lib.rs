@@ -5,14 +5,15 @@
 mod candidate;
 mod offer;
 
-pub use candidate::{Candidate, Player, Verdict};
+pub use candidate::{Candidate, Player, Team, Verdict};
 pub use offer::{Offer, Ruling};
 
 /// Exports a `fn(&Candidate) -> Verdict`. The names after it are the attributes that it reads,
-/// which [`Player::attribute`] counts from 0.
+/// which [`Player::attribute`] counts from 0. After `; tags:` come the tags that it reads, which
+/// [`Player::tag`] and [`Candidate::chosen`] count in the same way.
 #[macro_export]
 macro_rules! score {
-    ($rule:expr $(, $attribute:literal)* $(,)?) => {
+    ($rule:expr $(, $attribute:literal)* $(,)? $(; tags: $($tag:literal),+)?) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn wonder_score(first: *mut $crate::Candidate, count: usize) {
             // SAFETY: the host has written `count` candidates there.
@@ -24,6 +25,12 @@ macro_rules! score {
         #[unsafe(no_mangle)]
         extern "C" fn wonder_attributes() -> u64 {
             let names: &str = concat!($($attribute, "\n"),*);
+            names.as_ptr() as u64 | (names.len() as u64) << 32
+        }
+
+        #[unsafe(no_mangle)]
+        extern "C" fn wonder_tags() -> u64 {
+            let names: &str = concat!($($($tag, "\n"),+)?);
             names.as_ptr() as u64 | (names.len() as u64) << 32
         }
     };
@@ -42,7 +49,7 @@ macro_rules! judge {
 
 #[unsafe(no_mangle)]
 extern "C" fn wonder_abi() -> i32 {
-    1
+    2
 }
 
 /// Nearly every input fits the fixed buffer, which keeps the module within one page.
