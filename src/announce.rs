@@ -112,8 +112,6 @@ impl Plugin for AnnouncePlugin {
             .insert_resource(Announcer::new(self.find_name.clone()))
             .add_systems(
                 FixedUpdate,
-                // Only the node that committed an event posts it. Later steps can change who holds
-                // the lease, so this runs straight after the events are received.
                 announcer::announce
                     .after(TradeSystems::Intake)
                     .before(TradeSystems::CooldownExpiry),

@@ -32,6 +32,7 @@ mod opening_period;
 mod player_records;
 mod plugin;
 mod protocol;
+mod record_cache;
 pub(crate) mod records;
 mod refusal;
 mod request;

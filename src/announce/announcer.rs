@@ -130,8 +130,12 @@ impl<'w> AnnouncementWriter<'w> {
         let looks_up_claims = !config.on_result.is_empty()
             && (!has_coordinators_config || self.channels.channels.iter().any(hides_results));
 
-        for TradeRecorded { number, event, .. } in announcer.events.read(world.resource()) {
-            let committed_here = link.committed(*number);
+        for &TradeRecorded {
+            ref event,
+            committed_here,
+            ..
+        } in announcer.events.read(world.resource())
+        {
             if let Some(statistics) = &config.statistics {
                 announcer.counts.count(event, now, statistics);
             }

@@ -3,7 +3,7 @@
 use super::Inspector;
 use crate::{
     clock::Timestamp,
-    store::{Logged, StoreError},
+    store::StoreError,
     trade::{
         STREAM, TradeEvent, TradeRecorded,
         records::{HISTORY, LIVE, Live},
@@ -14,7 +14,7 @@ impl Inspector {
     /// Up to `limit` of the events that follow number `after`. Those that were pruned are skipped.
     pub fn events(&mut self, after: u64, limit: usize) -> Result<Vec<TradeRecorded>, StoreError> {
         let events = self.session.read(|tx| tx.events(STREAM, after, limit))?;
-        let recorded = |Logged { number, at, event }| TradeRecorded { number, at, event };
+        let recorded = |logged| TradeRecorded::new(logged, false);
         Ok(events.into_iter().map(recorded).collect())
     }
 

@@ -83,7 +83,7 @@ impl<T> Table<T> {
 /// fails gives [`StoreError::Conflict`].
 #[derive(Default)]
 pub(crate) struct Changes {
-    by_key: BTreeMap<(TableName, String), Change>,
+    by_key: BTreeMap<TableName, BTreeMap<String, Change>>,
     /// Everything but the records.
     writes: Writes,
     contradiction: Option<&'static str>,
@@ -208,7 +208,7 @@ impl Changes {
     }
 
     fn change(&mut self, table: TableName, key: impl Display, guard: Guard, new: Option<Row>) {
-        let earlier = match self.by_key.entry((table, key.to_string())) {
+        let earlier = match self.by_key.entry(table).or_default().entry(key.to_string()) {
             Entry::Occupied(earlier) => earlier.into_mut(),
             Entry::Vacant(first) => {
                 first.insert(Change { guard, new });
@@ -233,7 +233,10 @@ impl Changes {
         }
         // A conflict does not say which write it was, so it is named only if that is clear.
         let mut guarded_kinds = Vec::new();
-        for ((TableName { kind, small }, key), Change { guard, new }) in self.by_key {
+        let tables = self.by_key.into_iter();
+        let changes =
+            tables.flat_map(|(table, rows)| rows.into_iter().map(move |row| (table, row)));
+        for (TableName { kind, small }, (key, Change { guard, new })) in changes {
             let (how, expected) = match (guard, &new) {
                 (Guard::Absent, None) => continue,
                 (Guard::Absent, Some(_)) => (Write::Insert, 0),

@@ -55,8 +55,10 @@ pub(crate) trait Domain: Send + Sync + Sized + 'static {
 
 /// What rounds bring to the tick, in the order in which it must be handled.
 pub(crate) enum News<D: Domain> {
-    /// A committed event, by any coordinator.
+    /// An event that was read from the journal.
     Event(Logged<D::Event>),
+    /// An event that this node has just committed. No other node has it as its own.
+    OwnEvent(Logged<D::Event>),
     /// An answer, which is at least as new as the events before it.
     Answer(D::Answer),
     /// Events were deleted before this node saw them, so it must ask again for what it follows.
@@ -135,7 +137,7 @@ impl<D: Domain> Round<D> {
     pub fn events_read(&self) -> impl Iterator<Item = &Logged<D::Event>> {
         self.news.iter().filter_map(|news| match news {
             News::Event(logged) => Some(logged),
-            News::Answer(_) | News::Gap => None,
+            News::OwnEvent(_) | News::Answer(_) | News::Gap => None,
         })
     }
 
@@ -413,7 +415,7 @@ impl<D: Domain> Round<D> {
             self.cursor = Some(self.head);
         }
         let events = self.appended.drain(..).flat_map(|(_, run)| run);
-        self.news.extend(events.map(News::Event));
+        self.news.extend(events.map(News::OwnEvent));
         if let Some(answers) = self.answers.take() {
             self.questions.clear();
             self.news.extend(answers.into_iter().map(News::Answer));

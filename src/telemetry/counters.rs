@@ -5,7 +5,7 @@ use std::time::Duration;
 use bevy_ecs::prelude::*;
 use metrics::{counter, histogram};
 
-use crate::trade::{Cause, ChannelId, TradeEvent, TradeLink, TradeRecorded, TradeRefused, Trading};
+use crate::trade::{Cause, ChannelId, TradeEvent, TradeRecorded, TradeRefused, Trading};
 
 /// What has happened since the last sample.
 #[derive(Resource, Default)]
@@ -32,7 +32,6 @@ pub(super) fn count_trade_events(
     mut recorded: MessageReader<TradeRecorded>,
     mut refused: MessageReader<TradeRefused>,
     mut recent: ResMut<RecentCounts>,
-    link: Res<TradeLink>,
     trading: Trading,
 ) {
     // A channel that the config lacks gets the empty label, so that players cannot create series.
@@ -40,8 +39,12 @@ pub(super) fn count_trade_events(
         Some(_) => id.as_str().to_owned(),
         None => String::new(),
     };
-    for TradeRecorded { number, event, .. } in recorded.read() {
-        let committed_here = link.committed(*number);
+    for &TradeRecorded {
+        ref event,
+        committed_here,
+        ..
+    } in recorded.read()
+    {
         let outcome = match event {
             TradeEvent::Queued(offer) if committed_here => {
                 counter!("wonder_trade_offers_total", "channel" => label(&offer.channel))

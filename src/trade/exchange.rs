@@ -20,7 +20,7 @@ use crate::{
     config::ReloadConfig,
     node::Role,
     notify::{Inbox, notify},
-    store::{Logged, NodeId},
+    store::NodeId,
     stream::{News, Tick},
 };
 
@@ -44,26 +44,31 @@ pub(super) fn handle_news(world: &mut World) {
             .resource_mut::<TradeLink>()
             .send(Request::Admin(request));
     }
-    let mut slice = world.resource::<TradeLink>().driver.budget.begin();
+    let Some(mut slice) = world.resource::<TradeLink>().begin_news() else {
+        return;
+    };
     while slice.step()
         && let Some(news) = world.resource_mut::<TradeLink>().driver.next_news()
     {
         match news {
-            News::Event(Logged { number, at, event }) => {
-                event.log("committed");
-                local::apply_event(world, &event);
-                if let TradeEvent::Administered(report) = &event
-                    && report.request.action == AdminAction::Reload
-                {
-                    world.trigger(ReloadConfig);
-                }
-                notify(world, TradeRecorded { number, at, event });
-            }
+            News::Event(logged) => handle_event(world, TradeRecorded::new(logged, false)),
+            News::OwnEvent(logged) => handle_event(world, TradeRecorded::new(logged, true)),
             News::Answer(answer) => drop(local::apply_records(world, answer)),
             News::Gap => local::ask_again(world),
         }
     }
     world.resource_mut::<TradeLink>().driver.budget.end(slice);
+}
+
+fn handle_event(world: &mut World, recorded: TradeRecorded) {
+    recorded.event.log("committed");
+    local::apply_event(world, &recorded.event);
+    if let TradeEvent::Administered(report) = &recorded.event
+        && report.request.action == AdminAction::Reload
+    {
+        world.trigger(ReloadConfig);
+    }
+    notify(world, recorded);
 }
 
 /// What the operator has been warned of, so that each warning comes once.

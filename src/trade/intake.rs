@@ -8,7 +8,8 @@ use super::{
     admin::{AdminAction, AdminRequest},
     player_records::PlayerRecords,
     protocol::{Report, Request},
-    records::{ADMIN_REPORTS, HISTORY, LIVE_STUBS, LiveStub, REVISIONS},
+    record_cache::RecordCache,
+    records::{ADMIN_REPORTS, HISTORY, LiveStub, REVISIONS},
     rollback::SaveMark,
     ticket::ClaimTicket,
 };
@@ -34,8 +35,9 @@ pub(crate) struct Intake {
 }
 
 impl Intake {
-    pub fn has_reports(&self) -> bool {
-        !self.submits.is_empty() || !self.reports.is_empty()
+    /// How many submits and reports there are.
+    pub fn len(&self) -> usize {
+        self.submits.len() + self.reports.len()
     }
 
     pub fn has_cancels(&self) -> bool {
@@ -43,13 +45,17 @@ impl Intake {
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.has_reports()
+        self.len() == 0
             && self.saves.is_empty()
             && self.accepted_saves.is_empty()
             && self.admin.is_empty()
     }
 
-    pub fn read(tx: &mut Transaction, requests: Vec<Request>) -> Result<Self, StoreError> {
+    pub(super) fn read(
+        tx: &mut Transaction,
+        cache: &mut RecordCache,
+        requests: Vec<Request>,
+    ) -> Result<Self, StoreError> {
         let (mut intake, mut reports) = (Self::default(), Vec::new());
         for request in requests {
             match request {
@@ -70,7 +76,7 @@ impl Intake {
                 }
             }
         }
-        drop_outdated(tx, &mut reports)?;
+        drop_outdated(tx, cache, &mut reports)?;
         for mut report in reports {
             if !report.submit.is_empty() || !report.settle.is_empty() {
                 intake.saves.push((report.player.clone(), None));
@@ -96,13 +102,13 @@ fn has_current_save(tx: &mut Transaction, player: &PlayerId) -> Result<bool, Sto
     Ok(saved_revision(tx, player)?.is_some_and(|revision| revision >= highest))
 }
 
-fn drop_outdated(tx: &mut Transaction, reports: &mut [Report]) -> Result<(), StoreError> {
-    let revisions = tx.get(&REVISIONS, reports.iter().map(|report| &report.player))?;
-    let revisions: HashMap<_, _> = revisions
-        .into_iter()
-        .map(|it| (it.key, it.version))
-        .collect();
-    let highest = |player: &PlayerId| revisions.get(player.as_str()).copied().unwrap_or(0);
+fn drop_outdated(
+    tx: &mut Transaction,
+    cache: &mut RecordCache,
+    reports: &mut [Report],
+) -> Result<(), StoreError> {
+    cache.load_revisions(tx, reports.iter().map(|report| &report.player))?;
+    let highest = |player: &PlayerId| cache.highest_revision(player);
 
     let submits = reports.iter().flat_map(|report| &report.submit);
     let decided = tx.get(&HISTORY, submits.map(|ticket| ticket.id))?;
@@ -117,10 +123,10 @@ fn drop_outdated(tx: &mut Transaction, reports: &mut [Report]) -> Result<(), Sto
         submits.map(|ticket| &ticket.id).chain(&report.settle)
     });
     let mut ready = HashMap::default();
-    for row in tx.get(&LIVE_STUBS, maybe_live)? {
-        let (LiveStub::Queued(stub) | LiveStub::Ready(stub)) = &row.value;
+    for live in cache.live(tx, maybe_live)? {
+        let (LiveStub::Queued(stub) | LiveStub::Ready(stub)) = &live;
         known.insert(stub.ticket);
-        if let LiveStub::Ready(stub) = row.value {
+        if let LiveStub::Ready(stub) = live {
             ready.insert(stub.ticket, stub);
         }
     }

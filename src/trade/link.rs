@@ -1,6 +1,6 @@
 //! Trading's end of its stream on the tick, with the decisions that wait for the next round.
 
-use std::{collections::VecDeque, mem, ops::Range, time::Duration};
+use std::{mem, time::Duration};
 
 use bevy_ecs::prelude::*;
 
@@ -18,8 +18,8 @@ use crate::{
     stream::{Budget, Driver, Slice, Tick},
 };
 
-/// How many unbroken runs of its own events a node remembers. Each term as coordinator is one.
-const REMEMBERED_RUNS: usize = 16;
+/// From this many requests on, a round lasts longer than a tick.
+const LARGE_INTAKE: usize = 1024;
 
 #[derive(Resource)]
 pub(crate) struct TradeLink {
@@ -34,8 +34,6 @@ pub(crate) struct TradeLink {
     notice: Notice,
     /// The last notice that this coordinator published, which may still be on its way.
     published: Option<Notice>,
-    /// The numbers of the events that this node has committed lately. News can lag behind the lease.
-    committed: VecDeque<Range<u64>>,
 }
 
 /// What a round means for this node's coordinator.
@@ -49,7 +47,7 @@ pub(super) enum Coordination {
 
 impl Default for TradeLink {
     fn default() -> Self {
-        let mut driver = Driver::new(Trade);
+        let mut driver = Driver::new(Trade::default());
         driver.open_lease(STREAM);
         Self {
             driver,
@@ -59,7 +57,6 @@ impl Default for TradeLink {
             batch: Batch::default(),
             notice: Notice::default(),
             published: None,
-            committed: VecDeque::new(),
         }
     }
 }
@@ -118,11 +115,6 @@ impl TradeLink {
         self.driver.lease(LEASE).running_holder()
     }
 
-    /// Whether this node committed an event that it has just received. No other node says so too.
-    pub fn committed(&self, number: u64) -> bool {
-        self.committed.iter().any(|run| run.contains(&number))
-    }
-
     /// How much waits on this node, for the database or for the tick.
     pub fn backlog(&self) -> usize {
         self.driver.backlog() + self.batch.events.len()
@@ -143,8 +135,7 @@ impl TradeLink {
     pub(super) fn receive(&mut self, tick: &Tick, players_due: usize) -> Coordination {
         self.now = tick.clock.now();
         let was_coordinator = self.is_coordinator();
-        let undecided = self.intake.submits.len() + self.intake.reports.len();
-        let output = self.driver.receive(tick, players_due + undecided);
+        let output = self.driver.receive(tick, players_due + self.intake.len());
         let mut coordination = Coordination::Unchanged;
         if was_coordinator && !self.is_coordinator() {
             coordination = Coordination::Lost;
@@ -154,7 +145,6 @@ impl TradeLink {
             return coordination;
         };
         self.notice = output.notice;
-        self.remember_committed(output.committed);
         if let Some(state) = output.state {
             coordination = Coordination::Gained(state);
             self.drop_decisions();
@@ -166,6 +156,12 @@ impl TradeLink {
             self.time_for_intake = Countdown::new(self.now, tick.lease_term() / 4);
         }
         coordination
+    }
+
+    /// The time that news may take on this tick. The store idles until the intake is decided, so a
+    /// large intake goes first, and the news is handled while the store works on the next round.
+    pub(super) fn begin_news(&self) -> Option<Slice> {
+        (self.intake.len() < LARGE_INTAKE).then(|| self.driver.budget.begin())
     }
 
     /// The time that deciding the intake may take on this tick. No round renews the lease until all
@@ -205,17 +201,6 @@ impl TradeLink {
         self.driver.close(tick, mem::take(&mut self.batch));
         // An App that is updated again must load again.
         self.resign();
-    }
-
-    fn remember_committed(&mut self, events: Range<u64>) {
-        match self.committed.back_mut() {
-            _ if events.is_empty() => {}
-            Some(run) if run.end == events.start => run.end = events.end,
-            _ => self.committed.push_back(events),
-        }
-        if self.committed.len() > REMEMBERED_RUNS {
-            self.committed.pop_front();
-        }
     }
 
     /// Nothing that was decided under one epoch of the lease may commit under another.

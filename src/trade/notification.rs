@@ -14,7 +14,7 @@ use super::{
     storage::PutError,
     ticket::ClaimTicketId,
 };
-use crate::{clock::Timestamp, pokemon::Pokemon};
+use crate::{clock::Timestamp, pokemon::Pokemon, store::Logged};
 
 pub(super) fn register(app: &mut App) {
     app.add_message::<TradeQueued>()
@@ -131,7 +131,7 @@ pub struct SaveRejected {
 }
 
 /// An event was committed, for any player on any node. Every node is told.
-#[derive(Message, Event, Clone, Debug, PartialEq)]
+#[derive(Message, Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct TradeRecorded {
     /// Its place in the stream, counted from 1.
@@ -140,6 +140,29 @@ pub struct TradeRecorded {
     pub at: Timestamp,
     /// What was decided.
     pub event: TradeEvent,
+    /// Whether this node committed it. What a cluster must do only once is left to that node.
+    pub(crate) committed_here: bool,
+}
+
+impl TradeRecorded {
+    pub(crate) fn new(
+        Logged { number, at, event }: Logged<TradeEvent>,
+        committed_here: bool,
+    ) -> Self {
+        Self {
+            number,
+            at,
+            event,
+            committed_here,
+        }
+    }
+}
+
+impl PartialEq for TradeRecorded {
+    /// An event is the same on every node.
+    fn eq(&self, other: &Self) -> bool {
+        (self.number, self.at, &self.event) == (other.number, other.at, &other.event)
+    }
 }
 
 /// A result as its owner may see it before it is delivered.

@@ -66,7 +66,7 @@ pub(super) enum LiveStub {
     Ready(Stub),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Stub {
     pub ticket: ClaimTicketId,
     pub player: PlayerId,

@@ -1,6 +1,6 @@
 //! Trading's work in each round, on the store's thread.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use serde::de::DeserializeOwned;
@@ -10,6 +10,7 @@ use super::{
     event::{Offer, TradeEvent},
     intake::Intake,
     protocol::{Answer, Notice, Question, Request, STREAM},
+    record_cache::RecordCache,
     records::{
         self, ACCEPTED, COOLDOWNS, CooldownRecord, HISTORY, LIVE, Live, OLD_ACCEPTANCES, PAUSED,
         POOLED, Pooled, REVISIONS, ROLLBACKS, SEEDED,
@@ -55,15 +56,16 @@ impl Batch {
 #[derive(Default)]
 pub(crate) struct RoundOutput {
     pub notice: Notice,
-    /// The numbers of the events that this round committed.
-    pub committed: Range<u64>,
     /// What to start from, if this round took the lease.
     pub state: Option<State>,
     pub intake: Intake,
 }
 
 /// Trading's work in each round. The coordinator itself decides on the tick, between two rounds.
-pub(crate) struct Trade;
+#[derive(Default)]
+pub(crate) struct Trade {
+    cache: RecordCache,
+}
 
 pub(super) const LEASE: LeaseIndex = LeaseIndex::FIRST;
 
@@ -97,11 +99,10 @@ impl Domain for Trade {
         let mut output = RoundOutput::default();
         if round.holds(LEASE) {
             round.changes = batch.changes;
-            let first = round.head() + 1;
             for (at, event) in batch.events {
+                self.cache.follow(&event);
                 round.append(LEASE, at, event);
             }
-            output.committed = first..round.head() + 1;
             if let Some(notice) = &batch.notice {
                 round.publish(LEASE, to_json(notice));
             }
@@ -111,11 +112,12 @@ impl Domain for Trade {
             // New requests are checked against all that has been decided.
             round.flush(tx)?;
         } else if round.acquire(LEASE) {
+            self.cache = RecordCache::default();
             output.state = Some(Self::load(tx)?);
         }
         if round.holds(LEASE) {
             let (requests, _) = round.take_requests(tx, LEASE)?;
-            output.intake = Intake::read(tx, requests)?;
+            output.intake = Intake::read(tx, &mut self.cache, requests)?;
         }
         if !round.questions().is_empty() {
             let unsettled = round.has_unanswered_requests(LEASE);

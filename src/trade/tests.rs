@@ -1,9 +1,14 @@
 //! What must hold when a tick's budget runs out in the middle of its work.
 
+use std::time::Duration;
+
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 
-use super::{TradeLink, TradeRecorded, records::LIVE};
+use super::{
+    TradeLink, TradeRecorded,
+    records::{COOLDOWNS, LIVE},
+};
 use crate::{
     prelude::*,
     store::{Access, Session},
@@ -74,12 +79,43 @@ fn an_exit_commits_nothing_of_a_half_decided_intake() {
 }
 
 #[test]
-fn a_node_knows_its_own_events_after_it_has_lost_the_lease() {
+fn only_the_node_that_committed_an_event_has_it_as_its_own() {
     let mut app = starved_server();
-    let recorded = app.record::<TradeRecorded>();
+    let mut worker = (app.bed().clone().with_role(Role::Worker)).start(|app| {
+        app.add_plugins(TradePlugin::new(Channels::built_in()));
+    });
+    let recorders = [&mut app, &mut worker].map(|app| app.record::<TradeRecorded>());
     let request = offers(&mut app, "ash", 1).remove(0);
     app.send(request);
-    let number = recorded.take().pop().unwrap().number;
-    app.world_mut().resource_mut::<TradeLink>().resign();
-    assert!(link(&app).committed(number) && !link(&app).committed(number + 1));
+    worker.settle();
+    let [own, other] = recorders.map(|recorder| recorder.take().remove(0));
+    assert_eq!(own, other);
+    assert_eq!((own.committed_here, other.committed_here), (true, false));
+}
+
+#[test]
+fn no_cooldown_is_left_in_the_store_once_it_has_ended() {
+    let mut app = TestBed::default().start(|app| {
+        let channels = r#"(channels: [(id: "main", cooldown_seconds: 5), (id: "slow")])"#;
+        let trade = TradePlugin::new(Channels::from_ron(channels).unwrap());
+        app.add_plugins((trade, PartyPlugin::default()));
+    });
+    let mut session = Session::new(app.bed().database().clone(), Access::Read);
+    let mut stored = || {
+        session
+            .read(|tx| tx.all(&COOLDOWNS))
+            .unwrap()
+            .concat()
+            .len()
+    };
+    for (request, channel) in offers(&mut app, "ash", 2).into_iter().zip(["main", "slow"]) {
+        app.send(request.in_channel(channel.parse().unwrap()));
+    }
+    assert_eq!(stored(), 2);
+    app.advance(Duration::from_secs(5));
+    assert_eq!(stored(), 1);
+    // This one ends while no coordinator runs.
+    app.bed().clock().advance(Duration::from_secs(60));
+    app.restart();
+    assert_eq!(stored(), 0);
 }

@@ -33,7 +33,9 @@ pub fn deliver(world: &mut World) {
         && let Some(news) = driver(world).next_news()
     {
         match news {
-            News::Event(logged) => take_event(world, logged.event, logged.at),
+            News::Event(logged) | News::OwnEvent(logged) => {
+                take_event(world, logged.event, logged.at)
+            }
             News::Answer(answer) => take_answer(world, answer),
             News::Gap => ask_again(world),
         }

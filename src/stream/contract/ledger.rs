@@ -196,7 +196,7 @@ impl Peer {
         self.heard = output.heard;
         while let Some(news) = self.driver.next_news() {
             match news {
-                News::Event(logged) => self.seen.push(logged.event),
+                News::Event(logged) | News::OwnEvent(logged) => self.seen.push(logged.event),
                 News::Answer(number) => self.answers.push(number),
                 News::Gap => self.missed = true,
             }

@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use super::{
     components::QueueEntry,
     decisions::{Decisions, Entries},
-    state::{Coordinator, GameView, Recheck},
+    state::{GameView, Recheck},
 };
 use crate::trade::{ActiveRules, Cause, ChannelModules, ReturnReason, validation::check_rules};
 
@@ -17,10 +17,6 @@ const RETRIES_PER_TICK: usize = 16;
 /// A recheck is spread over this many ticks at most, and takes this many entries a tick at least.
 const MAX_TICKS: usize = 32;
 const MIN_PER_TICK: usize = 64;
-
-pub(super) fn is_done(coordinator: Option<Res<Coordinator>>) -> bool {
-    coordinator.is_some_and(|coordinator| coordinator.recheck.left.is_empty())
-}
 
 /// Starts a recheck after a takeover, a reload or a new rule module.
 pub(super) fn begin(

@@ -14,15 +14,13 @@ use crate::trade::{TradeLink, TradeSystems};
 
 pub(in crate::trade) fn register(app: &mut App) {
     let has_intake = |link: Res<TradeLink>| !link.intake.is_empty();
-    // A cancel that came with its offer must win, also when the budget spreads the two over ticks.
-    let no_cancel_waits = |link: Res<TradeLink>| !link.intake.has_cancels();
     // These come last, so that no settle can follow the write-off of its ticket.
     let write_offs = (write_off::finish_rollbacks, admin::carry_out_requests);
     let intake = (
         requests::note_loaded_saves,
         requests::decide_submits,
         requests::decide_cancels_and_settles,
-        (write_offs.chain()).run_if(|link: Res<TradeLink>| !link.intake.has_reports()),
+        (write_offs.chain()).run_if(|link: Res<TradeLink>| link.intake.len() == 0),
     );
     let validation = (
         fallback::correct_waits,
@@ -32,18 +30,13 @@ pub(in crate::trade) fn register(app: &mut App) {
         intake.chain().run_if(has_intake),
     );
     let fallback = (
-        fallback::trade_with_pools
-            .run_if(recheck::is_done)
-            .run_if(no_cancel_waits),
+        fallback::trade_with_pools.run_if(may_match),
         fallback::return_overdue,
     );
     let systems = (
         ((cooldown::correct, cooldown::expire).chain()).in_set(TradeSystems::CooldownExpiry),
         validation.chain().in_set(TradeSystems::Validation),
-        (pairing::pair
-            .run_if(recheck::is_done)
-            .run_if(no_cancel_waits))
-        .in_set(TradeSystems::Pairing),
+        (pairing::pair.run_if(may_match)).in_set(TradeSystems::Pairing),
         fallback.chain().in_set(TradeSystems::PoolFallback),
     );
     app.register_type::<QueueEntry>()
@@ -53,4 +46,10 @@ pub(in crate::trade) fn register(app: &mut App) {
         .register_type::<MemberOf>()
         .register_type::<Members>()
         .add_systems(FixedUpdate, systems.run_if(resource_exists::<Coordinator>));
+}
+
+/// Nothing is matched during a recheck. Nor is it while a cancel waits: one that came with its offer
+/// must win, also when the budget spreads the two over ticks.
+fn may_match(coordinator: Option<Res<Coordinator>>, link: Res<TradeLink>) -> bool {
+    coordinator.is_some_and(|it| it.recheck.left.is_empty()) && !link.intake.has_cancels()
 }

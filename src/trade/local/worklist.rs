@@ -23,8 +23,10 @@ pub(crate) struct Worklist {
     pub(super) visits: u64,
     /// Players whose records must be asked for.
     pub(super) arrived: BTreeSet<Entity>,
-    /// Players whose tickets have changed since their last confirmed save.
+    /// Players whose tickets have changed, and for whom the game may have to be asked for a save.
     pub(super) unsaved: PlayerQueue,
+    /// Players who wait for the game to confirm a save, or for the time to ask it again.
+    pub(super) saving: PlayerQueue,
     /// Players with results to deliver now.
     pub(super) due: PlayerQueue,
     /// Players with results that could not be delivered, to be tried again at `next_retry`.
@@ -42,7 +44,7 @@ pub(crate) struct Worklist {
 }
 
 impl Worklist {
-    /// How many players wait for a save or a delivery.
+    /// How many players wait for this node to ask for their save, or to deliver to them.
     pub fn players_due(&self) -> usize {
         self.unsaved.len() + self.due.len()
     }
@@ -65,6 +67,11 @@ impl PlayerQueue {
         if self.members.insert(player) {
             self.order.push_back(player);
         }
+    }
+
+    pub fn retain(&mut self, mut stays: impl FnMut(Entity) -> bool) {
+        let Self { order, members } = self;
+        order.retain(|&player| stays(player) || !members.remove(&player));
     }
 
     pub fn first(&self) -> Option<Entity> {
