@@ -1,6 +1,7 @@
 //! How trading's cost grows: not at all with what waits, and in step with what is deposited.
 //!
-//! It uses the memory store in lockstep, so each figure includes the store's work and no disk.
+//! It uses the memory store in lockstep, so each figure includes the store's work and no disk. Name
+//! `idle`, `scaling`, `wishes` or `draws` after `--` to run only that.
 
 use std::{
     collections::HashSet,
@@ -12,7 +13,7 @@ use bevy_ecs::prelude::*;
 use bevy_wonder::{
     prelude::*,
     testing::{TestApp, TestBed},
-    trade::{Cooldown, QueueEntry},
+    trade::{Cooldown, PoolItem, QueueEntry, Wish},
 };
 
 const CHANNELS: &str = r#"(
@@ -22,6 +23,7 @@ const CHANNELS: &str = r#"(
         (id: "slow", queue_capacity: 1000000, cooldown_seconds: 3600),
         (id: "lonely", queue_capacity: 1000000, cooldown_seconds: 0, max_wait_seconds: 7200,
          pool_id: "common", banding: Rarity, pool_draw: (same_band: true)),
+        (id: "gts", queue_capacity: 1000000, cooldown_seconds: 0, wishes: true),
     ],
     pools: [(id: "common", seeds: ["mew"])],
 )"#;
@@ -29,16 +31,95 @@ const CHANNELS: &str = r#"(
 const PER_TICK: usize = 500;
 const ROUNDS: usize = 5;
 
+/// Every kind of odds and filter, on a pool of `COUNT`.
+const POOLED_CHANNELS: &str = r#"(
+    max_queued_per_player_per_channel: 1000,
+    channels: [(
+        id: "main", cooldown_seconds: 0, pool_id: "wild", banding: Labels(["legendary"]), max_level: 20,
+        pool_draw: (same_band: true, channel_rules: true, not_own: true),
+        pool_odds: {"shiny": 4, "paradox": 3}, pity: (labels: ["shiny"], after: 20),
+    )],
+    pools: [(id: "wild", generate: (count: COUNT, levels: (5, 30), shiny_odds: 128))],
+)"#;
+
+const SPECIES: [&str; 8] = [
+    "abra", "eevee", "gastly", "magikarp", "onix", "rattata", "vulpix", "zubat",
+];
+
 fn main() {
-    idle();
-    scaling("each player makes one deposit", |_| None);
-    scaling("one player owns nine tenths of the queue", |deposits| {
-        Some(deposits * 9 / 10)
+    let words = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
+    let is_wanted = |part: &str| words.is_empty() || words.iter().any(|word| word == part);
+    if is_wanted("idle") {
+        idle();
+    }
+    if is_wanted("scaling") {
+        scaling("each player makes one deposit", |_| None);
+        scaling("one player owns nine tenths of the queue", |deposits| {
+            Some(deposits * 9 / 10)
+        });
+    }
+    if is_wanted("wishes") {
+        wishes();
+    }
+    if is_wanted("draws") {
+        draws();
+    }
+}
+
+/// Every entry offers a Pidgey and wants another species, so none can meet.
+fn wishes() {
+    let wish = |index: usize| {
+        let (species, level) = (SPECIES[index % SPECIES.len()], index % 97);
+        format!("{species} level={level}+").parse().ok()
+    };
+    let [mut empty, mut few, mut full] = [0, 1000, 100_000].map(|waiting| {
+        let mut server = Server::start(CHANNELS);
+        let players = server.join(waiting);
+        server.deposit_wanting(&players, "gts", wish);
+        assert_eq!(server.count::<QueueEntry>(), waiting);
+        server.time_step(
+            TradeSystems::Validation,
+            TradeSystems::Pairing,
+            TradeSystems::PoolFallback,
+        );
+        server
     });
+    let rounds = Vec::from_iter((0..50).map(|_| [empty.idle_tick(), full.idle_tick()]));
+    report(
+        "an idle tick with nothing, and with 100,000 waiting wishes",
+        &rounds,
+    );
+
+    let time = |server: &mut Server| server.time_each("gts", wish);
+    let rounds = Vec::from_iter((0..20).map(|_| [time(&mut few), time(&mut full)]));
+    report("pairing a new wish among 1,000 and among 100,000", &rounds);
+}
+
+fn draws() {
+    let [mut small, mut large] = [1000, 100_000].map(|count| {
+        let mut server = Server::start(&POOLED_CHANNELS.replace("COUNT", &count.to_string()));
+        assert_eq!(server.count::<PoolItem>(), count);
+        server.time_step(
+            TradeSystems::Pairing,
+            TradeSystems::PoolFallback,
+            TradeSystems::Persistence,
+        );
+        server
+    });
+    let time = |server: &mut Server| server.time_each("main", |_| None);
+    let rounds = Vec::from_iter((0..50).map(|_| [time(&mut small), time(&mut large)]));
+    assert_eq!(
+        (small.count::<QueueEntry>(), large.count::<QueueEntry>()),
+        (0, 0)
+    );
+    report(
+        "a draw with odds and filters from 1,000 and from 100,000",
+        &rounds,
+    );
 }
 
 fn idle() {
-    let (mut empty, mut full) = (Server::start(), Server::start());
+    let (mut empty, mut full) = (Server::start(CHANNELS), Server::start(CHANNELS));
     let players = full.join(100_000);
     full.deposit(&players, "slow");
     full.deposit(&[players[0]; 100_000], "lonely");
@@ -47,10 +128,7 @@ fn idle() {
         (100_000, 100_000)
     );
 
-    let time = |server: &mut Server| {
-        timed(|| (0..1000).for_each(|_| server.app.world_mut().run_schedule(FixedUpdate))) / 1000
-    };
-    let rounds = Vec::from_iter((0..50).map(|_| [time(&mut empty), time(&mut full)]));
+    let rounds = Vec::from_iter((0..50).map(|_| [empty.idle_tick(), full.idle_tick()]));
     report(
         "an idle tick with nothing, and with 100,000 entries, cooldowns and players",
         &rounds,
@@ -60,7 +138,7 @@ fn idle() {
 /// `hoard` says how many of the deposits one player makes before anybody else.
 fn scaling(title: &str, hoard: fn(usize) -> Option<usize>) {
     let time = |deposits: usize| {
-        let mut server = Server::start();
+        let mut server = Server::start(CHANNELS);
         let hoard = hoard(deposits).unwrap_or(1);
         let mut players = server.join(deposits - hoard + 1);
         players.splice(..1, vec![players[0]; hoard]);
@@ -93,15 +171,22 @@ fn timed(work: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
+#[derive(Resource, Default)]
+struct StepTimer {
+    started: Option<Instant>,
+    longest: Duration,
+}
+
 struct Server {
     app: TestApp,
     next_id: u64,
 }
 
 impl Server {
-    fn start() -> Self {
-        let app = TestBed::default().start(|app| {
-            app.add_plugins(TradePlugin::new(Channels::from_ron(CHANNELS).unwrap()))
+    fn start(channels: &str) -> Self {
+        let channels = Channels::from_ron(channels).unwrap();
+        let app = TestBed::default().start(move |app| {
+            app.add_plugins(TradePlugin::new(channels.clone()))
                 .add_plugins(TradeStoragePlugin::new(Bags, |_, _, receipt| {
                     receipt.confirm()
                 }));
@@ -128,19 +213,62 @@ impl Server {
 
     /// Each of `players` makes one deposit, which then lives as much of its life as it can.
     fn deposit(&mut self, players: &[Entity], channel: &str) {
+        self.deposit_wanting(players, channel, |_| None);
+    }
+
+    /// `wish` gives each deposit's wish from its number.
+    fn deposit_wanting(
+        &mut self,
+        players: &[Entity],
+        channel: &str,
+        wish: fn(usize) -> Option<Wish>,
+    ) {
         for batch in players.chunks(PER_TICK) {
             let world = self.app.world_mut();
             for &player in batch {
                 self.next_id += 1;
                 let id = PokemonId::from(self.next_id);
                 world.get_mut::<Bag>(player).unwrap().0.insert(id.clone());
-                world.write_message(
-                    TradeRequest::submit(player, id).in_channel(channel.parse().unwrap()),
-                );
+                let mut request = TradeRequest::submit(player, id);
+                request.wish = wish(self.next_id as usize);
+                world.write_message(request.in_channel(channel.parse().unwrap()));
             }
             self.app.update();
         }
         self.app.settle();
+    }
+
+    fn idle_tick(&mut self) -> Duration {
+        timed(|| (0..1000).for_each(|_| self.app.world_mut().run_schedule(FixedUpdate))) / 1000
+    }
+
+    /// From now on, keeps the longest time that the step between two others has taken in a tick.
+    fn time_step(&mut self, before: TradeSystems, step: TradeSystems, after: TradeSystems) {
+        let start = |mut timer: ResMut<StepTimer>| timer.started = Some(Instant::now());
+        let stop = |mut timer: ResMut<StepTimer>| {
+            timer.longest = timer.longest.max(timer.started.unwrap().elapsed());
+        };
+        // As exclusive systems these wait for the commands of those before them.
+        let flush = |_: &mut World| {};
+        let systems = (
+            (flush, start).chain().after(before).before(step),
+            (flush, stop).chain().after(step).before(after),
+        );
+        self.app
+            .init_resource::<StepTimer>()
+            .add_systems(FixedUpdate, systems);
+    }
+
+    /// What each of a new player's 50 deposits in one tick costs in the timed step.
+    fn time_each(&mut self, channel: &str, wish: fn(usize) -> Option<Wish>) -> Duration {
+        const DEPOSITS: usize = 50;
+        let id = rand::random::<u64>().into();
+        let player = (Player(id), Bag::default(), Tickets::default());
+        let player = self.app.world_mut().spawn(player).id();
+        self.app.settle();
+        self.app.insert_resource(StepTimer::default());
+        self.deposit_wanting(&[player; DEPOSITS], channel, wish);
+        self.app.world().resource::<StepTimer>().longest / DEPOSITS as u32
     }
 
     fn count<C: Component>(&mut self) -> usize {

@@ -19,6 +19,7 @@
 mod announcement;
 mod announcer;
 mod claimed_results;
+mod delayed_results;
 #[cfg(feature = "discord")]
 mod discord;
 mod file;

@@ -17,6 +17,7 @@ mod check;
 mod count;
 mod finding;
 mod prune;
+mod prune_history;
 mod replay;
 mod report;
 #[cfg(test)]
@@ -26,5 +27,6 @@ pub use self::{
     check::{check, check_with},
     finding::{Finding, Place},
     prune::prune,
+    prune_history::prune_history,
     report::{Report, SavedHoldings},
 };

@@ -158,10 +158,10 @@ pub mod prelude {
         command::{ChatLine, CommandPlugin, Reply},
         party::{PartyPlugin, Trainer},
         trade::{
-            Cause, Channel, Channels, Held, Outcome, PokemonStorage, PutError, Receipt, Refusal,
-            Tickets, TradeBlocked, TradeCancelled, TradeDelivered, TradeMatched, TradePlugin,
-            TradeQueued, TradeReady, TradeRefused, TradeRequest, TradeRules, TradeStoragePlugin,
-            TradeSystems, Trading,
+            Cause, Channel, Channels, DrawRules, Held, Outcome, PokemonStorage, PutError, Receipt,
+            Refusal, Tickets, TradeBlocked, TradeCancelled, TradeDelivered, TradeMatched,
+            TradePlugin, TradeQueued, TradeReady, TradeRefused, TradeRequest, TradeRules,
+            TradeStoragePlugin, TradeSystems, Trading,
         },
     };
 }

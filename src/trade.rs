@@ -5,28 +5,28 @@
 //! queues and pools and decides every trade. The two parts communicate only through the store, even
 //! on the same node.
 
-#[allow(dead_code)]
 mod active_rules;
 mod admin;
 mod band;
-#[allow(dead_code)]
 mod calendar;
 mod channel;
 mod channel_doubts;
 mod channel_errors;
 mod channel_file;
-#[allow(dead_code)]
 mod channel_rules;
 mod coordinator;
 mod custom_rules;
+mod daily_use;
 mod event;
 mod exchange;
-#[allow(dead_code)]
 mod generator;
+pub(crate) mod history;
 mod intake;
 mod link;
+mod listed_offers;
 mod local;
 mod notification;
+mod offered;
 mod opening_hours;
 mod opening_period;
 mod player_records;
@@ -35,6 +35,7 @@ mod protocol;
 mod record_cache;
 pub(crate) mod records;
 mod refusal;
+mod refused_files;
 mod request;
 mod rollback;
 mod storage;
@@ -46,7 +47,6 @@ mod systems;
 mod tests;
 mod ticket;
 mod validation;
-#[allow(dead_code)]
 mod wish;
 
 #[cfg(feature = "wasm")]
@@ -58,23 +58,27 @@ pub(crate) use self::{
     player_records::PlayerRecords,
     protocol::{Notice, Request, STREAM},
     refusal::Wait,
+    refused_files::ConfigNotice,
     storage::Storage,
 };
 pub use self::{
-    admin::{AdminAction, AdminReport, AdminRequest},
+    admin::{AdminAction, AdminReport, AdminRequest, Ban, PoolFilter},
     band::Band,
     channel::{
         BandLabels, Banding, Channel, ChannelId, ChannelRule, Channels, Delivery, Generate, Pity,
         Pool, PoolDraw, PoolId,
     },
     coordinator::{Cooldown, PoolItem, QueueEntry},
-    custom_rules::{Offered, TradeRules},
-    event::{Cause, Offer, Outcome, ReturnReason, TradeEvent},
-    local::{Receipt, TraderStatus, Trading, WaitingOffer},
+    custom_rules::{DrawRules, TradeRules},
+    daily_use::DailyUse,
+    event::{Cause, Offer, Outcome, RemovalReason, ReturnReason, TradeEvent},
+    history::PastTrade,
+    local::{FindHistory, HistoryFound, HistoryPage, Receipt, TraderStatus, Trading, WaitingOffer},
     notification::{
         SaveRejected, TradeBlocked, TradeCancelled, TradeDelivered, TradeMatched, TradeQueued,
         TradeReady, TradeRecorded, TradeRefused, WaitingResult,
     },
+    offered::{Drawable, Offered},
     plugin::TradePlugin,
     refusal::Refusal,
     request::{TradeAction, TradeRequest},

@@ -10,6 +10,7 @@ use super::discord::Outbox;
 use super::{
     announcement::{Announcement, Topic},
     claimed_results::ClaimedResults,
+    delayed_results::DelayedResults,
     file::Announcements,
     rule::Rule,
     statistics::PeriodCounts,
@@ -17,8 +18,9 @@ use super::{
 };
 use crate::{
     clock::{Alarm, Clock},
+    node::{Node, Role},
     notify::notify,
-    player::PlayerId,
+    player::{PlayerId, Players},
     pokemon::{Pokemon, Species},
     text::Printable,
     trade::{
@@ -36,6 +38,7 @@ pub(super) struct Announcer {
     find_name: Arc<FindName>,
     events: MessageCursor<TradeRecorded>,
     claimed_results: ClaimedResults,
+    delayed_results: DelayedResults,
     counts: PeriodCounts,
 }
 
@@ -45,6 +48,7 @@ impl Announcer {
             find_name,
             events: MessageCursor::default(),
             claimed_results: ClaimedResults::default(),
+            delayed_results: DelayedResults::default(),
             counts: PeriodCounts::default(),
         }
     }
@@ -52,17 +56,21 @@ impl Announcer {
 
 /// This system takes the whole world because the game's [`FindName`] may read any of it.
 pub(super) fn announce(world: &mut World) {
-    let (chat, period_end) = world.resource_scope(|world, mut announcer: Mut<Announcer>| {
+    let (chat, deadlines) = world.resource_scope(|world, mut announcer: Mut<Announcer>| {
         let writer = AnnouncementWriter::new(world, announcer.find_name.clone());
         let chat = writer.map(|mut writer| {
             writer.announce_statistics(&mut announcer.counts);
             writer.announce_events(&mut announcer);
             writer.chat
         });
-        (chat.unwrap_or_default(), announcer.counts.period_end)
+        let deadlines = [
+            announcer.counts.period_end,
+            announcer.delayed_results.next_deadline(),
+        ];
+        (chat.unwrap_or_default(), deadlines)
     });
-    if let Some(period_end) = period_end {
-        world.resource_mut::<Alarm>().set(period_end);
+    for deadline in deadlines.into_iter().flatten() {
+        world.resource_mut::<Alarm>().set(deadline);
     }
     for announcement in chat {
         notify(world, announcement);
@@ -152,26 +160,57 @@ impl<'w> AnnouncementWriter<'w> {
                     self.apply_first_rule(rules, topic, player, channel, pokemon, committed_here);
                 }
                 TradeEvent::Ready(outcome) if outcome.cause.is_trade() && !outcome.hidden => {
-                    self.announce_result(outcome, committed_here);
+                    if config.on_result.is_empty() || self.is_offline(&outcome.player) {
+                        self.announce_result(outcome, None, committed_here);
+                    } else {
+                        announcer
+                            .delayed_results
+                            .insert(outcome, committed_here, now);
+                    }
                 }
-                TradeEvent::Claimed { ticket, .. } if looks_up_claims => {
-                    announcer.claimed_results.look_up(*ticket, committed_here);
+                TradeEvent::Claimed {
+                    ticket, delivered, ..
+                } => {
+                    if let Some((outcome, decided_here)) = announcer.delayed_results.take(*ticket) {
+                        self.announce_result(&outcome, delivered.as_deref(), decided_here);
+                    } else if looks_up_claims {
+                        announcer.claimed_results.look_up(
+                            *ticket,
+                            delivered.clone(),
+                            committed_here,
+                        );
+                    }
                 }
                 _ => {}
             }
         }
+        while let Some((outcome, committed_here)) = announcer.delayed_results.take_overdue(now) {
+            self.announce_result(&outcome, None, committed_here);
+        }
         for (outcome, committed_here) in announcer.claimed_results.poll(world.resource()) {
-            self.announce_result(&outcome, committed_here);
+            self.announce_result(&outcome, None, committed_here);
         }
     }
 
-    fn announce_result(&mut self, outcome: &Outcome, to_discord: bool) {
+    /// Only the one server of its database can know this.
+    fn is_offline(&self, player: &PlayerId) -> bool {
+        self.world.resource::<Node>().role() == Role::Local
+            && self.world.resource::<Players>().get(player).is_none()
+    }
+
+    /// `delivered` is the result, if the game changed it on delivery.
+    fn announce_result(
+        &mut self,
+        outcome: &Outcome,
+        delivered: Option<&Pokemon>,
+        to_discord: bool,
+    ) {
         self.apply_first_rule(
             &self.config.on_result,
             |player, channel| Topic::Result { player, channel },
             &outcome.player,
             &outcome.channel,
-            Some(&outcome.received),
+            Some(delivered.unwrap_or(&outcome.received)),
             to_discord,
         );
     }

@@ -1,12 +1,13 @@
 //! Looks up the hidden results that players have claimed. A claim's event names only its ticket,
 //! and the trade may be older than this process, so the result is read from the store.
 
-use std::mem;
+use std::{mem, sync::Arc};
 
 use foldhash::HashMap;
 use tracing::debug;
 
 use crate::{
+    pokemon::Pokemon,
     store::Store,
     stream::StoreJob,
     trade::{ClaimTicketId, Outcome, records::HISTORY},
@@ -20,14 +21,20 @@ type Claim<T> = (T, bool);
 
 #[derive(Default)]
 pub(super) struct ClaimedResults {
-    waiting: Vec<Claim<ClaimTicketId>>,
+    /// Each ticket comes with its result, if the game changed that on delivery.
+    waiting: Vec<Claim<(ClaimTicketId, Option<Arc<Pokemon>>)>>,
     job: StoreJob<(), Vec<Claim<Outcome>>>,
 }
 
 impl ClaimedResults {
-    pub fn look_up(&mut self, ticket: ClaimTicketId, committed_here: bool) {
+    pub fn look_up(
+        &mut self,
+        ticket: ClaimTicketId,
+        delivered: Option<Arc<Pokemon>>,
+        committed_here: bool,
+    ) {
         if self.waiting.len() < MAX_WAITING {
-            self.waiting.push((ticket, committed_here));
+            self.waiting.push(((ticket, delivered), committed_here));
         }
     }
 
@@ -37,7 +44,7 @@ impl ClaimedResults {
         if !self.job.is_running() && !self.waiting.is_empty() {
             let claims = mem::take(&mut self.waiting);
             self.job.start(store, (), move |(), session| {
-                let tickets = claims.iter().map(|(ticket, _)| ticket);
+                let tickets = claims.iter().map(|((ticket, _), _)| ticket);
                 let rows = session.read(|tx| tx.get(&HISTORY, tickets))?;
                 let hidden = rows
                     .into_iter()
@@ -45,7 +52,11 @@ impl ClaimedResults {
                     .filter(|it| it.hidden);
                 let mut hidden: HashMap<_, _> = hidden.map(|it| (it.ticket, it)).collect();
                 let with_outcome =
-                    |(ticket, committed_here)| Some((hidden.remove(&ticket)?, committed_here));
+                    |((ticket, delivered), committed_here): Claim<(_, Option<_>)>| {
+                        let mut outcome: Outcome = hidden.remove(&ticket)?;
+                        outcome.received = delivered.unwrap_or(outcome.received);
+                        Some((outcome, committed_here))
+                    };
                 Ok(claims.into_iter().filter_map(with_outcome).collect())
             });
         }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{
     finding::{Finding, Place},
-    replay::{Fingerprint, LiveTicket, Replay, TicketSetHash},
+    replay::{Fingerprint, GameRecord, LiveTicket, Replay},
     report::{Report, SavedHoldings},
 };
 use crate::{
@@ -37,13 +37,6 @@ pub(super) struct Count {
     report: Report,
 }
 
-/// How often the game says that it has created and destroyed a Pokemon of one id.
-#[derive(Default)]
-struct GameRecord {
-    created: u32,
-    released: u32,
-}
-
 impl Count {
     /// Reads the live tables, and notes where they differ from what the events imply.
     pub fn of_live_tables(tx: &mut Transaction, replay: Replay) -> Result<Self> {
@@ -54,7 +47,7 @@ impl Count {
         count.read_tickets(tx)?;
         count.read_pools(tx)?;
 
-        let mut recorded = TicketSetHash::default();
+        let mut recorded = count.replay.progress.forgotten;
         tx.scan(&HISTORY, |record| recorded.add(record.key))?;
         if recorded != count.replay.progress.decided {
             let (recorded, decided) = (recorded.count, count.replay.progress.decided.count);
@@ -197,10 +190,8 @@ impl Count {
         for (pokemon, trace) in traces.into_iter().filter(|_| self.has_saves) {
             let went_with_its_owner = matches!(&trace.last_seen,
                 Place::Save(player) | Place::Ticket(player, _) if progress.removed.contains(player));
-            let is_due = match self.game_records.get(&pokemon) {
-                Some(game) => trace.copies + game.created.saturating_sub(1) > game.released,
-                None => trace.copies > 0,
-            };
+            let game = self.game_records.get(&pokemon).copied().unwrap_or_default();
+            let is_due = game.leaves_any(trace.copies);
             if is_due && !self.held.contains_key(&pokemon) && !went_with_its_owner {
                 let last_seen = trace.last_seen;
                 findings.push(Finding::Lost { pokemon, last_seen });

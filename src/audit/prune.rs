@@ -1,8 +1,8 @@
 //! Retention: old events fold into the checkpoint that the audit replays from.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, mem};
 
-use super::replay::{ENTRIES, PROGRESS, Replay, TRACES};
+use super::replay::{ENTRIES, PROGRESS, ReadProgress, Replay, TRACES};
 use crate::{
     clock::Timestamp,
     store::{Access, Changes, Database, Logged, Session, StoreError, Transaction},
@@ -79,11 +79,9 @@ fn fold(
     }
     let traces = tx.get(&TRACES, pokemon)?.into_iter().map(|r| r.value);
     let entries = tx.get(&ENTRIES, tickets)?.into_iter().map(|r| r.value);
-    let (version, progress) = (tx.get(&PROGRESS, [STREAM])?.pop())
-        .map(|r| (r.version, r.value))
-        .unzip();
+    let mut stored = ReadProgress::read(tx)?;
     let mut replay = Replay {
-        progress: progress.unwrap_or_default(),
+        progress: mem::take(&mut stored.progress),
         traces: traces.map(|trace| (trace.id.clone(), trace)).collect(),
         entries: entries.map(|entry| (entry.ticket, entry)).collect(),
         findings: Vec::new(),
@@ -109,10 +107,7 @@ fn fold(
         .entries
         .iter()
         .for_each(|(id, entry)| changes.put(&ENTRIES, id, entry));
-    // Of two tools that prune at once, one fails here.
-    match version {
-        Some(version) => changes.update(&PROGRESS, STREAM, version, &replay.progress),
-        None => changes.insert(&PROGRESS, STREAM, 0, &replay.progress),
-    }
+    stored.progress = replay.progress;
+    stored.write(&mut changes);
     Ok(changes)
 }

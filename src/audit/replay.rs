@@ -12,8 +12,8 @@ use crate::{
     clock::Timestamp,
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
-    store::{Logged, StoreError, Table, Transaction},
-    trade::{Cause, ClaimTicketId, Outcome, TradeEvent, WriteOff, records::Live},
+    store::{Changes, Logged, StoreError, Table, Transaction},
+    trade::{Cause, ClaimTicketId, Outcome, STREAM, TradeEvent, WriteOff, records::Live},
 };
 
 /// The checkpoint: the state of the replay after the last pruned event.
@@ -37,12 +37,40 @@ pub(super) struct Progress {
     #[serde(default)]
     pub latest_time: Timestamp,
     pub decided: TicketSetHash,
+    /// The decided tickets whose history was pruned.
+    #[serde(default)]
+    pub forgotten: TicketSetHash,
     /// Players whose saves were deleted, with all that was in them.
     pub removed: BTreeSet<PlayerId>,
 }
 
+/// The checkpoint's progress as it was read, such that only one of two tools can write it back.
+pub(super) struct ReadProgress {
+    version: Option<u64>,
+    pub progress: Progress,
+}
+
+impl ReadProgress {
+    pub fn read(tx: &mut Transaction) -> Result<Self, StoreError> {
+        let row = tx.get(&PROGRESS, [STREAM])?.pop();
+        let (version, progress) = row.map(|row| (row.version, row.value)).unzip();
+        Ok(Self {
+            version,
+            progress: progress.unwrap_or_default(),
+        })
+    }
+
+    pub fn write(&mut self, changes: &mut Changes) {
+        match self.version {
+            Some(version) => changes.update(&PROGRESS, STREAM, version, &self.progress),
+            None => changes.insert(&PROGRESS, STREAM, 0, &self.progress),
+        }
+        self.version = Some(self.version.map_or(0, |version| version + 1));
+    }
+}
+
 /// The size and hash of a set of tickets, whatever their order.
-#[derive(Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct TicketSetHash {
     pub count: u64,
     sum: u64,
@@ -59,11 +87,25 @@ impl TicketSetHash {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Trace {
     pub id: PokemonId,
-    /// One, unless an admin has put a loss or a copy on record.
+    /// One, unless a loss or a copy is on record.
     pub copies: u32,
     pub last_seen: Place,
     /// Present while it is queued or pooled.
     pub escrow: Option<(Place, Fingerprint)>,
+}
+
+/// How often the game says that it has created and destroyed a Pokemon of one id.
+#[derive(Clone, Copy, Default)]
+pub(super) struct GameRecord {
+    pub created: u32,
+    pub released: u32,
+}
+
+impl GameRecord {
+    /// Whether the Pokemon must still exist, given the copies that the events leave.
+    pub fn leaves_any(self, copies: u32) -> bool {
+        copies + self.created.saturating_sub(1) > self.released
+    }
 }
 
 /// A live ticket.
@@ -168,7 +210,7 @@ impl Replay {
                     self.take_into_escrow(pokemon, Place::Pool(pool.clone()));
                 }
             }
-            TradeEvent::PoolItemRemoved { pool, pokemon } => {
+            TradeEvent::PoolItemRemoved { pool, pokemon, .. } => {
                 let trace = self.trace(pokemon, Place::Pool(pool.clone()));
                 trace.copies = trace.copies.saturating_sub(1);
                 if !matches!(trace.escrow.take(), Some((Place::Pool(_), _))) {

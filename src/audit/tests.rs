@@ -304,3 +304,33 @@ fn a_node_behind_the_checkpoint_reloads() {
     assert_eq!(scene.save("gary").party[0].species, "torchic");
     assert_eq!(scene.findings(), []);
 }
+
+#[test]
+fn pruning_the_history_keeps_what_is_uncollected_and_hides_no_loss() {
+    let mut scene = Scene::new();
+    let misty = scene.app.join("misty");
+    let mut trainer = scene
+        .app
+        .world_mut()
+        .get_mut::<crate::party::Trainer>(misty)
+        .unwrap();
+    trainer.release(&scene.pikachu).unwrap();
+    scene.app.advance(MINUTE);
+    let now = scene.app.bed().clock().now();
+    assert_eq!(super::prune_history(scene.database(), now), Ok(2));
+    assert_eq!(
+        scene.rows(&crate::trade::records::HISTORY)[0].value.player,
+        id("brock")
+    );
+    let traces = scene.rows(&super::replay::TRACES);
+    assert!(traces.len() == 4 && traces.iter().all(|row| row.value.id != scene.pikachu));
+    assert_eq!(super::check(scene.database()).unwrap().findings, []);
+
+    scene.edit_save("ash", |save| save.party.clear());
+    assert_eq!(super::prune_history(scene.database(), now), Ok(0));
+    let findings = super::check(scene.database()).unwrap().findings;
+    assert!(
+        matches!(findings[..], [Finding::Lost { .. }, Finding::Lost { .. }]),
+        "{findings:?}"
+    );
+}

@@ -107,6 +107,8 @@ impl<'w, 's> Caller<'w, 's> {
             action: TradeAction::Submit,
             channel,
             pokemon,
+            wish: None,
+            id: None,
         }
     }
 

@@ -252,6 +252,7 @@ mod tests {
                 pool: pool.clone(),
                 pokemon: Pokemon::new(id.into(), "abra", 5).into(),
                 depositor: None,
+                joined_at: Timestamp::default(),
             };
             changes.put(&POOLED, id, &item);
         }

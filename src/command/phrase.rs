@@ -116,8 +116,11 @@ impl Wording for Refusal {
     fn wording(&self) -> Phrase {
         let key = format!("refused.{}", self.code());
         match self {
-            Self::Cooldown(left) => phrase!(key, time = left),
-            Self::Rule(reason) => phrase!(key, reason = reason),
+            Self::Cooldown(left) | Self::DailyLimit(left) | Self::ChannelClosed(Some(left)) => {
+                phrase!(key, time = left)
+            }
+            Self::ChannelClosed(None) => phrase!("refused.channel_closed_for_good"),
+            Self::Rule(reason) | Self::Wish(reason) => phrase!(key, reason = reason),
             _ => phrase!(key),
         }
     }

@@ -2,7 +2,7 @@
 
 use uuid::Uuid;
 
-use super::Inspector;
+use super::{Inspector, config::failed_reload};
 use crate::{
     clock::Clock,
     store::{Access, Changes, Database, Session, StoreError, Transaction},
@@ -29,10 +29,14 @@ impl Inspector {
         self.session.read(|tx| dry_run(tx, action))
     }
 
-    /// The report of the request with this id, once a coordinator has acted on it.
+    /// The report of the request with this id, once a coordinator has acted on it. Without a
+    /// coordinator, a reload has one too once a node has refused its file again.
     pub fn report(&mut self, request: Uuid) -> Result<Option<AdminReport>, StoreError> {
-        let mut found = self.session.read(|tx| tx.get(&ADMIN_REPORTS, [request]))?;
-        Ok(found.pop().map(|row| row.value.0))
+        self.session
+            .read(|tx| match tx.get(&ADMIN_REPORTS, [request])?.pop() {
+                Some(row) => Ok(Some(row.value.0)),
+                None => failed_reload(tx, request),
+            })
     }
 }
 

@@ -1,7 +1,5 @@
 //! What has happened to a player, or to one Pokemon.
 
-use std::cmp::Reverse;
-
 use serde::Serialize;
 
 use super::Inspector;
@@ -11,27 +9,11 @@ use crate::{
     pokemon::{Pokemon, PokemonId},
     store::{StoreError, Transaction},
     trade::{
-        ChannelId, Outcome, PoolId,
+        ChannelId, PastTrade, PoolId,
+        history::{history_page, newest_first},
         records::{HISTORY, LIVE, Live, POOLED},
     },
 };
-
-/// A deposit that was decided. Its Pokemon have no payloads.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PastTrade {
-    /// How it ended, in full.
-    pub outcome: Outcome,
-    /// Whether the result has yet to reach its owner's save.
-    pub waiting: bool,
-}
-
-impl PastTrade {
-    /// Whether its owner may not yet learn what they get, or from whom.
-    pub fn is_secret(&self) -> bool {
-        self.waiting && self.outcome.hidden
-    }
-}
 
 /// Where a Pokemon has been, and where it is.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -108,31 +90,6 @@ impl Inspector {
             })
         })
     }
-}
-
-/// Up to `limit` of a player's decided deposits, after the `skip` newest. No others are read.
-pub(crate) fn history_page(
-    tx: &mut Transaction,
-    player: &PlayerId,
-    skip: usize,
-    limit: usize,
-) -> Result<Vec<PastTrade>, StoreError> {
-    let rows = tx.newest_owned_by(&HISTORY, player.as_str(), skip, limit)?;
-    newest_first(tx, rows.into_iter().map(|row| row.value.0).collect())
-}
-
-fn newest_first(
-    tx: &mut Transaction,
-    mut outcomes: Vec<Outcome>,
-) -> Result<Vec<PastTrade>, StoreError> {
-    let live = tx.get(&LIVE, outcomes.iter().map(|outcome| outcome.ticket))?;
-    let live: foldhash::HashSet<_> = live.iter().map(|row| row.value.ticket()).collect();
-    outcomes.sort_by_key(|outcome| Reverse((outcome.decided_at, outcome.ticket)));
-    let trade = |outcome: Outcome| PastTrade {
-        waiting: live.contains(&outcome.ticket),
-        outcome,
-    };
-    Ok(outcomes.into_iter().map(trade).collect())
 }
 
 fn places(tx: &mut Transaction, id: &PokemonId) -> Result<Vec<Whereabouts>, StoreError> {

@@ -23,7 +23,7 @@ pub struct PooledPokemon {
     pub pool: PoolId,
     /// The Pokemon.
     pub pokemon: Arc<Pokemon>,
-    /// Who put it there. Nobody did if it is a seed or an admin's addition.
+    /// Who put it there. Nobody did if the pool made it or an admin added it.
     pub depositor: Option<PlayerId>,
 }
 

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Inspector;
+use super::{
+    Inspector,
+    config::{ConfigProblem, config_problems},
+};
 use crate::{
     clock::Timestamp,
     player::PlayerId,
     store::{Lease, NodeId, StoreError, Transaction},
     trade::{
         ChannelId, Notice, PoolId, STREAM,
-        records::{LIVE, Live, PAUSED, ROLLBACKS},
+        records::{BANS, LIVE, Live, PAUSED, ROLLBACKS},
     },
 };
 
@@ -31,6 +34,10 @@ pub struct Status {
     pub pools: BTreeMap<PoolId, usize>,
     /// The players who were last seen with a rolled-back save, and cannot trade.
     pub rolled_back: Vec<PlayerId>,
+    /// The players whom an admin has banned.
+    pub banned: Vec<PlayerId>,
+    /// The config files that running nodes have refused.
+    pub config_problems: Vec<ConfigProblem>,
     /// The matchmaking queues, by id.
     pub queues: BTreeMap<String, QueueDepth>,
 }
@@ -85,6 +92,7 @@ impl Inspector {
                 }
             }
             status.read_trading(tx)?;
+            status.config_problems = config_problems(tx)?;
             Ok(status)
         })
     }
@@ -124,6 +132,7 @@ impl Status {
             self.channels.entry(channel).or_default().paused = true;
         }
         tx.scan(&ROLLBACKS, |row| self.rolled_back.push(row.value.0.player))?;
+        tx.scan(&BANS, |row| self.banned.push(row.value.0.player))?;
         tx.scan(&LIVE, |row| match row.value {
             Live::Queued(offer) => {
                 let channel = self.channels.entry(offer.channel.clone()).or_default();

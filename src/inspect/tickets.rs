@@ -11,7 +11,7 @@ use crate::{
     pokemon::Pokemon,
     store::{StoreError, Transaction},
     trade::{
-        ChannelId, ClaimTicketId,
+        ChannelId, ClaimTicketId, Wish,
         records::{LIVE, Live, PAUSED, ROLLBACKS},
     },
 };
@@ -28,6 +28,9 @@ pub struct OpenTicket {
     pub channel: ChannelId,
     /// What was offered.
     pub offered: Arc<Pokemon>,
+    /// What its owner wants in return, while it is queued.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wish: Option<Wish>,
     /// What it waits for.
     pub state: TicketState,
     /// Since when it has been in that state.
@@ -51,7 +54,7 @@ impl OpenTicket {
     /// How long a ticket waits before the admin commands list it as stuck.
     pub const STUCK_AFTER: Duration = Duration::from_secs(3600);
 
-    fn of(live: Live) -> Self {
+    pub(super) fn of(live: Live) -> Self {
         let (ticket, player) = (live.ticket(), live.player().clone());
         let (channel, offered, state, since) = match &live {
             Live::Queued(offer) => {
@@ -72,6 +75,10 @@ impl OpenTicket {
             player,
             channel: channel.clone(),
             offered: offered.clone(),
+            wish: match &live {
+                Live::Queued(offer) => offer.wish.clone(),
+                Live::Ready(_) => None,
+            },
             state,
             since,
         }

@@ -3,7 +3,7 @@
 use super::name::Name;
 
 /// The properties of a Pokemon that rules look at, with its names normalised once.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Traits {
     /// Its own species first, then each name that it is a form of.
     pub species: Vec<Name>,
@@ -16,7 +16,7 @@ pub(crate) struct Traits {
 }
 
 /// An unlisted name that holds a listed one, such as `mewtwo-mega-x`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Form {
     pub base: Name,
     /// The rest of the name. A region is given by its aspect: `alolan` for `alola`.

@@ -39,6 +39,11 @@ const TRADE_REFUSALS: &[&str] = &[
     "cancel_disabled",
     "nothing_queued",
     "nothing_to_claim",
+    "channel_closed",
+    "daily_limit",
+    "banned",
+    "wishes_disabled",
+    "wish",
 ];
 /// The values of `Cause::code` for a trade.
 const TRADE_KINDS: &[&str] = &["player_trade", "pool_trade"];

@@ -3,7 +3,7 @@
 //! Each [`step`](Cluster::step) ticks a node, lets its store work, or breaks something. Some steps
 //! are left to the simulation of trading or of matchmaking, to act as players and operators.
 
-use std::{mem, time::Duration};
+use std::{collections::VecDeque, fmt::Display, mem, time::Duration};
 
 use bevy_app::prelude::*;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
@@ -20,6 +20,9 @@ const FAULT_RATE: f64 = 0.04;
 
 /// A clock jump puts a node up to this far behind or ahead.
 const CLOCK_ERROR_MILLIS: u64 = 10_000;
+
+/// How many notes on recent steps are kept.
+const MAX_NOTES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {
@@ -61,6 +64,11 @@ pub(crate) struct Cluster {
     pub faults: usize,
     /// A fifth of the clock jumps put a node this much further ahead.
     pub long_clock_jump: Duration,
+    /// Whether the game writes to another process, which can finish a write after its node has died.
+    pub game_outlives_node: bool,
+    /// What the last steps did, oldest first. Those that only tick or pass time are left out.
+    pub notes: VecDeque<String>,
+    steps: usize,
     late_writes: Vec<LateWrites>,
 }
 
@@ -75,6 +83,7 @@ pub(crate) struct SimulatedNode {
 
 /// What a killed node had under way.
 struct LateWrites {
+    node: usize,
     worker: Worker,
     background: Background,
 }
@@ -107,6 +116,9 @@ impl Cluster {
             bed,
             faults: 0,
             long_clock_jump: Duration::ZERO,
+            game_outlives_node: true,
+            notes: VecDeque::new(),
+            steps: 0,
             late_writes: Vec::new(),
         }
     }
@@ -120,6 +132,15 @@ impl Cluster {
         let step = WEIGHTS.choose_weighted(&mut self.rng, |(_, weight)| *weight);
         let step = step.map_or(Step::Tick, |(step, _)| *step);
         let index = self.rng.random_range(..self.nodes.len());
+        self.steps += 1;
+        match step {
+            Step::Freeze => self.note(index, "it freezes"),
+            Step::CutOff => self.note(index, "its database stops answering"),
+            Step::ClockJump => self.note(index, "its clock jumps"),
+            Step::Kill => self.note(index, "it is killed, and starts again"),
+            Step::Exit => self.note(index, "it exits, and starts again"),
+            _ => {}
+        }
         let node = &mut self.nodes[index];
         let is_fault = [Step::Freeze, Step::CutOff, Step::ClockJump, Step::Kill].contains(&step);
         self.faults += usize::from(is_fault);
@@ -141,7 +162,13 @@ impl Cluster {
                 let further = self.long_clock_jump * u32::from(self.rng.random_bool(0.2));
                 (node.app.bed().clock()).set(Timestamp::from_millis(time) + further);
             }
-            Step::Kill => self.late_writes.push(node.restart()),
+            Step::Kill => {
+                let mut under_way = node.restart(index);
+                if !self.game_outlives_node {
+                    under_way.background = Background::default();
+                }
+                self.late_writes.push(under_way);
+            }
             Step::Exit => {
                 // Otherwise the node exits with the store's work still under way.
                 if self.rng.random_bool(0.7) {
@@ -149,7 +176,7 @@ impl Cluster {
                 }
                 node.app.world_mut().write_message(AppExit::Success);
                 node.app.update();
-                let mut last_writes = node.restart();
+                let mut last_writes = node.restart(index);
                 while last_writes.land() {}
                 check()?;
             }
@@ -158,11 +185,24 @@ impl Cluster {
                 let which = self.rng.random_range(..self.late_writes.len());
                 if self.rng.random_bool(0.3) || !self.late_writes[which].land() {
                     self.late_writes.swap_remove(which);
+                } else {
+                    let node = self.late_writes[which].node;
+                    self.note(node, "a write from before it was killed lands");
                 }
                 check()?;
             }
         }
         Ok(None)
+    }
+
+    /// Notes what the current step does on a node, for the report of a violation.
+    pub fn note(&mut self, node: usize, what: impl Display) {
+        if self.notes.len() == MAX_NOTES {
+            self.notes.pop_front();
+        }
+        let step = self.steps.saturating_sub(1);
+        self.notes
+            .push_back(format!("step {step}, node {node}: {what}"));
     }
 
     /// Drops the writes of killed nodes, and sets every clock right.
@@ -194,11 +234,18 @@ impl Cluster {
 
     fn work<E>(&mut self, index: usize, mut check: impl FnMut() -> Result<(), E>) -> Result<(), E> {
         let (store, game) = (SimulatedNode::work_store, SimulatedNode::work_game);
-        for work in [store as fn(&mut _, _) -> _, game, store] {
+        let store = ("the plugin's", store as fn(&mut _, _) -> _);
+        for (whose, work) in [store, ("the game's", game), store] {
             let fault = [Fault::BeforeCommit, Fault::ReplyLost].choose(&mut self.rng);
             let fault = fault.copied().filter(|_| self.rng.random_bool(FAULT_RATE));
             if work(&mut self.nodes[index], fault) {
                 self.faults += usize::from(fault.is_some());
+                let result = match fault {
+                    None => "lands",
+                    Some(Fault::BeforeCommit) => "fails",
+                    Some(Fault::ReplyLost) => "lands, and its reply is lost",
+                };
+                self.note(index, format_args!("{whose} write {result}"));
                 check()?;
             }
         }
@@ -207,11 +254,12 @@ impl Cluster {
 }
 
 impl SimulatedNode {
-    fn restart(&mut self) -> LateWrites {
+    fn restart(&mut self, index: usize) -> LateWrites {
         let background = self.app.world_mut().remove_resource().unwrap_or_default();
         self.app.restart_cold();
         (self.frozen_for, self.cut_off_for) = (0, 0);
         LateWrites {
+            node: index,
             worker: mem::replace(&mut self.worker, take_worker(&self.app)),
             background,
         }

@@ -7,11 +7,12 @@ mod game;
 mod invariant;
 mod operator;
 mod outcome;
+mod policies;
 mod run;
 
 use std::rc::Rc;
 
-use self::{bundled::Bundled, run::Run};
+use self::{bundled::Bundled, outcome::Context, run::Run};
 pub use self::{
     game::GameLayer,
     outcome::{Problem, Summary, Violation},
@@ -23,7 +24,7 @@ use crate::node::Role;
 ///
 /// The store and the game's saves fail before a commit, after it with the reply lost, and late.
 /// Nodes are killed, paused and shut down, requests repeat, configs reload, clocks jump and admins
-/// act. Players move between nodes, and old copies of their saves stay on other nodes. An operator
+/// act. Offers carry wishes, and a pool generates and destroys Pokemon. Players move between nodes, and old copies of their saves stay on other nodes. An operator
 /// follows all the advice of the `wonder` tool. Then the faults stop, and every ticket must finish.
 /// The same seed gives the same run.
 ///
@@ -58,7 +59,8 @@ impl Simulation {
         self
     }
 
-    /// Runs one `Local` node, for a game whose saves only one server uses.
+    /// Runs one `Local` node, for a game whose one server writes its saves itself. What the game has
+    /// left in [`Background`](super::Background) dies with a killed node, and never lands later.
     #[must_use]
     pub fn single_node(mut self) -> Self {
         self.roles = &[Role::Local];
@@ -80,18 +82,27 @@ impl Simulation {
     }
 
     fn drive(&self, mut run: Run) -> Result<Summary, Violation> {
-        let violation = |step, problem| Violation {
-            seed: self.seed,
-            step,
-            problem,
-        };
-        for step in 0..self.steps {
-            run.step().map_err(|problem| violation(step, problem))?;
+        run.cluster.game_outlives_node = self.roles.len() > 1;
+        let mut steps = (0..self.steps).map(|step| run.step().map_err(|problem| (step, problem)));
+        let result = steps.try_for_each(|result| result);
+        let result = result.and_then(|()| run.end().map_err(|problem| (self.steps, problem)));
+        if let Err((step, problem)) = result {
+            let context = Context {
+                places: run.invariant.evidence,
+                recent_steps: run.cluster.notes.into(),
+            };
+            return Err(Violation {
+                seed: self.seed,
+                step,
+                problem,
+                context: context.into(),
+            });
         }
-        run.end()
-            .map_err(|problem| violation(self.steps, problem))?;
         Ok(Summary {
             trades: run.invariant.trades,
+            wishes_met: run.invariant.wishes_met,
+            generated: run.invariant.generated,
+            destroyed: run.invariant.destroyed,
             events: run.invariant.cursor,
             faults: run.cluster.faults,
             fingerprint: run.invariant.history.finalize().to_hex().to_string(),

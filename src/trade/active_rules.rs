@@ -15,7 +15,7 @@ use super::{
     generator::Generator,
 };
 use crate::{
-    clock::Clock,
+    clock::{Clock, Timestamp},
     config::Config,
     pokemon::{Properties, Species},
     text::Printable,
@@ -104,11 +104,13 @@ impl Rules {
     }
 
     /// An entry that cannot be matched can always be cancelled.
-    pub fn may_cancel(&self, id: &ChannelId, paused: &BTreeSet<ChannelId>) -> bool {
-        let open = self
-            .channels
-            .get(id)
-            .is_some_and(|channel| channel.config.enabled);
-        self.config.allow_cancel_queued || !open || paused.contains(id)
+    pub fn may_cancel(&self, id: &ChannelId, paused: &BTreeSet<ChannelId>, now: Timestamp) -> bool {
+        self.config.allow_cancel_queued || !self.is_open(id, paused, now)
+    }
+
+    /// Whether a channel exists, is enabled, is not paused and is within its opening hours.
+    pub fn is_open(&self, id: &ChannelId, paused: &BTreeSet<ChannelId>, now: Timestamp) -> bool {
+        let is_open = |channel: &ChannelRules| channel.config.enabled && channel.hours.is_open(now);
+        !paused.contains(id) && self.channels.get(id).is_some_and(is_open)
     }
 }

@@ -70,6 +70,7 @@ impl Calendar {
     }
 
     /// Such as `2027-03-05 18:00 CET`.
+    #[allow(dead_code)]
     pub fn show(&self, moment: Timestamp) -> String {
         let zoned = instant(moment).to_zoned(self.zone.clone());
         zoned.strftime("%Y-%m-%d %H:%M %Z").to_string()

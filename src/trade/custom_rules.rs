@@ -5,11 +5,11 @@ use std::{collections::BTreeMap, sync::Arc};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 
-use super::channel::ChannelId;
-use crate::{
-    player::PlayerId,
-    pokemon::{Pokemon, Traits},
+use super::{
+    channel::ChannelId,
+    offered::{Drawable, Offered},
 };
+use crate::pokemon::{Pokemon, Traits};
 
 /// Adds a game's own trading rules to an [`App`].
 ///
@@ -17,6 +17,9 @@ use crate::{
 /// entity.
 pub trait TradeRules {
     /// Refuses offers that have passed every other check. The text is shown to the player.
+    ///
+    /// Waiting entries are asked about again after a reload or a takeover. [`Offered::is_new`] tells
+    /// them from new offers.
     fn add_offer_rule(
         &mut self,
         rule: impl Fn(&World, Offered) -> Result<(), String> + Send + Sync + 'static,
@@ -24,7 +27,8 @@ pub trait TradeRules {
 
     /// Keeps two entries apart when `rule` returns false. The older comes first.
     ///
-    /// Two entries are asked about once, and again after a reload or a takeover.
+    /// It also keeps an entry from drawing a pool item. The item then comes first, as its
+    /// depositor's offer. Each pair is asked about once, and again after a reload or a takeover.
     fn add_pair_rule(
         &mut self,
         rule: impl Fn(&World, Offered, Offered) -> bool + Send + Sync + 'static,
@@ -51,25 +55,68 @@ impl TradeRules for App {
     }
 }
 
-/// An offer as a rule sees it.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Offered<'a> {
-    /// Who offers.
-    pub player: &'a PlayerId,
-    /// Where.
-    pub channel: &'a ChannelId,
-    /// What.
-    pub pokemon: &'a Pokemon,
+/// Adds a game's own rules for draws from a pool to an [`App`]. They run on the coordinator.
+///
+/// An entry that can draw nothing waits, and its rules are asked about each item that joins later.
+pub trait DrawRules {
+    /// Keeps an entry from drawing an item when `rule` returns false.
+    fn add_draw_rule(
+        &mut self,
+        rule: impl Fn(&World, Offered, Drawable) -> bool + Send + Sync + 'static,
+    ) -> &mut Self;
+
+    /// Has an entry draw an item `weight` times as often, on top of the channel's `pool_odds`.
+    ///
+    /// A weight above `max` counts as `max`, and one that is not above 0 is a veto. A draw asks about
+    /// `max` divided by the mean weight of items, however large the pool is.
+    ///
+    /// # Panics
+    /// If `max` is not a finite number above 0.
+    fn add_draw_weight(
+        &mut self,
+        max: f64,
+        weight: impl Fn(&World, Offered, Drawable) -> f64 + Send + Sync + 'static,
+    ) -> &mut Self;
+}
+
+impl DrawRules for App {
+    fn add_draw_rule(
+        &mut self,
+        rule: impl Fn(&World, Offered, Drawable) -> bool + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.add_draw_weight(1.0, move |world, offer, item| {
+            rule(world, offer, item).into()
+        })
+    }
+
+    fn add_draw_weight(
+        &mut self,
+        max: f64,
+        weight: impl Fn(&World, Offered, Drawable) -> f64 + Send + Sync + 'static,
+    ) -> &mut Self {
+        assert!(
+            max.is_finite() && max > 0.0,
+            "`max` must be a finite number above 0"
+        );
+        let mut rules = self.world_mut().get_resource_or_init::<GameRules>();
+        rules.draw.push(Box::new(move |world, offer, item| {
+            let share = weight(world, offer, item) / max;
+            if share > 0.0 { share.min(1.0) } else { 0.0 }
+        }));
+        self
+    }
 }
 
 type OfferRule = dyn Fn(&World, Offered) -> Result<(), String> + Send + Sync;
 type PairRule = dyn Fn(&World, Offered, Offered) -> bool + Send + Sync;
+/// Gives a weight from 0 to 1.
+type DrawRule = dyn Fn(&World, Offered, Drawable) -> f64 + Send + Sync;
 
 #[derive(Resource, Default)]
 pub(super) struct GameRules {
     pub offer: Vec<Box<OfferRule>>,
     pub pair: Vec<Box<PairRule>>,
+    pub draw: Vec<Box<DrawRule>>,
 }
 
 /// The rule module in force for each channel that names one. Changing it judges every entry again.

@@ -7,12 +7,14 @@ use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use super::{
-    admin::AdminReport,
+    admin::{AdminReport, Ban},
     channel::{ChannelId, PoolId},
-    custom_rules::Offered,
+    daily_use::DailyUse,
+    offered::Offered,
     refusal::Refusal,
     rollback::{AcceptedRollback, SaveMark, WriteOff},
     ticket::ClaimTicketId,
+    wish::Wish,
 };
 use crate::{
     clock::Timestamp,
@@ -38,6 +40,9 @@ pub enum TradeEvent {
         player: PlayerId,
         /// The revision of the save that proves it.
         revision: u64,
+        /// The result without its payload, if the game changed it on delivery.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        delivered: Option<Arc<Pokemon>>,
     },
     /// A cancel came too late, or was not allowed.
     #[non_exhaustive]
@@ -56,16 +61,22 @@ pub enum TradeEvent {
         pool: PoolId,
         /// The new items.
         pokemon: Vec<Arc<Pokemon>>,
-        /// Whether they are its seeds, and not an admin's choice.
+        /// Whether they are its seeds.
         seeds: bool,
+        /// Whether its `generate` made them. If neither did, they are an admin's choice.
+        #[serde(default)]
+        generated: bool,
     },
-    /// An admin destroyed a pool item.
+    /// A pool item was destroyed.
     #[non_exhaustive]
     PoolItemRemoved {
         /// The pool.
         pool: PoolId,
         /// The item.
         pokemon: PokemonId,
+        /// Why.
+        #[serde(default)]
+        reason: RemovalReason,
     },
     /// An admin ended a cooldown.
     #[non_exhaustive]
@@ -93,6 +104,36 @@ pub enum TradeEvent {
     WrittenOff(WriteOff),
     /// An admin's action ended. The events that it caused come just before.
     Administered(Arc<AdminReport>),
+    /// An admin banned a player.
+    Banned(Ban),
+    /// An admin lifted a player's ban.
+    Unbanned(PlayerId),
+    /// These accounts are now one person. If there is only one, it is linked with no other.
+    Linked(Vec<PlayerId>),
+    /// A person has used more or less of a daily limit.
+    #[non_exhaustive]
+    DailyCount {
+        /// Their accounts.
+        players: Vec<PlayerId>,
+        /// Where.
+        channel: ChannelId,
+        /// How much.
+        today: DailyUse,
+    },
+}
+
+/// Why a pool item was destroyed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RemovalReason {
+    /// An admin removed it.
+    #[default]
+    Admin,
+    /// It outlasted the pool's `max_age_seconds`.
+    TooOld,
+    /// It was past the pool's `max_per_species`.
+    TooMany,
 }
 
 impl TradeEvent {
@@ -106,12 +147,16 @@ impl TradeEvent {
             | Self::CooldownReset { player, .. }
             | Self::RolledBack(SaveMark { player, .. })
             | Self::SaveRestored(player)
+            | Self::Banned(Ban { player, .. })
+            | Self::Unbanned(player)
             | Self::WrittenOff(WriteOff { player, .. }) => Some(player),
             Self::RollbackAccepted(accepted) => Some(&accepted.save.player),
             Self::PoolFilled { .. }
             | Self::PoolItemRemoved { .. }
             | Self::Paused { .. }
-            | Self::Administered(_) => None,
+            | Self::Administered(_)
+            | Self::Linked(_)
+            | Self::DailyCount { .. } => None,
         }
     }
 
@@ -157,6 +202,12 @@ pub struct Offer {
     pub queued_at: Timestamp,
     /// When the cooldown that it started ends.
     pub cooldown_ends: Timestamp,
+    /// What its owner wants in return.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wish: Option<Wish>,
+    /// The end of the day whose limit it counts toward, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) counted_until: Option<Timestamp>,
     /// Orders offers that were accepted in the same millisecond.
     pub(crate) order: u64,
     pub(crate) revision: u64,
@@ -168,6 +219,8 @@ impl Offer {
             player: &self.player,
             channel: &self.channel,
             pokemon: &self.pokemon,
+            wish: self.wish.as_ref(),
+            is_new: false,
         }
     }
 }

@@ -13,7 +13,7 @@ use super::{
     link::{Coordination, TradeLink},
     local,
     notification::TradeRecorded,
-    protocol::Request,
+    protocol::{Answer, Request},
 };
 use crate::{
     clock::Alarm,
@@ -53,7 +53,8 @@ pub(super) fn handle_news(world: &mut World) {
         match news {
             News::Event(logged) => handle_event(world, TradeRecorded::new(logged, false)),
             News::OwnEvent(logged) => handle_event(world, TradeRecorded::new(logged, true)),
-            News::Answer(answer) => drop(local::apply_records(world, answer)),
+            News::Answer(Answer::Records(records)) => drop(local::apply_records(world, *records)),
+            News::Answer(Answer::ListedOffers(listed)) => world.insert_resource(*listed),
             News::Gap => local::ask_again(world),
         }
     }
@@ -63,7 +64,9 @@ pub(super) fn handle_news(world: &mut World) {
 fn handle_event(world: &mut World, recorded: TradeRecorded) {
     recorded.event.log("committed");
     local::apply_event(world, &recorded.event);
+    // The coordinator read its own files before it answered.
     if let TradeEvent::Administered(report) = &recorded.event
+        && !recorded.committed_here
         && report.request.action == AdminAction::Reload
     {
         world.trigger(ReloadConfig);

@@ -32,6 +32,8 @@ pub(crate) struct Intake {
     pub accepted_saves: Vec<(PlayerRecords, u64)>,
     /// Admins' requests, each with the records of the players whom it would write off.
     pub admin: Vec<(AdminRequest, Vec<PlayerRecords>)>,
+    /// Whether the coordinator has begun to read its config again for one of those.
+    pub has_begun_reload: bool,
 }
 
 impl Intake {

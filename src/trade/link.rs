@@ -8,7 +8,7 @@ use super::{
     event::TradeEvent,
     intake::Intake,
     protocol::{Notice, Question, Request, STREAM},
-    records::CooldownRecord,
+    records::{CooldownRecord, TallyRecord},
     stream::{Batch, LEASE, State, Trade},
 };
 use crate::{
@@ -93,6 +93,11 @@ impl TradeLink {
         self.batch.cooldowns.insert(player, running);
     }
 
+    /// As coordinator, replaces a player's tallies in the next commit.
+    pub fn set_tallies(&mut self, player: PlayerId, tallies: Vec<TallyRecord>) {
+        self.batch.tallies.insert(player, tallies);
+    }
+
     /// As coordinator, publishes a notice with the next commit, if it is a new one.
     pub fn publish(&mut self, notice: Notice) {
         if *self.published.as_ref().unwrap_or(&self.notice) != notice {
@@ -164,13 +169,18 @@ impl TradeLink {
         (self.intake.len() < LARGE_INTAKE).then(|| self.driver.budget.begin())
     }
 
-    /// The time that deciding the intake may take on this tick. No round renews the lease until all
-    /// of it is decided, so after a quarter of the lease's term there is no limit.
+    /// The time that deciding the intake may take on this tick.
     pub(super) fn begin_intake(&self) -> Slice {
-        match self.time_for_intake.corrected(self.now).is_over(self.now) {
+        match self.is_intake_overdue() {
             true => Budget::default().begin(),
             false => self.driver.budget.begin(),
         }
+    }
+
+    /// No round renews the lease until all of the intake is decided, so that may take only a quarter
+    /// of the lease's term.
+    pub(super) fn is_intake_overdue(&self) -> bool {
+        self.time_for_intake.corrected(self.now).is_over(self.now)
     }
 
     /// Starts the next round, if one is due. A node that `may_coordinate` takes a free lease.

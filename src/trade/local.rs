@@ -7,6 +7,9 @@ mod arrival;
 mod cancel;
 mod cooldown;
 mod delivery;
+mod history;
+mod listing;
+mod meta;
 mod news;
 mod open_offers;
 mod receipt;
@@ -22,12 +25,15 @@ pub(super) use self::{
     arrival::{apply_records, ask_about_arrivals, ask_again},
     cooldown::correct_cooldowns,
     delivery::deliver,
+    history::find_histories,
+    listing::ask_for_listed_offers,
     news::apply_event,
     requests::{register, serve_requests},
     saving::{ask_for_all_saves, ask_for_saves, collect_receipts},
     worklist::Worklist,
 };
 pub use self::{
+    history::{FindHistory, HistoryFound, HistoryPage},
     receipt::Receipt,
     view::{TraderStatus, Trading, WaitingOffer},
 };

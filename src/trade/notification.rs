@@ -14,7 +14,11 @@ use super::{
     storage::PutError,
     ticket::ClaimTicketId,
 };
-use crate::{clock::Timestamp, pokemon::Pokemon, store::Logged};
+use crate::{
+    clock::Timestamp,
+    pokemon::{Pokemon, PokemonId},
+    store::Logged,
+};
 
 pub(super) fn register(app: &mut App) {
     app.add_message::<TradeQueued>()
@@ -37,6 +41,8 @@ pub struct TradeQueued {
     pub player: Entity,
     /// What waits, and where.
     pub offer: Arc<Offer>,
+    /// The game's [number](super::TradeRequest::with_id) for the submit.
+    pub request_id: Option<u64>,
 }
 
 /// A player's request was turned down. If the Pokemon had already moved, a delivery follows.
@@ -50,6 +56,12 @@ pub struct TradeRefused {
     pub action: TradeAction,
     /// Why not.
     pub reason: Refusal,
+    /// The Pokemon that the request named.
+    pub pokemon: Option<PokemonId>,
+    /// The channel that the request named, or that a submit went to.
+    pub channel: Option<ChannelId>,
+    /// The game's [number](super::TradeRequest::with_id) for the request.
+    pub request_id: Option<u64>,
 }
 
 /// A player's offer was traded. It does not say for what, which may be hidden.
@@ -78,6 +90,8 @@ pub struct TradeCancelled {
     pub player: Entity,
     /// The deposit that ended.
     pub outcome: Arc<Outcome>,
+    /// The game's [number](super::TradeRequest::with_id) for the cancel.
+    pub request_id: Option<u64>,
 }
 
 /// A result can be delivered. It is told again at each login for as long as it waits.
@@ -101,8 +115,10 @@ pub struct TradeDelivered {
     /// The player.
     #[event_target]
     pub player: Entity,
-    /// What was sent, what was received, from whom and why.
+    /// What was sent, what was received, from whom and why. `received` is the Pokemon as `put` left it.
     pub outcome: Arc<Outcome>,
+    /// The game's [number](super::TradeRequest::with_id) for the claim, if there was one.
+    pub request_id: Option<u64>,
 }
 
 /// A result could not be put into a player's storage, and waits.
@@ -116,6 +132,8 @@ pub struct TradeBlocked {
     pub result: WaitingResult,
     /// Why.
     pub reason: PutError,
+    /// The game's [number](super::TradeRequest::with_id) for the claim, if there was one.
+    pub request_id: Option<u64>,
 }
 
 /// A player's tickets are older than a save of theirs that has traded, so they cannot trade.

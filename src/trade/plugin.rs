@@ -11,7 +11,7 @@ use super::{
     channel::Channels,
     coordinator,
     custom_rules::{ChannelModules, GameRules},
-    exchange, local, notification,
+    exchange, local, notification, refused_files,
     storage::Storage,
     systems::TradeSystems,
 };
@@ -78,6 +78,7 @@ impl Plugin for TradePlugin {
         notification::register(app);
         exchange::register(app);
         local::register(app);
+        refused_files::register(app);
         coordinator::register(app);
         expect_sandbox::<Channels>(app, |all| all.channels.iter().any(|it| it.rule.is_some()));
 
@@ -95,14 +96,17 @@ impl Plugin for TradePlugin {
             exchange::receive.pipe(coordinator::follow_lease),
             exchange::handle_news,
             local::correct_cooldowns,
+            local::ask_for_listed_offers,
             local::ask_about_arrivals,
             local::serve_requests,
+            local::find_histories,
         );
         let persistence = (
             local::ask_for_saves,
             local::collect_receipts,
             coordinator::finish_tick,
             exchange::send,
+            refused_files::publish,
         );
         app.init_resource::<GameRules>()
             .init_resource::<ChannelModules>()

@@ -9,14 +9,16 @@ use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    active_rules::Rules,
     admin::AdminRequest,
     channel::{ChannelId, PoolId},
-    records::{CooldownRecord, Live, OldAcceptance},
+    listed_offers::ListedOffers,
+    records::{CooldownRecord, Live, OldAcceptance, TallyRecord},
     rollback::{AcceptedRollback, SaveMark},
     stored,
     ticket::{ClaimTicket, ClaimTicketId},
 };
-use crate::{player::PlayerId, store::stored_as_json};
+use crate::{player::PlayerId, pokemon::Pokemon, store::stored_as_json};
 
 /// The name of trading's lease and event stream.
 pub(crate) const STREAM: &str = "trade";
@@ -47,6 +49,17 @@ pub(crate) struct Report {
     /// Tickets that the save no longer lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub settle: Vec<ClaimTicketId>,
+    /// The results among those that the game changed on delivery.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<ChangedResult>,
+}
+
+/// A result as the game's `put` left it, without its payload.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ChangedResult {
+    pub ticket: ClaimTicketId,
+    #[serde(with = "stored")]
+    pub pokemon: Arc<Pokemon>,
 }
 
 /// What every node knows of the coordinator's state.
@@ -60,9 +73,22 @@ pub(crate) struct Notice {
     pub config: Option<Arc<str>>,
 }
 
-/// A node asks what is on record about a player who has arrived with this save.
 #[derive(Clone)]
-pub(crate) struct Question {
+pub(crate) enum Question {
+    /// What is on record about a player.
+    Records(Arrival),
+    /// Which offers wait in the channels that have wishes under these rules.
+    ListedOffers(Arc<Rules>),
+}
+
+pub(crate) enum Answer {
+    Records(Box<ArrivalRecords>),
+    ListedOffers(Box<ListedOffers>),
+}
+
+/// A player who has arrived on a node with this save.
+#[derive(Clone)]
+pub(crate) struct Arrival {
     pub visit: Visit,
     pub save: SaveMark,
 }
@@ -74,12 +100,15 @@ pub(crate) struct Visit {
     pub number: u64,
 }
 
-pub(crate) struct Answer {
+/// What is on record about a player who has arrived.
+pub(crate) struct ArrivalRecords {
     pub visit: Visit,
     pub live: Vec<Live>,
     /// Tickets in the save that have ended.
     pub ended: Vec<ClaimTicketId>,
     pub cooldowns: Vec<CooldownRecord>,
+    pub tallies: Vec<TallyRecord>,
+    pub is_banned: bool,
     pub highest_revision: u64,
     pub rollback: Option<SaveMark>,
     pub accepted: Option<AcceptedRollback>,

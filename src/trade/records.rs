@@ -7,8 +7,9 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    admin::AdminReport,
+    admin::{AdminReport, Ban},
     channel::{ChannelId, PoolId},
+    daily_use::DailyUse,
     event::{Cause, Offer, Outcome, TradeEvent},
     rollback::{AcceptedRollback, SaveMark, WriteOff},
     stored::{self, Json},
@@ -28,7 +29,7 @@ pub(super) const LIVE_STUBS: Table<LiveStub> = Table::new("trade.live");
 const QUEUED: u64 = 1;
 const READY: u64 = 2;
 
-/// Every decided ticket, without payloads. None is ever deleted: a late submit must find its id.
+/// Every decided ticket, without payloads. By these, the spent tickets of a rolled-back save are known.
 /// A record's version is the time of its decision, which orders a player's history.
 pub(crate) const HISTORY: Table<Json<Outcome>> =
     Table::owned("trade.history", |outcome| outcome.0.player.as_str());
@@ -39,6 +40,12 @@ pub(crate) const SEEDED: Table<PoolId> = Table::new("trade.seeded");
 pub(crate) const PAUSED: Table<ChannelId> = Table::new("trade.paused");
 /// By player: their running cooldowns. The row is deleted when the last one ends.
 pub(crate) const COOLDOWNS: Table<Vec<CooldownRecord>> = Table::new("trade.cooldowns").small();
+/// By player: their daily counts and runs of bad luck. The row is deleted when all are zero.
+pub(crate) const TALLIES: Table<Vec<TallyRecord>> = Table::new("trade.tallies").small();
+/// By player.
+pub(crate) const BANS: Table<Json<Ban>> = Table::new("trade.bans");
+/// By player: all of one person's accounts, in order, if they have several.
+pub(crate) const LINKS: Table<Vec<PlayerId>> = Table::new("trade.links");
 
 /// By player. The version is the highest revision that a save of theirs has proved.
 pub(crate) const REVISIONS: Table<()> = Table::new("trade.revisions").small();
@@ -114,9 +121,9 @@ impl Live {
 
 impl From<&Live> for ClaimTicket {
     fn from(live: &Live) -> Self {
-        let (channel, pokemon) = match live {
-            Live::Queued(offer) => (&offer.channel, &offer.pokemon),
-            Live::Ready(outcome) => (&outcome.channel, &outcome.sent),
+        let (channel, pokemon, wish) = match live {
+            Live::Queued(offer) => (&offer.channel, &offer.pokemon, offer.wish.clone()),
+            Live::Ready(outcome) => (&outcome.channel, &outcome.sent, None),
         };
         Self {
             id: live.ticket(),
@@ -124,6 +131,8 @@ impl From<&Live> for ClaimTicket {
             channel: channel.clone(),
             cooldown_millis: 0,
             pokemon: pokemon.clone(),
+            wish,
+            daily_limit: None,
         }
     }
 }
@@ -134,6 +143,25 @@ pub(crate) struct Pooled {
     #[serde(with = "stored")]
     pub pokemon: Arc<Pokemon>,
     pub depositor: Option<PlayerId>,
+    /// Release 0.1 kept none. Such an item reads as having joined in 1970.
+    #[serde(default)]
+    pub joined_at: Timestamp,
+}
+
+/// What is counted for one player in one channel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Reflect)]
+pub(crate) struct TallyRecord {
+    pub player: PlayerId,
+    pub channel: ChannelId,
+    pub counts: Counts,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Reflect)]
+pub(crate) struct Counts {
+    #[serde(with = "stored")]
+    pub today: Option<DailyUse>,
+    /// Draws in a row that had none of the labels of the channel's `pity`.
+    pub unlucky_draws: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Reflect)]
@@ -170,18 +198,15 @@ pub(crate) struct OldAcceptance {
 
 /// Adds the changes that one commit's events imply. Each move of a Pokemon is guarded on the state
 /// that it leaves.
-pub(crate) fn project<'a>(
-    events: impl Iterator<Item = &'a TradeEvent> + Clone,
-    changes: &mut Changes,
-) {
-    let ticket_decided = |event: &TradeEvent| match event {
+pub(crate) fn project(events: &[(Timestamp, TradeEvent)], changes: &mut Changes) {
+    let ticket_decided = |(_, event): &(_, TradeEvent)| match event {
         TradeEvent::Ready(outcome) => Some(outcome.ticket),
         _ => None,
     };
-    let mut decided: HashSet<_> = events.clone().filter_map(ticket_decided).collect();
+    let mut decided: HashSet<_> = events.iter().filter_map(ticket_decided).collect();
     // An offer that is decided in the same commit is only ever written as its result.
     let mut unwritten = HashSet::default();
-    for event in events {
+    for (at, event) in events {
         match event {
             TradeEvent::Queued(offer) => {
                 changes.raise(&REVISIONS, &offer.player, offer.revision, &());
@@ -198,19 +223,23 @@ pub(crate) fn project<'a>(
                 ticket,
                 player,
                 revision,
+                ..
             } => {
                 changes.delete(&LIVE, ticket, READY);
                 changes.raise(&REVISIONS, player, *revision, &());
             }
-            // The coordinator writes the cooldowns itself, since they also end without an event.
-            TradeEvent::CancelRefused { .. } | TradeEvent::CooldownReset { .. } => {}
+            // The coordinator writes cooldowns and tallies itself, since they also end without an event.
+            TradeEvent::CancelRefused { .. }
+            | TradeEvent::CooldownReset { .. }
+            | TradeEvent::DailyCount { .. } => {}
             TradeEvent::PoolFilled {
                 pool,
                 pokemon,
                 seeds,
+                ..
             } => {
                 for pokemon in pokemon {
-                    add_to_pool(pool, pokemon, None, changes);
+                    add_to_pool(pool, pokemon, None, *at, changes);
                 }
                 if *seeds {
                     changes.put(&SEEDED, pool, pool);
@@ -231,6 +260,14 @@ pub(crate) fn project<'a>(
                 changes.put(&ACCEPTED, &accepted.save.player, &Json(accepted.clone()));
             }
             TradeEvent::WrittenOff(write_off) => void(write_off, changes),
+            TradeEvent::Banned(ban) => changes.put(&BANS, &ban.player, &Json(ban.clone())),
+            TradeEvent::Unbanned(player) => changes.clear(&BANS, player),
+            TradeEvent::Linked(accounts) => match &accounts[..] {
+                [alone] => changes.clear(&LINKS, alone),
+                _ => accounts
+                    .iter()
+                    .for_each(|it| changes.put(&LINKS, it, accounts)),
+            },
             TradeEvent::Administered(report) => {
                 changes.insert(
                     &ADMIN_REPORTS,
@@ -256,7 +293,13 @@ fn resolve(outcome: &Arc<Outcome>, has_row: bool, changes: &mut Changes) {
     }
     if let Cause::PoolTrade { pool, .. } = &outcome.cause {
         changes.delete(&POOLED, &outcome.received.id, 0);
-        add_to_pool(pool, &outcome.sent, Some(&outcome.player), changes);
+        add_to_pool(
+            pool,
+            &outcome.sent,
+            Some(&outcome.player),
+            outcome.decided_at,
+            changes,
+        );
     }
     let summary = Outcome {
         sent: without_payload(&outcome.sent),
@@ -271,12 +314,14 @@ fn add_to_pool(
     pool: &PoolId,
     pokemon: &Arc<Pokemon>,
     depositor: Option<&PlayerId>,
+    joined_at: Timestamp,
     changes: &mut Changes,
 ) {
     let item = Pooled {
         pool: pool.clone(),
         pokemon: pokemon.clone(),
         depositor: depositor.cloned(),
+        joined_at,
     };
     changes.insert(&POOLED, &pokemon.id, 0, &item);
 }
@@ -295,7 +340,7 @@ fn void(write_off: &WriteOff, changes: &mut Changes) {
     }
 }
 
-fn without_payload(pokemon: &Arc<Pokemon>) -> Arc<Pokemon> {
+pub(super) fn without_payload(pokemon: &Arc<Pokemon>) -> Arc<Pokemon> {
     if pokemon.payload.bytes.is_empty() {
         return pokemon.clone();
     }

@@ -86,6 +86,21 @@ pub enum Refusal {
     /// It lacks a required label, or has a blocked one.
     #[error("That channel does not take this kind of Pokemon.")]
     Label,
+    /// The channel is outside its opening hours. It opens after this long, or never again.
+    #[error("That channel is closed{}.", .0.map(|left| format!(", and opens in {}", Wait(left))).unwrap_or_default())]
+    ChannelClosed(Option<Duration>),
+    /// The player has made all of today's offers in this channel. The day has this long to run.
+    #[error("You have reached that channel's daily limit. It starts again in {}.", Wait(*.0))]
+    DailyLimit(Duration),
+    /// An admin has banned the player.
+    #[error("You are banned from trading.")]
+    Banned,
+    /// The offer has a wish, and the channel takes none.
+    #[error("That channel does not take wishes.")]
+    WishesDisabled,
+    /// The wish can never be met, for this reason.
+    #[error("That wish cannot be met: {}", Printable(.0))]
+    Wish(String),
 }
 
 impl Refusal {
@@ -113,6 +128,11 @@ impl Refusal {
             Self::Mythical => "mythical",
             Self::Aspect => "aspect",
             Self::Label => "label",
+            Self::ChannelClosed(_) => "channel_closed",
+            Self::DailyLimit(_) => "daily_limit",
+            Self::Banned => "banned",
+            Self::WishesDisabled => "wishes_disabled",
+            Self::Wish(_) => "wish",
             Self::Rule(_) => "rule",
             Self::CancelDisabled => "cancel_disabled",
             Self::NothingQueued => "nothing_queued",

@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::channel::ChannelId;
+use super::{channel::ChannelId, wish::Wish};
 use crate::pokemon::PokemonId;
 
 /// A player's request. Write it as a message, or trigger it.
@@ -20,6 +20,10 @@ pub struct TradeRequest {
     pub channel: Option<ChannelId>,
     /// The Pokemon to submit, or the offer whose deposit alone is cancelled or claimed.
     pub pokemon: Option<PokemonId>,
+    /// What a submit wants in return.
+    pub wish: Option<Wish>,
+    /// The game's own number for it.
+    pub id: Option<u64>,
 }
 
 /// The kinds of [`TradeRequest`].
@@ -71,12 +75,30 @@ impl TradeRequest {
         self
     }
 
+    /// Says what a submit wants in return. The channel must have `wishes`.
+    #[must_use]
+    pub fn wanting(mut self, wish: Wish) -> Self {
+        self.wish = Some(wish);
+        self
+    }
+
+    /// Gives it a number of the game's own, which its answers return as their `request_id`.
+    ///
+    /// The number is not stored, so an answer that comes after the player was loaded again has none.
+    #[must_use]
+    pub fn with_id(mut self, id: u64) -> Self {
+        self.id = Some(id);
+        self
+    }
+
     fn new(player: Entity, action: TradeAction) -> Self {
         Self {
             player,
             action,
             channel: None,
             pokemon: None,
+            wish: None,
+            id: None,
         }
     }
 

@@ -22,7 +22,8 @@ pub trait PokemonStorage: Send + Sync + 'static {
     /// Adds `outcome.received` to the party, else the PC, or fails and changes nothing. An offer
     /// that comes back untraded should get its slot again, since players repeat their commands.
     ///
-    /// This is the place for a trade evolution, which no crash can then skip or repeat.
+    /// This is the place for a trade evolution, which no crash can then skip or repeat. The plugin
+    /// reads the Pokemon back with `find`, so deliveries and announcements tell what it became.
     fn put(&self, world: &mut World, player: Entity, outcome: &Outcome) -> Result<(), PutError>;
 
     /// Completes a new pool item, which has a fresh id and no payload yet. Attach the payload

@@ -10,12 +10,14 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use uuid::Uuid;
 
 use super::{
-    admin::{AdminAction, AdminReport, AdminRequest},
+    admin::{AdminAction, AdminReport, AdminRequest, Ban, PoolFilter},
     channel::{ChannelId, PoolId},
-    event::{Cause, Offer, Outcome, ReturnReason, TradeEvent},
+    daily_use::DailyUse,
+    event::{Cause, Offer, Outcome, RemovalReason, ReturnReason, TradeEvent},
     refusal::Refusal,
     rollback::{AcceptedRollback, SaveMark, WriteOff},
     ticket::{ClaimTicket, ClaimTicketId},
+    wish::Wish,
 };
 use crate::{
     clock::Timestamp,
@@ -80,6 +82,16 @@ impl<T: Format> Format for Vec<T> {
     }
 }
 
+impl<T: Format> Format for Option<T> {
+    fn write<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        self.as_ref().map(Borrowed).serialize(to)
+    }
+
+    fn read<'a, D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+        Ok(Option::<Json<T>>::deserialize(from)?.map(|item| item.0))
+    }
+}
+
 impl Stored for TradeEvent {
     fn encode<'a>(events: impl Iterator<Item = &'a Self>) -> Vec<u8> {
         to_json(&Vec::from_iter(events.map(Borrowed))).into_bytes()
@@ -110,7 +122,9 @@ formats! {
     AcceptedRollback => StoredAcceptedRollback,
     AdminReport => StoredAdminReport,
     AdminRequest => StoredAdminRequest,
+    Ban => StoredBan,
     ClaimTicket => StoredClaimTicket,
+    DailyUse => StoredDailyUse,
     Offer => StoredOffer,
     Outcome => StoredOutcome,
     Pokemon => StoredPokemon,
@@ -131,6 +145,8 @@ enum StoredTradeEvent {
         ticket: ClaimTicketId,
         player: PlayerId,
         revision: u64,
+        #[serde(default, skip_serializing_if = "is_default", with = "self")]
+        delivered: Option<Arc<Pokemon>>,
     },
     CancelRefused {
         player: PlayerId,
@@ -143,10 +159,14 @@ enum StoredTradeEvent {
         #[serde(with = "self")]
         pokemon: Vec<Arc<Pokemon>>,
         seeds: bool,
+        #[serde(default, skip_serializing_if = "is_default")]
+        generated: bool,
     },
     PoolItemRemoved {
         pool: PoolId,
         pokemon: PokemonId,
+        #[serde(default, with = "StoredRemovalReason")]
+        reason: RemovalReason,
     },
     CooldownReset {
         player: PlayerId,
@@ -161,6 +181,40 @@ enum StoredTradeEvent {
     RollbackAccepted(#[serde(with = "self")] AcceptedRollback),
     WrittenOff(#[serde(with = "StoredWriteOff")] WriteOff),
     Administered(#[serde(with = "self")] Arc<AdminReport>),
+    Banned(#[serde(with = "self")] Ban),
+    Unbanned(PlayerId),
+    Linked(Vec<PlayerId>),
+    DailyCount {
+        players: Vec<PlayerId>,
+        channel: ChannelId,
+        #[serde(with = "self")]
+        today: DailyUse,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "RemovalReason", rename_all = "snake_case")]
+enum StoredRemovalReason {
+    Admin,
+    TooOld,
+    TooMany,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "DailyUse")]
+struct StoredDailyUse {
+    offers: u32,
+    limit: Option<u32>,
+    day_ends: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Ban")]
+struct StoredBan {
+    player: PlayerId,
+    by: String,
+    reason: Option<String>,
+    since: Timestamp,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -173,6 +227,10 @@ struct StoredOffer {
     pokemon: Arc<Pokemon>,
     queued_at: Timestamp,
     cooldown_ends: Timestamp,
+    #[serde(default, skip_serializing_if = "is_default")]
+    wish: Option<Wish>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    counted_until: Option<Timestamp>,
     order: u64,
     revision: u64,
 }
@@ -228,6 +286,10 @@ struct StoredClaimTicket {
     cooldown_millis: u64,
     #[serde(with = "self")]
     pokemon: Arc<Pokemon>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    wish: Option<Wish>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    daily_limit: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -285,6 +347,11 @@ enum StoredRefusal {
     NothingQueued,
     NothingToClaim,
     Label,
+    ChannelClosed(Option<Duration>),
+    DailyLimit(Duration),
+    Banned,
+    WishesDisabled,
+    Wish(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -338,6 +405,20 @@ enum StoredAdminAction {
     RemovePlayer(PlayerId),
     Reload,
     AcceptRollback(Option<PlayerId>),
+    Ban(PlayerId, Option<String>),
+    Unban(PlayerId),
+    Link(PlayerId, PlayerId),
+    Unlink(PlayerId),
+    ClearPool(PoolId, #[serde(with = "StoredPoolFilter")] PoolFilter),
+    PreviewClearPool(PoolId, #[serde(with = "StoredPoolFilter")] PoolFilter),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "PoolFilter")]
+struct StoredPoolFilter {
+    species: Option<String>,
+    label: Option<String>,
+    depositor: Option<PlayerId>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,17 +3,20 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
+    admin::Ban,
     channel::{ChannelId, PoolId},
     event::{Offer, TradeEvent},
     intake::Intake,
-    protocol::{Answer, Notice, Question, Request, STREAM},
+    listed_offers::ListedOffers,
+    protocol::{Answer, Arrival, ArrivalRecords, Notice, Question, Request, STREAM},
     record_cache::RecordCache,
     records::{
-        self, ACCEPTED, COOLDOWNS, CooldownRecord, HISTORY, LIVE, Live, OLD_ACCEPTANCES, PAUSED,
-        POOLED, Pooled, REVISIONS, ROLLBACKS, SEEDED,
+        self, ACCEPTED, BANS, COOLDOWNS, CooldownRecord, HISTORY, LINKS, LIVE, Live,
+        OLD_ACCEPTANCES, PAUSED, POOLED, Pooled, REVISIONS, ROLLBACKS, SEEDED, TALLIES,
+        TallyRecord,
     },
 };
 use crate::{
@@ -27,10 +30,14 @@ use crate::{
 pub(crate) struct State {
     pub queued: Vec<Arc<Offer>>,
     pub cooldowns: Vec<CooldownRecord>,
+    pub tallies: Vec<TallyRecord>,
     pub pooled: Vec<Pooled>,
     pub seeded: Vec<PoolId>,
     pub paused: Vec<ChannelId>,
     pub rolled_back: Vec<PlayerId>,
+    pub bans: Vec<Ban>,
+    /// The accounts of each person who has several.
+    pub people: Vec<Vec<PlayerId>>,
 }
 
 /// A coordinator's decisions since its last round began.
@@ -39,6 +46,8 @@ pub(crate) struct Batch {
     pub events: Vec<(Timestamp, TradeEvent)>,
     /// All running cooldowns of each player whose cooldowns have changed.
     pub cooldowns: HashMap<PlayerId, Vec<CooldownRecord>>,
+    /// The same for tallies.
+    pub tallies: HashMap<PlayerId, Vec<TallyRecord>>,
     /// The changes to records. They are worked out on the store's thread.
     changes: Changes,
     pub notice: Option<Notice>,
@@ -48,7 +57,10 @@ pub(crate) struct Batch {
 
 impl Batch {
     pub fn is_empty(&self) -> bool {
-        self.events.is_empty() && self.cooldowns.is_empty() && self.notice.is_none()
+        self.events.is_empty()
+            && self.cooldowns.is_empty()
+            && self.tallies.is_empty()
+            && self.notice.is_none()
     }
 }
 
@@ -80,13 +92,9 @@ impl Domain for Trade {
     type Output = RoundOutput;
 
     fn prepare(&mut self, round: &Round<Self>, batch: &mut Batch) -> bool {
-        records::project(batch.events.iter().map(|it| &it.1), &mut batch.changes);
-        for (player, running) in &batch.cooldowns {
-            match running.is_empty() {
-                true => batch.changes.clear(&COOLDOWNS, player),
-                false => batch.changes.put(&COOLDOWNS, player, running),
-            }
-        }
+        records::project(&batch.events, &mut batch.changes);
+        replace_lists(&mut batch.changes, &COOLDOWNS, &batch.cooldowns);
+        replace_lists(&mut batch.changes, &TALLIES, &batch.tallies);
         round.may_acquire(LEASE) || (round.holds(LEASE) && !batch.is_empty())
     }
 
@@ -136,25 +144,61 @@ impl Trade {
                 queued.push(offer);
             }
         })?;
+        let mut people = Vec::new();
+        // Each account has the whole list, so only the first one's is kept.
+        tx.scan(&LINKS, |row| {
+            if row
+                .value
+                .first()
+                .is_some_and(|first| first.as_str() == row.key)
+            {
+                people.push(row.value);
+            }
+        })?;
         Ok(State {
             queued,
             cooldowns: tx.all(&COOLDOWNS)?.concat(),
+            tallies: tx.all(&TALLIES)?.concat(),
             pooled: tx.all(&POOLED)?,
             seeded: tx.all(&SEEDED)?,
             paused: tx.all(&PAUSED)?,
             rolled_back: Vec::from_iter(tx.all(&ROLLBACKS)?.into_iter().map(|it| it.0.player)),
+            bans: Vec::from_iter(tx.all(&BANS)?.into_iter().map(|it| it.0)),
+            people,
         })
     }
 
-    /// Another node may commit between two reads. In this order, a ticket that moves meanwhile is
-    /// never taken for ended without its claim's revision showing too.
     fn answer(
         tx: &mut Transaction,
         questions: &[Question],
         unsettled: bool,
     ) -> Result<Vec<Answer>, StoreError> {
-        let players = || questions.iter().map(|question| &question.save.player);
-        let tickets = questions.iter().flat_map(|question| &question.save.tickets);
+        let (mut arrivals, mut latest_rules) = (Vec::new(), None);
+        for question in questions {
+            match question {
+                Question::Records(arrival) => arrivals.push(arrival),
+                Question::ListedOffers(rules) => latest_rules = Some(rules),
+            }
+        }
+        let records = Self::read_records(tx, &arrivals, unsettled)?.into_iter();
+        let mut answers = Vec::from_iter(records.map(|it| Answer::Records(it.into())));
+        if let Some(rules) = latest_rules {
+            answers.push(Answer::ListedOffers(
+                ListedOffers::read(tx, rules.clone())?.into(),
+            ));
+        }
+        Ok(answers)
+    }
+
+    /// Another node may commit between two reads. In this order, a ticket that moves meanwhile is
+    /// never taken for ended without its claim's revision showing too.
+    fn read_records(
+        tx: &mut Transaction,
+        arrivals: &[&Arrival],
+        unsettled: bool,
+    ) -> Result<Vec<ArrivalRecords>, StoreError> {
+        let players = || arrivals.iter().map(|arrival| &arrival.save.player);
+        let tickets = arrivals.iter().flat_map(|arrival| &arrival.save.tickets);
         let decided = tx.get(&HISTORY, tickets)?.into_iter();
         let mut ended: HashSet<_> = decided.map(|row| row.value.ticket).collect();
         let mut live = HashMap::<_, Vec<_>>::default();
@@ -165,16 +209,18 @@ impl Trade {
                 .push(row.value);
         }
         let cooldowns = by_player(tx, &COOLDOWNS, players())?;
+        let tallies = by_player(tx, &TALLIES, players())?;
+        let bans = by_player(tx, &BANS, players())?;
         let revisions = tx.get(&REVISIONS, players())?.into_iter();
         let revisions: HashMap<_, _> = revisions.map(|row| (row.key, row.version)).collect();
         let highest = |player: &PlayerId| revisions.get(player.as_str()).copied().unwrap_or(0);
         let rollbacks = by_player(tx, &ROLLBACKS, players())?;
         let accepted = by_player(tx, &ACCEPTED, players())?;
-        let saves = questions.iter().map(|question| &question.save);
+        let saves = arrivals.iter().map(|arrival| &arrival.save);
         let old_saves = saves.filter(|save| save.revision < highest(&save.player));
         let old_acceptances = by_player(tx, &OLD_ACCEPTANCES, old_saves.map(|it| &it.player))?;
 
-        let answer = |Question { visit, save }: &Question| Answer {
+        let answer = |Arrival { visit, save }: &Arrival| ArrivalRecords {
             visit: *visit,
             live: live.get(&save.player).cloned().unwrap_or_default(),
             ended: save
@@ -187,13 +233,32 @@ impl Trade {
                 .get(save.player.as_str())
                 .cloned()
                 .unwrap_or_default(),
+            tallies: tallies
+                .get(save.player.as_str())
+                .cloned()
+                .unwrap_or_default(),
+            is_banned: bans.contains_key(save.player.as_str()),
             highest_revision: highest(&save.player),
             rollback: rollbacks.get(save.player.as_str()).map(|it| it.0.clone()),
             accepted: accepted.get(save.player.as_str()).map(|it| it.0.clone()),
             old_acceptance: old_acceptances.get(save.player.as_str()).copied(),
             unsettled,
         };
-        Ok(questions.iter().map(answer).collect())
+        Ok(arrivals.iter().copied().map(answer).collect())
+    }
+}
+
+/// Writes each player's list, or deletes its row if it is empty.
+fn replace_lists<T: Serialize>(
+    changes: &mut Changes,
+    table: &Table<Vec<T>>,
+    lists: &HashMap<PlayerId, Vec<T>>,
+) {
+    for (player, list) in lists {
+        match list.is_empty() {
+            true => changes.clear(table, player),
+            false => changes.put(table, player, list),
+        }
     }
 }
 

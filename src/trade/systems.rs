@@ -8,13 +8,14 @@ use bevy_ecs::prelude::*;
 pub enum TradeSystems {
     /// Committed events become notifications. Players' requests are checked, and tickets opened.
     Intake,
-    /// Cooldowns that have run out are despawned.
+    /// Cooldowns and daily counts that have run out are despawned.
     CooldownExpiry,
     /// The coordinator accepts or refuses offers, and acts on cancels, admins and reloads.
     Validation,
     /// Entries are paired within their bands, oldest first.
     Pairing,
     /// Entries that found no partner trade with the pool, or go back once they have waited too long.
+    /// Pools that generate their Pokemon are kept up.
     PoolFallback,
     /// The game is asked to save, and this tick's decisions go to the store.
     Persistence,

@@ -6,11 +6,11 @@ use bevy_ecs::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use uuid::Uuid;
 
-use super::channel::ChannelId;
+use super::{channel::ChannelId, wish::Wish};
 use crate::pokemon::Pokemon;
 
-/// The format that [`Tickets`] are saved in.
-const FORMAT: u32 = 1;
+/// The newest format that [`Tickets`] are saved in. It adds wishes and daily limits to format 1.
+const FORMAT: u32 = 2;
 
 /// Names one deposit for ever.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -32,6 +32,22 @@ pub(crate) struct ClaimTicket {
     pub channel: ChannelId,
     pub cooldown_millis: u64,
     pub pokemon: Arc<Pokemon>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wish: Option<Wish>,
+    /// What the player's meta sets in place of the channel's daily limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub daily_limit: Option<u32>,
+}
+
+impl ClaimTicket {
+    /// The oldest format that holds all of it, so that older releases open as many saves as they can.
+    fn format(&self) -> u32 {
+        if self.wish.is_some() || self.daily_limit.is_some() {
+            FORMAT
+        } else {
+            1
+        }
+    }
 }
 
 /// A player's claim tickets. **Save it in the same atomic write as their party and PC.**
@@ -109,7 +125,7 @@ struct Saved<T> {
 impl Serialize for Tickets {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let saved = Saved {
-            format: FORMAT,
+            format: self.iter().map(ClaimTicket::format).max().unwrap_or(1),
             revision: self.revision,
             open: self.iter().collect(),
         };

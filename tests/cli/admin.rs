@@ -148,3 +148,37 @@ fn without_a_coordinator_nothing_is_sent_unless_it_is_meant_for_later() {
     // This server holds the lease, but is not ticking.
     shell.says("admin reload --timeout 0", 2, "do not repeat it");
 }
+
+#[test]
+fn a_server_that_started_on_a_broken_file_is_shown_and_can_be_reloaded() {
+    let shell = Shell::new();
+    shell.write("channels.ron", "(colour: 1)");
+    let path = shell.path("channels.ron");
+    let mut app = shell.bed().start(move |app| {
+        // A lease spans several ticks, so no load on the machine outlasts this one.
+        let tick = Duration::from_secs(60);
+        app.insert_resource(Time::<Fixed>::from_duration(tick))
+            .insert_resource(Time::<Virtual>::from_max_delta(tick))
+            .add_plugins((TradePlugin::from_asset(&path), bags::plugin()));
+    });
+    shell.says("status", 0, "has refused");
+    shell.says("admin pause main", 2, "run `wonder admin reload`");
+    for (text, status, words) in [
+        ("(flavour: 1)", 1, "flavour"),
+        (r#"(channels: [(id: "main")])"#, 0, "done"),
+    ] {
+        shell.write("channels.ron", text);
+        let mut command = shell.command("admin reload --timeout 120");
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        while child.try_wait().unwrap().is_none() {
+            thread::sleep(Duration::from_millis(10));
+            app.settle();
+        }
+        assert!(printed(child.wait_with_output().unwrap(), status).contains(words));
+    }
+    assert_eq!(shell.json("status")[0]["config_problems"], json!([]));
+}

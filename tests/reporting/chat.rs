@@ -194,3 +194,51 @@ fn the_asset_reloads_and_a_broken_one_changes_nothing() {
     }
     assert_eq!(chat.lines(), ["first", "second", "second"]);
 }
+
+fn evolving(bed: &TestBed, channels: &str) -> (Table, Chat) {
+    let rules =
+        announcements(r#"on_result: [(species: ["alakazam", "kadabra"], chat: "{species}")]"#);
+    let mut table = Table::on(bed, channels, move |app| {
+        let evolve = PartyPlugin::default().on_receive(|pokemon, _| {
+            pokemon.species = pokemon.species.replace("kadabra", "alakazam");
+        });
+        app.add_plugins((evolve, AnnouncePlugin::new(rules.clone())));
+    });
+    let chat = Chat(table.record());
+    (table, chat)
+}
+
+#[test]
+fn every_node_announces_what_a_result_evolved_into() {
+    for keys in ["", "delivery: OnClaim"] {
+        let (mut first, first_chat) = evolving(&orchestrators(), &main_with(keys));
+        let (mut second, second_chat) = evolving(
+            &first.bed().clone().with_role(Role::Worker),
+            &main_with(keys),
+        );
+        first.offer("ash", "kadabra");
+        second.offer("misty", "magikarp");
+        settle_both(&mut first, &mut second);
+        second.ask("misty", TradeRequest::claim);
+        settle_both(&mut first, &mut second);
+        first.wait(60);
+        assert_eq!([first_chat.lines(), second_chat.lines()], [["alakazam"]; 2]);
+    }
+}
+
+#[test]
+fn an_offline_players_result_is_announced_once_as_it_was_traded() {
+    for (role, delay) in [(Role::Local, 0), (Role::Orchestrator, 5)] {
+        let (mut table, chat) = evolving(&TestBed::default().with_role(role), &main_with(""));
+        table.offer("misty", "magikarp");
+        let misty = table.join("misty");
+        table.leave(misty);
+        table.offer("ash", "kadabra");
+        table.wait(delay);
+        assert_eq!(chat.lines(), ["kadabra"]);
+        assert_eq!(
+            (table.has("misty"), chat.lines()),
+            (vec!["alakazam".into()], vec![])
+        );
+    }
+}

@@ -3,22 +3,13 @@
 use std::time::Duration;
 
 use bevy_app::AppExit;
-use bevy_wonder::{
-    Node,
-    prelude::*,
-    testing::{self, TestBed},
-    trade::QueueEntry,
-};
+use bevy_wonder::{Node, prelude::*, testing::TestBed, trade::QueueEntry};
 
-use crate::table::{Table, channel, main_with};
+use crate::table::{Table, channel, main_with, settle};
 
 fn nodes<const N: usize>(keys: &str, roles: [Role; N]) -> [Table; N] {
     let bed = TestBed::default();
     roles.map(|role| Table::on(&bed.clone().with_role(role), &main_with(keys), |_| {}))
-}
-
-fn settle<const N: usize>(tables: [&mut Table; N]) {
-    testing::settle(&mut tables.map(|table| &mut **table));
 }
 
 fn leads(table: &mut Table) -> bool {

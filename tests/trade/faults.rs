@@ -17,7 +17,7 @@ fn seeds(quick: Range<u64>) -> Range<u64> {
 
 #[test]
 fn no_pokemon_is_lost_or_copied() {
-    let (mut trades, mut faults) = (0, 0);
+    let mut totals = [0; 5];
     for seed in seeds(0..16) {
         let simulation = Simulation::new(seed);
         let simulation = if seed % 4 == 3 {
@@ -28,10 +28,19 @@ fn no_pokemon_is_lost_or_copied() {
         let summary = simulation
             .run_bundled()
             .unwrap_or_else(|violation| panic!("{violation}"));
-        (trades, faults) = (trades + summary.trades, faults + summary.faults);
+        let counts = [
+            summary.trades,
+            summary.wishes_met,
+            summary.generated,
+            summary.destroyed,
+            summary.faults,
+        ];
+        totals = std::array::from_fn(|index| totals[index] + counts[index]);
     }
-    println!("{trades} deposits were traded among {faults} faults");
-    assert!(trades > 0 && faults > 0);
+    let [trades, wishes, generated, destroyed, faults] = totals;
+    println!("{trades} deposits were traded among {faults} faults, {wishes} of them for a wish");
+    println!("{generated} Pokemon were generated, and {destroyed} destroyed");
+    assert!(!totals.contains(&0));
 }
 
 #[test]
@@ -69,6 +78,26 @@ fn a_game_that_breaks_any_promise_is_caught() {
             matches!(violation.problem, Problem::Copied(_) | Problem::Lost(_)),
             "{flaw:?}: {violation}"
         );
+        let (text, places) = (violation.to_string(), violation.places());
+        assert!(
+            !places.is_empty() && places.iter().all(|it| text.contains(&it.to_string())),
+            "{text}"
+        );
+        let last_step = violation.recent_steps().last().unwrap();
+        assert!(
+            last_step.starts_with("step ") && text.ends_with(last_step),
+            "{text}"
+        );
         assert_eq!(run(violation.seed), Err(violation));
+    }
+}
+
+#[test]
+fn one_server_that_writes_its_own_saves_needs_no_compare_and_set() {
+    for seed in seeds(0..6) {
+        let outcome = Simulation::new(seed)
+            .single_node()
+            .run(OwnGame::single_server());
+        outcome.unwrap_or_else(|violation| panic!("{violation}"));
     }
 }

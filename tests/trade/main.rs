@@ -1,5 +1,6 @@
 //! Trading, on a minimal App with a virtual clock.
 
+mod accounts;
 mod clock_steps;
 mod cluster;
 mod config_files;
@@ -7,8 +8,11 @@ mod cooldowns;
 #[cfg(feature = "sqlite")]
 mod database;
 mod delivery;
+mod draws;
 mod faults;
 mod guest;
+mod hooks;
+mod limits;
 mod logs;
 mod matching;
 mod mistakes;
@@ -20,3 +24,7 @@ mod rollbacks;
 mod saves;
 mod submitting;
 mod table;
+mod upkeep;
+mod wishes;
+#[cfg(feature = "sqlite")]
+mod year;

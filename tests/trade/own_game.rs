@@ -32,7 +32,12 @@ pub enum Flaw {
 pub struct OwnGame {
     saves: Arc<Mutex<BTreeMap<PlayerId, Save>>>,
     flaw: Option<Flaw>,
+    is_single_server: bool,
 }
+
+/// On a single server, what this process has last queued for each player. A load starts from it.
+#[derive(Resource, Default)]
+struct LatestSaves(BTreeMap<PlayerId, Save>);
 
 #[derive(Clone, Default)]
 struct Save {
@@ -56,11 +61,25 @@ impl OwnGame {
         }
     }
 
+    /// Its one process is the only writer, so it writes its saves in order and compares nothing.
+    pub fn single_server() -> Self {
+        Self {
+            is_single_server: true,
+            ..Self::new(Some(Flaw::NoCompareAndSet))
+        }
+    }
+
     fn load(mut world: DeferredWorld, entity: Entity) {
         let Some(Player(player)) = world.get(entity) else {
             return;
         };
-        let save = world.resource::<Self>().saves.lock().unwrap()[player].clone();
+        let stored = || world.resource::<Self>().saves.lock().unwrap()[player].clone();
+        let save = world
+            .resource::<LatestSaves>()
+            .0
+            .get(player)
+            .cloned()
+            .unwrap_or_else(stored);
         let bag = Bag {
             pokemon: save.pokemon,
             version: Arc::new(save.version.into()),
@@ -72,7 +91,11 @@ impl OwnGame {
     }
 
     fn save(world: &mut World, entity: Entity, receipt: Receipt) {
-        let Self { saves, flaw } = world.resource::<Self>().clone();
+        let Self {
+            saves,
+            flaw,
+            is_single_server,
+        } = world.resource::<Self>().clone();
         let (Player(player), bag) = (
             world.get(entity).cloned().unwrap(),
             world.get::<Bag>(entity).unwrap(),
@@ -82,6 +105,18 @@ impl OwnGame {
             bag.pokemon.clone(),
             receipt.tickets().clone(),
         );
+        if is_single_server {
+            let (pokemon, tickets) = (pokemon.clone(), tickets.clone());
+            let latest = Save {
+                version: 0,
+                pokemon,
+                tickets,
+            };
+            world
+                .resource_mut::<LatestSaves>()
+                .0
+                .insert(player.clone(), latest);
+        }
         let background = world.resource::<Background>();
         if flaw == Some(Flaw::TornSave) {
             let (saves, player, pokemon) = (saves.clone(), player.clone(), pokemon.clone());
@@ -123,6 +158,7 @@ impl OwnGame {
 impl GameLayer for OwnGame {
     fn build(&self, app: &mut App) {
         app.insert_resource(self.clone())
+            .init_resource::<LatestSaves>()
             .add_plugins(TradeStoragePlugin::new(Bags, Self::save))
             .add_observer(|join: On<Add<Player>>, world: DeferredWorld| {
                 Self::load(world, join.entity)

@@ -114,7 +114,7 @@ fn a_draw_can_be_narrowed() {
 fn an_entry_with_nothing_to_draw_waits_for_a_new_item_and_blocks_nobody() {
     let config = with_pool("pool_draw: (not_own: true)", &["ditto"]);
     let mut table = Table::on(&TestBed::default(), &config, |app| {
-        app.add_pair_rule(|_, _, _| false);
+        app.add_pair_rule(|_, older, _| older.pokemon.species != "spearow");
     });
     table.offer("ash", "pidgey");
     table.offer("ash", "spearow");

@@ -5,9 +5,10 @@ use std::fs;
 use bevy_asset::AssetPlugin;
 use bevy_wonder::{
     ConfigLoaded, ReloadConfig, Species,
+    inspect::send_admin_request,
     prelude::*,
     testing::TestBed,
-    trade::{AdminAction, ReturnReason},
+    trade::{AdminAction, AdminRequest, ReturnReason},
 };
 use tempfile::TempDir;
 
@@ -83,6 +84,63 @@ fn a_broken_file_changes_nothing_and_a_mended_one_is_adopted() {
         returned_for(&table),
         Cause::Return(ReturnReason::ChannelRemoved)
     );
+}
+
+#[test]
+fn a_reload_and_the_status_tell_of_a_broken_file_until_it_is_mended() {
+    let (mut table, folder) = from_file(r#"(channels: [(id: "main")])"#);
+    let path = folder.path().join("channels.ron");
+    table.settle();
+    fs::write(&path, r#"(channels: [(id: "main", colour: 1)])"#).unwrap();
+    let why = table.administer(AdminAction::Reload).unwrap_err();
+    assert!(
+        why.contains("channels.ron:1:") && why.contains("colour"),
+        "{why}"
+    );
+    table.wait(3600);
+    let problems = table.inspector().status().unwrap().config_problems;
+    assert!(
+        matches!(&problems[..], [only] if why.starts_with(&only.message)),
+        "{problems:?}"
+    );
+
+    fs::write(&path, r#"(channels: [(id: "other")])"#).unwrap();
+    table.administer(AdminAction::Reload).unwrap();
+    assert_eq!(table.inspector().config_problems().unwrap(), []);
+}
+
+#[test]
+fn a_node_that_started_on_a_broken_file_can_be_told_to_reload() {
+    let (mut table, folder) = from_file("(channels: [");
+    let mut reload = |text: &str| {
+        table.settle();
+        assert_eq!(table.inspector().config_problems().unwrap().len(), 1);
+        fs::write(folder.path().join("channels.ron"), text).unwrap();
+        let request = AdminRequest::new("oak", AdminAction::Reload);
+        send_admin_request(table.bed().database(), &request).unwrap();
+        table.settle();
+        table
+            .inspector()
+            .report(request.id)
+            .unwrap()
+            .unwrap()
+            .result
+    };
+    assert!(reload("(colour: 1)").unwrap_err().contains("colour"));
+    reload(r#"(channels: [(id: "main")])"#).unwrap();
+    table.offer("ash", "pidgey");
+    assert_eq!(table.queued(), ["pidgey"]);
+}
+
+#[test]
+fn a_stopped_nodes_broken_file_is_forgotten() {
+    let (mut table, _folder) = from_file("(channels: [");
+    table.settle();
+    table
+        .bed()
+        .clock()
+        .advance(std::time::Duration::from_secs(5));
+    assert_eq!(table.inspector().config_problems().unwrap(), []);
 }
 
 #[test]

@@ -403,6 +403,6 @@ fn without_saves_a_second_login_does_not_deliver_again() {
 #[test]
 fn tickets_from_a_newer_release_are_not_misread() {
     let error =
-        serde_json::from_str::<Tickets>(r#"{"format":2,"revision":0,"open":[]}"#).unwrap_err();
+        serde_json::from_str::<Tickets>(r#"{"format":3,"revision":0,"open":[]}"#).unwrap_err();
     assert!(error.to_string().contains("newer bevy_wonder"));
 }

@@ -9,9 +9,10 @@ use std::{
 use bevy_app::App;
 use bevy_ecs::{prelude::*, system::SystemState};
 use bevy_wonder::{
+    audit,
     inspect::{Holdings, Inspector},
     prelude::*,
-    testing::{Recorder, TestApp, TestBed},
+    testing::{self, Recorder, TestApp, TestBed},
     trade::{AdminAction, AdminRequest, ChannelId, TradeEvent, TradeRecorded},
 };
 
@@ -31,6 +32,14 @@ pub fn main_with(keys: &str) -> String {
 
 pub fn channel(id: &str) -> ChannelId {
     id.parse().unwrap()
+}
+
+pub fn player(id: &str) -> PlayerId {
+    id.parse().unwrap()
+}
+
+pub fn settle<const N: usize>(tables: [&mut Table; N]) {
+    testing::settle(&mut tables.map(|table| &mut **table));
 }
 
 pub struct Table {
@@ -127,10 +136,22 @@ impl Table {
         read(&state.get(self.world()).unwrap())
     }
 
-    pub fn holdings(&self) -> Holdings {
+    /// A worker on the same database, with this config.
+    pub fn worker(&self, config: &str) -> Self {
+        Self::on(&self.bed().clone().with_role(Role::Worker), config, |_| {})
+    }
+
+    pub fn inspector(&self) -> Inspector {
         Inspector::new(self.bed().database().clone())
-            .holdings()
-            .unwrap()
+    }
+
+    pub fn holdings(&self) -> Holdings {
+        self.inspector().holdings().unwrap()
+    }
+
+    #[track_caller]
+    pub fn assert_audit_is_clean(&self) {
+        assert_eq!(audit::check(self.bed().database()).unwrap().findings, []);
     }
 
     /// The species that wait in all queues, by player.

@@ -16,6 +16,9 @@ pub struct Args {
     /// Keep the events of this many days
     #[arg(long, value_name = "DAYS")]
     keep_days: u32,
+    /// Delete older finished trades from the players' history too; keep more days than your oldest backup of the saves
+    #[arg(long)]
+    history: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -24,5 +27,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let cutoff = epoch + (Clock::default().now() - (epoch + DAY * args.keep_days));
     let pruned = audit::prune(&database, cutoff)?;
     say(format_args!("pruned {pruned} events from before {cutoff}"))?;
+    if args.history {
+        let deleted = audit::prune_history(&database, cutoff)?;
+        say(format_args!(
+            "pruned {deleted} finished deposits from the history"
+        ))?;
+    }
     Ok(ExitCode::SUCCESS)
 }

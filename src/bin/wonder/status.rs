@@ -79,6 +79,21 @@ fn print(status: &Status) -> io::Result<()> {
             "Rolled-back saves that cannot trade: {count}. See `wonder admin accept-rollback --all`."
         ))?;
     }
+    if !status.banned.is_empty() {
+        let banned = Vec::from_iter(status.banned.iter().map(|player| player.as_str()));
+        say("")?;
+        say(format_args!("Banned: {}", banned.join(", ")))?;
+    }
+    if !status.config_problems.is_empty() {
+        say("")?;
+        for problem in &status.config_problems {
+            say(format_args!(
+                "Node {} has refused {}",
+                problem.node, problem.message
+            ))?;
+        }
+        say("Mend the file, and run `wonder admin reload`.")?;
+    }
     Ok(())
 }
 

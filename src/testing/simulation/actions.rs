@@ -7,16 +7,16 @@ use rand::{
 
 use super::{
     outcome::Problem,
-    run::{CONFIGS, Run, channels, config, main_pool},
+    run::{CONFIGS, Run, STARTERS, channels, config, main_pool},
 };
 use crate::{
     audit,
     player::{Player, PlayerId},
     pokemon::PokemonId,
-    trade::{AdminAction, AdminRequest, ChannelId, Storage, TradeRequest},
+    trade::{AdminAction, AdminRequest, ChannelId, PoolFilter, Storage, TradeRequest},
 };
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Action {
     Request,
     /// The game does something of its own for a player.
@@ -36,7 +36,7 @@ const WEIGHTS: [(Action, u32); 9] = [
     (Action::Move, 14),
     (Action::SecondLogin, 10),
     (Action::Leave, 8),
-    (Action::Admin, 8),
+    (Action::Admin, 14),
     (Action::Operator, 30),
     (Action::Reload, 6),
     (Action::Prune, 3),
@@ -60,7 +60,18 @@ impl Run {
         let rng = &mut self.cluster.rng;
         let action = WEIGHTS.choose_weighted(rng, |(_, weight)| *weight);
         let player = self.players[rng.random_range(..self.players.len())].clone();
-        match action.map_or(Action::Request, |(action, _)| *action) {
+        let action = action.map_or(Action::Request, |(action, _)| *action);
+        match action {
+            Action::Request | Action::Admin => {}
+            Action::Operator | Action::Reload | Action::Prune => {
+                self.cluster.note(node, format_args!("{action:?}"))
+            }
+            _ => self
+                .cluster
+                .note(node, format_args!("{action:?} of player {player}")),
+        }
+        let rng = &mut self.cluster.rng;
+        match action {
             Action::Request => self.request(node, &player),
             Action::Play => {
                 if let Some(entity) = self.entity_of(node, &player) {
@@ -89,8 +100,13 @@ impl Run {
                 self.world(node).insert_resource(channels);
             }
             Action::Prune => {
+                let prune = if rng.random() {
+                    audit::prune
+                } else {
+                    audit::prune_history
+                };
                 let bed = &self.cluster.bed;
-                audit::prune(bed.database(), bed.clock().now())?;
+                prune(bed.database(), bed.clock().now())?;
             }
         }
         Ok(())
@@ -120,7 +136,12 @@ impl Run {
             .choose(&mut self.cluster.rng);
         let request = match (self.cluster.rng.random_range(..10u8), pokemon) {
             (0..6, Some(pokemon)) => {
-                TradeRequest::submit(entity, pokemon.clone()).in_channel(channel)
+                let rng = &mut self.cluster.rng;
+                let has_wish = channel == channels()[2] && rng.random_bool(0.5);
+                let wish = STARTERS.choose(rng).filter(|_| has_wish);
+                let mut request = TradeRequest::submit(entity, pokemon.clone()).in_channel(channel);
+                request.wish = wish.and_then(|species| species.parse().ok());
+                request
             }
             (6, _) => TradeRequest::cancel(entity),
             (7, _) => TradeRequest::claim(entity),
@@ -129,7 +150,11 @@ impl Run {
         if self.cluster.rng.random_bool(0.2) {
             world.write_message(request.clone());
         }
+        let (action, pokemon) = (request.action, request.pokemon.clone());
         world.write_message(request);
+        let pokemon = pokemon.map(|id| format!(" of `{id}`")).unwrap_or_default();
+        self.cluster
+            .note(node, format_args!("{action:?}{pokemon} by player {player}"));
     }
 
     fn administer(&mut self, node: usize, player: PlayerId) {
@@ -141,15 +166,28 @@ impl Run {
             .cloned();
         let pokemon = pokemon.unwrap_or(0.into());
         let pool = main_pool();
-        let action = match self.cluster.rng.random_range(..8u8) {
+        let action = match self.cluster.rng.random_range(..14u8) {
             0 => AdminAction::ReturnEntry(pokemon),
             1 => AdminAction::ResetCooldown(player, None),
             2 => AdminAction::AddToPool(pool, "zubat".into()),
             3 => AdminAction::RemoveFromPool(pokemon),
             4 => AdminAction::ReseedPool(pool),
             5 => AdminAction::Pause(self.any_channel()),
+            6 => AdminAction::Ban(player, None),
+            7 | 8 => AdminAction::Unban(player),
+            9 => AdminAction::Link(player, self.players[0].clone()),
+            10 => AdminAction::Unlink(player),
+            11 => AdminAction::ClearPool(
+                pool,
+                PoolFilter {
+                    depositor: Some(player),
+                    ..PoolFilter::default()
+                },
+            ),
             _ => AdminAction::Resume(self.any_channel()),
         };
+        self.cluster
+            .note(node, format_args!("an admin's {action:?}"));
         self.send_admin(node, action);
     }
 
@@ -164,11 +202,11 @@ impl Run {
     }
 
     fn any_channel(&mut self) -> ChannelId {
-        let [main, rare] = channels();
-        if self.cluster.rng.random_bool(0.7) {
-            main
-        } else {
-            rare
+        let [main, rare, gts] = channels();
+        match self.cluster.rng.random_range(..10u8) {
+            0..4 => main,
+            4..6 => rare,
+            _ => gts,
         }
     }
 }

@@ -1,6 +1,8 @@
 //! The faults stop, and every ticket must finish.
 
-use std::{mem, time::Duration};
+use std::{collections::BTreeSet, mem, time::Duration};
+
+use bevy_ecs::system::RunSystemOnce;
 
 use super::{
     outcome::Problem,
@@ -10,7 +12,7 @@ use crate::{
     audit::{self, SavedHoldings},
     clock::Alarm,
     player::PlayerId,
-    trade::{AdminAction, Tickets, TradeRequest, records::Live},
+    trade::{AdminAction, Tickets, TradeRequest, Trading, records::Live},
 };
 
 /// Longer than a lease, a held request's wait, and a pool's wait.
@@ -35,6 +37,9 @@ impl Run {
         for channel in channels() {
             self.send_admin(0, AdminAction::Resume(channel));
         }
+        for player in self.players.clone() {
+            self.send_admin(0, AdminAction::Unlink(player));
+        }
         // A node cannot know that a stale copy has saved past it, so only then does a player log in anew.
         for player in self.players.clone() {
             if self.tickets_in_memory(&player) != Some(&self.game.read_save(&player).1) {
@@ -43,9 +48,9 @@ impl Run {
         }
         self.run_until_quiet()?;
         self.run_until_quiet()?;
-        // Left alone, a ticket may wait only for a partner of its band, for a pool that admins have
+        // Left alone, a ticket may wait only for a partner of its band or wish, for a pool that admins have
         // emptied while nobody else waits, or for its claim.
-        let [main, rare] = channels();
+        let [main, _, gts] = channels();
         let emptied = !self.invariant.stocked.contains(&main_pool());
         let has_partner = |player: &PlayerId| {
             self.invariant.live.values().any(|live| {
@@ -54,10 +59,25 @@ impl Run {
         };
         self.require(|live| match live {
             Live::Queued(offer) => {
-                offer.channel == rare || (emptied && !has_partner(&offer.player))
+                offer.channel != main || (emptied && !has_partner(&offer.player))
             }
             Live::Ready(outcome) => outcome.hidden,
         })?;
+
+        let listed = self
+            .invariant
+            .live
+            .values()
+            .filter(|live| matches!(live, Live::Queued(offer) if offer.channel == gts));
+        let listed = BTreeSet::from_iter(listed.map(Live::ticket));
+        for node in 0..self.cluster.nodes.len() {
+            let read = |trading: Trading| BTreeSet::from_iter(trading.listed().map(|it| it.ticket));
+            if self.world(node).run_system_once(read).ok().as_ref() != Some(&listed) {
+                return Err(Problem::Records(format!(
+                    "node {node} lists other offers than those that wait"
+                )));
+            }
+        }
 
         // A claim whose save loses the compare-and-set is undone with the reload, and is made again.
         let claim = TradeRequest::claim_all;

@@ -3,8 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{game::GameLayer, outcome::Problem};
+use super::{game::GameLayer, outcome::Problem, policies::Policies};
 use crate::{
+    audit::Place,
     player::PlayerId,
     pokemon::PokemonId,
     store::{Access, Database, Logged, Session},
@@ -24,8 +25,16 @@ pub(super) struct Invariant {
     decided: BTreeSet<ClaimTicketId>,
     /// The players who were ever reported as rolled back.
     pub rolled_back: BTreeSet<PlayerId>,
+    /// Where each Pokemon was at the last check that passed.
+    last_seen: Vec<(PokemonId, Place)>,
+    /// Where the Pokemon that failed a check is, or was.
+    pub evidence: Vec<Place>,
+    policies: Policies,
     pub cursor: u64,
     pub trades: usize,
+    pub wishes_met: usize,
+    pub generated: usize,
+    pub destroyed: usize,
     pub history: blake3::Hasher,
 }
 
@@ -38,6 +47,12 @@ impl Invariant {
             stocked: BTreeSet::new(),
             decided: BTreeSet::new(),
             rolled_back: BTreeSet::new(),
+            last_seen: Vec::new(),
+            evidence: Vec::new(),
+            policies: Policies::default(),
+            wishes_met: 0,
+            generated: 0,
+            destroyed: 0,
             cursor: 0,
             trades: 0,
             history: blake3::Hasher::new(),
@@ -60,37 +75,50 @@ impl Invariant {
         self.live = live.into_iter().map(|live| (live.ticket(), live)).collect();
 
         self.stocked = pooled.iter().map(|item| item.pool.clone()).collect();
-        let mut held: Vec<_> = pooled.iter().map(|item| &item.pokemon.id).collect();
+        let held = pooled
+            .into_iter()
+            .map(|it| (it.pokemon.id.clone(), Place::Pool(it.pool)));
+        let mut held = Vec::from_iter(held);
         // An entry counts even if no save lists its ticket, which at once shows an offer that was sent before its save.
-        let queued = self
-            .live
-            .values()
-            .filter(|live| matches!(live, Live::Queued(_)));
-        held.extend(queued.map(|live| &live.value().id));
-        for (pokemon, tickets) in &saves {
-            held.extend(pokemon);
+        for live in self.live.values() {
+            if let Live::Queued(offer) = live {
+                held.push((
+                    offer.pokemon.id.clone(),
+                    Place::Ticket(offer.player.clone(), offer.ticket),
+                ));
+            }
+        }
+        for (player, (pokemon, tickets)) in players.iter().zip(saves) {
             held.extend(
-                tickets
-                    .iter()
-                    .filter_map(|ticket| match self.live.get(&ticket.id) {
-                        Some(Live::Ready(outcome)) => Some(&outcome.received.id),
-                        None if !self.decided.contains(&ticket.id) => Some(&ticket.pokemon.id),
-                        _ => None,
-                    }),
+                pokemon
+                    .into_iter()
+                    .map(|id| (id, Place::Save(player.clone()))),
             );
+            for ticket in tickets.iter() {
+                let value = match self.live.get(&ticket.id) {
+                    Some(Live::Ready(outcome)) => &outcome.received,
+                    None if !self.decided.contains(&ticket.id) => &ticket.pokemon,
+                    _ => continue,
+                };
+                held.push((value.id.clone(), Place::Ticket(player.clone(), ticket.id)));
+            }
         }
         let mut missing: BTreeSet<_> = self.expected.iter().collect();
-        if let Some(copied) = held.into_iter().find(|id| !missing.remove(id)) {
+        if let Some((copied, _)) = held.iter().find(|(id, _)| !missing.remove(id)) {
+            self.evidence = places_of(copied, &held);
             return Err(Problem::Copied(copied.clone()));
+        } else if let Some(&lost) = missing.first() {
+            self.evidence = places_of(lost, &self.last_seen);
+            return Err(Problem::Lost(lost.clone()));
         }
-        missing
-            .first()
-            .map_or(Ok(()), |lost| Err(Problem::Lost((*lost).clone())))
+        self.last_seen = held;
+        Ok(())
     }
 
     fn follow(&mut self, Logged { number, at, event }: Logged<TradeEvent>) -> Result<(), Problem> {
         self.cursor = number;
         self.history.update(format!("{at:?}{event:?}").as_bytes());
+        self.wishes_met += usize::from(self.policies.follow(&event).map_err(Problem::Records)?);
         match event {
             TradeEvent::Ready(outcome) if !self.decided.insert(outcome.ticket) => {
                 return Err(Problem::Records(format!(
@@ -99,13 +127,25 @@ impl Invariant {
                 )));
             }
             TradeEvent::Ready(outcome) => self.trades += usize::from(outcome.cause.is_trade()),
-            TradeEvent::PoolFilled { pokemon, .. } => self
-                .expected
-                .extend(pokemon.iter().map(|new| new.id.clone())),
-            TradeEvent::PoolItemRemoved { pokemon, .. } => drop(self.expected.remove(&pokemon)),
+            TradeEvent::PoolFilled {
+                pokemon, generated, ..
+            } => {
+                self.generated += if generated { pokemon.len() } else { 0 };
+                self.expected
+                    .extend(pokemon.iter().map(|new| new.id.clone()));
+            }
+            TradeEvent::PoolItemRemoved { pokemon, .. } => {
+                self.destroyed += 1;
+                self.expected.remove(&pokemon);
+            }
             TradeEvent::RolledBack(save) => drop(self.rolled_back.insert(save.player)),
             _ => {}
         }
         Ok(())
     }
+}
+
+fn places_of(pokemon: &PokemonId, held: &[(PokemonId, Place)]) -> Vec<Place> {
+    let places = held.iter().filter(|(id, _)| id == pokemon);
+    places.map(|(_, place)| place.clone()).collect()
 }

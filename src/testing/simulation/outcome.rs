@@ -1,6 +1,8 @@
 //! What a simulation reports.
 
-use crate::{player::PlayerId, pokemon::PokemonId, store::StoreError};
+use std::fmt;
+
+use crate::{audit::Place, player::PlayerId, pokemon::PokemonId, store::StoreError};
 
 /// What a run went through.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -8,6 +10,12 @@ use crate::{player::PlayerId, pokemon::PokemonId, store::StoreError};
 pub struct Summary {
     /// Deposits that ended in a trade.
     pub trades: usize,
+    /// Those of them that had a wish.
+    pub wishes_met: usize,
+    /// Pokemon that a pool generated.
+    pub generated: usize,
+    /// Pool items that were destroyed, by an admin or by their pool's limits.
+    pub destroyed: usize,
     /// Committed events.
     pub events: u64,
     /// Failed writes, lost replies, kills, pauses and clock jumps.
@@ -18,7 +26,7 @@ pub struct Summary {
 
 /// A broken guarantee. Its seed replays it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("seed {seed}, step {step}: {problem}")]
+#[error("seed {seed}, step {step}: {problem}{context}")]
 #[non_exhaustive]
 pub struct Violation {
     /// The run's seed.
@@ -27,6 +35,32 @@ pub struct Violation {
     pub step: usize,
     /// What is wrong.
     pub problem: Problem,
+    pub(super) context: Box<Context>,
+}
+
+impl Violation {
+    /// Each place that holds a copied Pokemon, or the one where a lost Pokemon was last seen.
+    pub fn places(&self) -> &[Place] {
+        &self.context.places
+    }
+
+    /// The last requests, writes and faults, oldest first, each with its step, node and player.
+    pub fn recent_steps(&self) -> &[String] {
+        &self.context.recent_steps
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Context {
+    pub places: Vec<Place>,
+    pub recent_steps: Vec<String>,
+}
+
+impl fmt::Display for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.places.iter()).try_for_each(|place| write!(f, "\n  last seen in {place}"))?;
+        (self.recent_steps.iter()).try_for_each(|step| write!(f, "\n  {step}"))
+    }
 }
 
 /// The kinds of [`Violation`].

@@ -16,28 +16,35 @@ use crate::{
 };
 
 const PLAYERS: u64 = 5;
-const STARTERS: [&str; 4] = ["pidgey", "eevee", "mewtwo", "magikarp"];
+pub(super) const STARTERS: [&str; 4] = ["pidgey", "eevee", "mewtwo", "magikarp"];
 const YEAR: Duration = Duration::from_secs(365 * 86_400);
 
 /// The configs that nodes start with and reload to. The first lets every ticket finish.
 pub(super) const CONFIGS: [&str; 4] = [
-    r#"(max_queued_per_player_per_channel: 3, pools: [(id: "p", seeds: ["ditto", "mew"])], channels: [
+    r#"(max_queued_per_player_per_channel: 3, channels: [
         (id: "main", cooldown_seconds: 0, pool_id: "p", pool_wait_seconds: 2),
-        (id: "rare", cooldown_seconds: 1, banding: Rarity, delivery: OnClaim)])"#,
+        (id: "rare", cooldown_seconds: 1, banding: Rarity, delivery: OnClaim),
+        (id: "gts", cooldown_seconds: 0, wishes: true, daily_limit: 3, pool_id: "wild", pool_wait_seconds: 2,
+         pool_odds: {"shiny": 4}, pity: (labels: ["shiny"], after: 1))],
+        pools: [(id: "p", seeds: ["ditto", "mew"]),
+        (id: "wild", generate: (count: 3, species: ["pidgey", "eevee", "magikarp"], shiny_odds: 3),
+         max_per_species: 1, min_age_seconds: 1, max_age_seconds: 15)])"#,
     r#"(pools: [(id: "p", seeds: ["ditto"]), (id: "q", seeds: ["abra"])], channels: [
         (id: "main", cooldown_seconds: 2, queue_capacity: 2, max_wait_seconds: 3, blocked_species: ["eevee"]),
-        (id: "rare", cooldown_seconds: 0, banding: Rarity, pool_id: "q", pool_draw: (same_band: true, not_own: true))])"#,
+        (id: "rare", cooldown_seconds: 0, banding: Rarity, pool_id: "q", pool_draw: (same_band: true, not_own: true)),
+        (id: "gts", cooldown_seconds: 0, pool_id: "q")])"#,
     r#"(allow_cancel_queued: false, max_queued_per_player_per_channel: 2, channels: [
-        (id: "main", cooldown_seconds: 0, max_level: 15, delivery: OnClaim)])"#,
-    r#"(channels: [(id: "main", enabled: false), (id: "rare", cooldown_seconds: 0)])"#,
+        (id: "main", cooldown_seconds: 0, max_level: 15, delivery: OnClaim, daily_limit: 2)])"#,
+    r#"(channels: [(id: "main", enabled: false), (id: "rare", cooldown_seconds: 0),
+        (id: "gts", wishes: true, open: ["Fri 00:00 - 23:00"])])"#,
 ];
 
 pub(super) fn config(index: usize) -> Channels {
     Channels::from_ron(CONFIGS[index]).expect("the simulation's configs are valid")
 }
 
-pub(super) fn channels() -> [ChannelId; 2] {
-    ["main", "rare"].map(|id| ChannelId::new(id).expect("a valid id"))
+pub(super) fn channels() -> [ChannelId; 3] {
+    ["main", "rare", "gts"].map(|id| ChannelId::new(id).expect("a valid id"))
 }
 
 pub(super) fn main_pool() -> PoolId {

@@ -2,26 +2,51 @@
 
 use std::{mem, slice, sync::Arc};
 
-use bevy_ecs::prelude::*;
-
 use super::{
-    components::PoolItem,
-    decisions::{Decisions, Entries},
+    accounts, clearing,
+    decisions::{Decisions, Entries, Items},
     seeding::{Seeding, fill},
     write_off,
 };
 use crate::{
+    config::{ConfigStatus, ReloadConfig},
     player::PlayerId,
     pokemon::PokemonId,
     trade::{
-        AdminAction, AdminReport, Cause, ChannelId, Pool, PoolId, ReturnReason, TradeEvent,
-        active_rules::Rules, admin::Verdict,
+        AdminAction, AdminReport, Ban, Cause, ChannelId, Pool, PoolId, RemovalReason, ReturnReason,
+        TradeEvent, active_rules::Rules, admin::Verdict, refused_files::RefusedFiles,
     },
 };
 
-pub(super) fn carry_out_requests(mut state: Seeding, entries: Entries, items: Query<&PoolItem>) {
-    let rules = state.p0().coordinator.rules.clone();
-    let requests = mem::take(&mut state.p1().link.intake.admin);
+pub(super) fn carry_out_requests(mut state: Seeding, entries: Entries, items: Items) {
+    let is_loading = state.p0().world.resource::<ConfigStatus>().is_loading();
+    if waits_for_reload(&mut state.p1(), is_loading) {
+        return;
+    }
+    let (rules, now) = (state.p0().coordinator.rules.clone(), state.p1().link.now());
+    let mut requests = mem::take(&mut state.p1().link.intake.admin);
+    // Only a later run can see an item that this one has added.
+    let adds_items = |action: &_| {
+        matches!(
+            action,
+            AdminAction::AddToPool(..) | AdminAction::ReseedPool(_)
+        )
+    };
+    let reads_items = |action: &_| {
+        matches!(
+            action,
+            AdminAction::RemoveFromPool(_)
+                | AdminAction::ClearPool(..)
+                | AdminAction::PreviewClearPool(..)
+        )
+    };
+    let first_addition = requests.iter().position(|it| adds_items(&it.0.action));
+    let mut later = first_addition
+        .into_iter()
+        .flat_map(|first| first..requests.len());
+    if let Some(first_left) = later.find(|index| reads_items(&requests[*index].0.action)) {
+        state.p1().link.intake.admin = requests.split_off(first_left);
+    }
     for (request, players) in requests {
         let result = match &request.action {
             AdminAction::ReturnEntry(pokemon) => return_entry(&mut state.p1(), &entries, pokemon),
@@ -41,7 +66,39 @@ pub(super) fn carry_out_requests(mut state: Seeding, entries: Entries, items: Qu
             AdminAction::RemovePlayer(_) => {
                 write_off::remove_player(&mut state.p1(), &entries, players)
             }
-            AdminAction::Reload => Ok("every node reads its config again".into()),
+            AdminAction::Reload => match state.p0().world.resource::<RefusedFiles>().errors() {
+                errors if errors.is_empty() || is_loading => {
+                    Ok("every node reads its config again".into())
+                }
+                errors => Err(format!(
+                    "{}; the coordinator keeps its settings from that file",
+                    errors.join("; ")
+                )),
+            },
+            AdminAction::Ban(player, reason) => {
+                let (player, by, reason) = (player.clone(), request.by.clone(), reason.clone());
+                accounts::ban(
+                    &mut state.p1(),
+                    &entries,
+                    Ban {
+                        player,
+                        by,
+                        reason,
+                        since: now,
+                    },
+                )
+            }
+            AdminAction::Unban(player) => accounts::unban(&mut state.p1(), player),
+            AdminAction::Link(first, second) => {
+                accounts::link(&mut state.p1(), &entries, [first, second])
+            }
+            AdminAction::Unlink(player) => accounts::unlink(&mut state.p1(), player),
+            AdminAction::ClearPool(pool, filter) => {
+                clearing::clear(&mut state.p1(), &items, pool, filter)
+            }
+            AdminAction::PreviewClearPool(pool, filter) => {
+                clearing::preview(&state.p0().coordinator, &items, pool, filter)
+            }
             AdminAction::AcceptRollback(_) => {
                 write_off::accept_rollbacks(&mut state.p1(), &entries, players)
             }
@@ -49,6 +106,25 @@ pub(super) fn carry_out_requests(mut state: Seeding, entries: Entries, items: Qu
         let report = Arc::new(AdminReport { request, result });
         state.p1().link.stage(TradeEvent::Administered(report));
     }
+}
+
+/// A reload is answered once the coordinator has read its own files, so that the report can name a
+/// broken one.
+fn waits_for_reload(decisions: &mut Decisions, is_loading: bool) -> bool {
+    let is_overdue = decisions.link.is_intake_overdue();
+    let intake = &mut decisions.link.intake;
+    if !intake
+        .admin
+        .iter()
+        .any(|it| it.0.action == AdminAction::Reload)
+    {
+        return false;
+    }
+    let has_begun = mem::replace(&mut intake.has_begun_reload, true);
+    if !has_begun {
+        decisions.commands.trigger(ReloadConfig);
+    }
+    !has_begun || (is_loading && !is_overdue)
 }
 
 fn return_entry(decisions: &mut Decisions, entries: &Entries, pokemon: &PokemonId) -> Verdict {
@@ -66,16 +142,19 @@ fn reset_cooldown(
     player: &PlayerId,
     only: Option<&ChannelId>,
 ) -> Verdict {
-    let mut ended = Vec::new();
+    let (mut ended, accounts) = (Vec::new(), decisions.coordinator.accounts(player).to_vec());
     for channel in only.map_or_else(|| rules.channels.keys().collect(), |only| vec![only]) {
-        if (decisions.coordinator).end_cooldown(&mut decisions.commands, player, channel) {
-            ended.push(channel.as_str());
-            let (player, channel) = (player.clone(), channel.clone());
-            decisions
-                .link
-                .stage(TradeEvent::CooldownReset { player, channel });
+        for player in &accounts {
+            if (decisions.coordinator).end_cooldown(&mut decisions.commands, player, channel) {
+                ended.push(channel.as_str());
+                let (player, channel) = (player.clone(), channel.clone());
+                decisions
+                    .link
+                    .stage(TradeEvent::CooldownReset { player, channel });
+            }
         }
     }
+    ended.dedup();
     if ended.is_empty() {
         return Err(format!("{player} has no such cooldown running"));
     }
@@ -102,18 +181,15 @@ fn reseed(state: &mut Seeding, Pool { id, seeds, .. }: &Pool) -> Verdict {
     Ok(format!("added {} seeds to pool `{id}`", seeds.len()))
 }
 
-fn remove_item(decisions: &mut Decisions, items: &Query<&PoolItem>, id: &PokemonId) -> Verdict {
+fn remove_item(decisions: &mut Decisions, items: &Items, id: &PokemonId) -> Verdict {
     let holder = decisions.coordinator.index.pokemon.get(id);
     let item = holder.and_then(|holder| items.get(*holder).ok());
-    let PoolItem(item) = item.ok_or_else(|| format!("no pooled Pokemon has the id `{id}`"))?;
-    (decisions.coordinator).despawn_item(&mut decisions.commands, item);
-    let (pool, pokemon) = (item.pool.clone(), id.clone());
-    decisions
-        .link
-        .stage(TradeEvent::PoolItemRemoved { pool, pokemon });
+    let item = item.ok_or_else(|| format!("no pooled Pokemon has the id `{id}`"))?;
+    decisions.destroy(item, RemovalReason::Admin);
     Ok(format!(
         "removed {} from pool `{}`",
-        item.pokemon, item.pool
+        item.pokemon(),
+        item.pool()
     ))
 }
 

@@ -1,4 +1,4 @@
-//! The coordinator's state: queue entries, cooldowns and pool items, and what they belong to.
+//! The coordinator's state: queue entries, cooldowns, tallies and pool items, and what they belong to.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::{
     pokemon::Pokemon,
     trade::{
         Band, ChannelId, Offer, PoolId,
-        records::{CooldownRecord, Pooled},
+        records::{CooldownRecord, Pooled, TallyRecord},
     },
 };
 
@@ -28,7 +28,7 @@ pub struct QueueEntry {
     pub(super) since: Timestamp,
 }
 
-/// Sorts the oldest entry first.
+/// Sorts the oldest entry or pool item first.
 pub(super) type Age = (Timestamp, u64);
 
 impl QueueEntry {
@@ -76,26 +76,51 @@ impl Cooldown {
     }
 }
 
+/// A player's daily count and run of unlucky draws in a channel, while either is above zero.
+#[derive(Component, Reflect, Debug)]
+#[component(immutable)]
+#[reflect(Component, Debug)]
+pub(crate) struct Tally(pub TallyRecord);
+
 /// A Pokemon in a pool. These entities exist on the coordinator's node.
 #[derive(Component, Reflect, Debug)]
 #[component(immutable)]
 #[reflect(Component, Debug)]
-pub struct PoolItem(pub(super) Pooled);
+pub struct PoolItem {
+    pub(super) record: Pooled,
+    /// Orders items that joined in the same millisecond.
+    pub(super) order: u64,
+}
 
 impl PoolItem {
     /// Its pool.
     pub fn pool(&self) -> &PoolId {
-        &self.0.pool
+        &self.record.pool
     }
 
     /// The Pokemon.
     pub fn pokemon(&self) -> &Pokemon {
-        &self.0.pokemon
+        &self.record.pokemon
     }
 
-    /// Who traded it in. Nobody did if it is a seed or an admin's addition.
+    /// Who traded it in. Nobody did if the pool made it or an admin added it.
     pub fn depositor(&self) -> Option<&PlayerId> {
-        self.0.depositor.as_ref()
+        self.record.depositor.as_ref()
+    }
+
+    /// When it joined the pool.
+    pub fn joined_at(&self) -> Timestamp {
+        self.record.joined_at
+    }
+
+    pub(super) fn age(&self) -> Age {
+        (self.record.joined_at, self.order)
+    }
+
+    /// `Clone` would let a game spawn a second one.
+    pub(super) fn copy(&self) -> Self {
+        let (record, order) = (self.record.clone(), self.order);
+        Self { record, order }
     }
 }
 
@@ -108,7 +133,7 @@ pub(crate) enum Group {
     Pool(PoolId),
 }
 
-/// Relates a queue entry or a cooldown to its channel, and a pool item to its pool.
+/// Relates a queue entry, a cooldown or a tally to its channel, and a pool item to its pool.
 #[derive(Component, Reflect, Debug)]
 #[relationship(relationship_target = Members)]
 #[reflect(Component, Debug)]

@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use bevy_ecs::{prelude::*, system::SystemParam};
 
-use super::{components::QueueEntry, state::Coordinator};
+use super::{
+    components::{PoolItem, QueueEntry},
+    state::Coordinator,
+};
 use crate::{
     clock::Alarm,
+    player::PlayerId,
     pokemon::Pokemon,
-    trade::{Cause, Delivery, Outcome, TradeEvent, TradeLink},
+    trade::{Cause, ChannelId, DailyUse, Delivery, Outcome, RemovalReason, TradeEvent, TradeLink},
 };
 
 /// Changes the coordinator's entities, and stages the events that record it.
@@ -21,6 +25,7 @@ pub(super) struct Decisions<'w, 's> {
 }
 
 pub(super) type Entries<'w, 's> = Query<'w, 's, &'static QueueEntry>;
+pub(super) type Items<'w, 's> = Query<'w, 's, &'static PoolItem>;
 
 impl Decisions<'_, '_> {
     /// Ends an entry with its result.
@@ -44,8 +49,44 @@ impl Decisions<'_, '_> {
         self.coordinator.despawn_entry(&mut self.commands, entry);
     }
 
-    /// Ends an entry with its own Pokemon as the result.
+    /// Ends an entry with its own Pokemon as the result. It then counts toward no daily limit.
     pub fn send_back(&mut self, entry: &QueueEntry, cause: Cause) {
-        self.resolve(entry, entry.offer.pokemon.clone(), cause);
+        let offer = &entry.offer;
+        if let Some(day_ends) = offer.counted_until
+            && let Some(mut today) =
+                self.coordinator
+                    .daily_use(&offer.player, &offer.channel, self.link.now())
+            && today.day_ends == day_ends
+        {
+            today.offers = today.offers.saturating_sub(1);
+            self.set_daily_use(&offer.player, &offer.channel, today);
+        }
+        self.resolve(entry, offer.pokemon.clone(), cause);
+    }
+
+    /// Sets the daily count that a player shares with their linked accounts.
+    pub fn set_daily_use(&mut self, player: &PlayerId, channel: &ChannelId, today: DailyUse) {
+        let (players, channel) = (self.coordinator.accounts(player).to_vec(), channel.clone());
+        for account in &players {
+            (self.coordinator).change_tally(&mut self.commands, account, &channel, |counts| {
+                counts.today = Some(today)
+            });
+        }
+        self.link.stage(TradeEvent::DailyCount {
+            players,
+            channel,
+            today,
+        });
+    }
+
+    /// Destroys a pool item, on record.
+    pub fn destroy(&mut self, item: &PoolItem, reason: RemovalReason) {
+        self.coordinator.despawn_item(&mut self.commands, item);
+        let (pool, pokemon) = (item.pool().clone(), item.pokemon().id.clone());
+        self.link.stage(TradeEvent::PoolItemRemoved {
+            pool,
+            pokemon,
+            reason,
+        });
     }
 }

@@ -7,6 +7,7 @@ use bevy_ecs::prelude::*;
 use super::{
     components::QueueEntry,
     decisions::{Decisions, Entries},
+    pool_index::PoolIndex,
     state::{GameView, Recheck},
 };
 use crate::trade::{ActiveRules, Cause, ChannelModules, ReturnReason, validation::check_rules};
@@ -18,7 +19,7 @@ const RETRIES_PER_TICK: usize = 16;
 const MAX_TICKS: usize = 32;
 const MIN_PER_TICK: usize = 64;
 
-/// Starts a recheck after a takeover, a reload or a new rule module.
+/// Starts a recheck after a takeover, a reload, a new rule module or an unlinking.
 pub(super) fn begin(
     mut decisions: Decisions,
     entries: Entries,
@@ -32,6 +33,11 @@ pub(super) fn begin(
     }
     let previous = mem::replace(&mut coordinator.rules, current.clone());
     coordinator.seeds_due = true;
+    coordinator
+        .index
+        .pools
+        .values_mut()
+        .for_each(PoolIndex::forget_rules);
     let (mut left, mut removed) = (VecDeque::new(), Vec::new());
     for (id, queue) in &coordinator.index.queues {
         // A channel that this coordinator never knew may only be missing from its own file.

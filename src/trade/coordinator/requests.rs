@@ -3,6 +3,7 @@
 use std::{mem, sync::Arc, time::Duration};
 
 use bevy_ecs::prelude::*;
+use smallvec::SmallVec;
 
 use super::{
     decisions::{Decisions, Entries},
@@ -13,7 +14,7 @@ use crate::{
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
     trade::{
-        Band, Cause, ChannelId, ClaimTicketId, Offer, Outcome, Refusal, TradeEvent,
+        Band, Cause, ChannelId, ClaimTicketId, DailyUse, Offer, Outcome, Refusal, TradeEvent, Wish,
         records::CooldownRecord,
         ticket::ClaimTicket,
         validation::{Facts, validate},
@@ -60,15 +61,17 @@ pub(super) fn decide_cancels_and_settles(mut decisions: Decisions, entries: Entr
     let mut slice = decisions.link.begin_intake();
     while decisions.link.intake.submits.is_empty()
         && slice.step()
-        && let Some(report) = decisions.link.intake.reports.pop_front()
+        && let Some(mut report) = decisions.link.intake.reports.pop_front()
     {
         cancel(&mut decisions, &entries, &report.player, report.cancel);
         for ticket in report.settle {
             let (player, revision) = (report.player.clone(), report.revision);
+            let changed = report.changed.iter().position(|it| it.ticket == ticket);
             decisions.link.stage(TradeEvent::Claimed {
                 ticket,
                 player,
                 revision,
+                delivered: changed.map(|index| report.changed.swap_remove(index).pokemon),
             });
         }
     }
@@ -77,6 +80,7 @@ pub(super) fn decide_cancels_and_settles(mut decisions: Decisions, entries: Entr
 
 fn accept(decisions: &mut Decisions, player: PlayerId, ticket: ClaimTicket, band: Option<Band>) {
     let (coordinator, queued_at) = (&mut *decisions.coordinator, decisions.link.now());
+    let today = daily_use_with(coordinator, &player, &ticket, queued_at);
     coordinator.last_order += 1;
     let offer = Arc::new(Offer {
         ticket: ticket.id,
@@ -85,14 +89,49 @@ fn accept(decisions: &mut Decisions, player: PlayerId, ticket: ClaimTicket, band
         pokemon: ticket.pokemon,
         queued_at,
         cooldown_ends: queued_at + Duration::from_millis(ticket.cooldown_millis),
+        wish: ticket.wish,
+        counted_until: today.map(|today| today.day_ends),
         order: coordinator.last_order,
         revision: ticket.revision,
     });
     decisions.link.stage(TradeEvent::Queued(offer.clone()));
     if let Some(record) = CooldownRecord::started_by(&offer) {
-        coordinator.start_cooldown(&mut decisions.commands, record);
+        let accounts: SmallVec<[PlayerId; 1]> = coordinator.accounts(&offer.player).into();
+        for player in accounts {
+            let shared = CooldownRecord {
+                player,
+                ..record.clone()
+            };
+            coordinator.start_cooldown(&mut decisions.commands, shared);
+        }
     }
-    coordinator.spawn_entry(&mut decisions.commands, offer, band);
+    coordinator.spawn_entry(&mut decisions.commands, offer.clone(), band);
+    if let Some(today) = today {
+        decisions.set_daily_use(&offer.player, &offer.channel, today);
+    }
+}
+
+/// The player's daily count with this offer, if it counts. That of a linked account always does,
+/// since meta may limit another of the person's accounts.
+fn daily_use_with(
+    coordinator: &Coordinator,
+    player: &PlayerId,
+    ticket: &ClaimTicket,
+    now: Timestamp,
+) -> Option<DailyUse> {
+    let rules = &coordinator.rules;
+    let limit = (ticket.daily_limit).or(rules.channels[&ticket.channel].config.daily_limit);
+    (limit.is_some() || coordinator.people.contains_key(player)).then(|| {
+        let (offers, day_ends) = match coordinator.daily_use(player, &ticket.channel, now) {
+            Some(earlier) => (earlier.offers.saturating_add(1), earlier.day_ends),
+            None => (1, rules.calendar.day(now).ends_at),
+        };
+        DailyUse {
+            offers,
+            limit,
+            day_ends,
+        }
+    })
 }
 
 /// A refusal is a result like any other, so that the ticket has one ending however often it is sent.
@@ -134,7 +173,7 @@ fn cancel(
         let Some(entry) = entry.filter(|entry| entry.offer.player == *player) else {
             return true;
         };
-        let allowed = rules.may_cancel(&entry.offer.channel, paused);
+        let allowed = rules.may_cancel(&entry.offer.channel, paused, decisions.link.now());
         if allowed {
             decisions.send_back(entry, Cause::Cancel);
         } else {
@@ -165,6 +204,18 @@ impl Facts for Submitted<'_> {
         self.player
     }
 
+    fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    fn wish(&self) -> Option<&Wish> {
+        self.ticket.wish.as_ref()
+    }
+
+    fn is_banned(&self) -> bool {
+        self.coordinator.bans.contains_key(self.player)
+    }
+
     fn is_paused(&self, channel: &ChannelId) -> bool {
         self.coordinator.paused.contains(channel)
     }
@@ -175,12 +226,21 @@ impl Facts for Submitted<'_> {
 
     fn queued_by_player(&self, channel: &ChannelId) -> usize {
         let queue = self.coordinator.index.queues.get(channel);
-        queue.map_or(0, |queue| queue.count_of(self.player))
+        let accounts = self.coordinator.accounts(self.player).iter();
+        queue.map_or(0, |queue| accounts.map(|it| queue.count_of(it)).sum())
     }
 
     fn depth(&self, channel: &ChannelId) -> usize {
         let queue = self.coordinator.index.queues.get(channel);
         queue.map_or(0, |queue| queue.by_age.len())
+    }
+
+    fn own_daily_limit(&self, _: &ChannelId) -> Option<u32> {
+        self.ticket.daily_limit
+    }
+
+    fn daily_use(&self, channel: &ChannelId) -> Option<DailyUse> {
+        self.coordinator.daily_use(self.player, channel, self.now)
     }
 
     fn cooldown_left(&self, channel: &ChannelId) -> Duration {

@@ -5,15 +5,20 @@ use bevy_ecs::prelude::*;
 
 use super::{
     admin,
-    components::{Cooldown, Group, MemberOf, Members, PoolItem, QueueEntry},
-    cooldown, fallback, pairing, recheck, requests, seeding,
+    components::{Cooldown, Group, MemberOf, Members, PoolItem, QueueEntry, Tally},
+    cooldown, draws, pairing, recheck, requests, seeding,
     state::Coordinator,
-    write_off,
+    tally, upkeep, waits, write_off,
 };
-use crate::trade::{TradeLink, TradeSystems};
+use crate::{
+    node::Node,
+    trade::{TradeLink, TradeSystems},
+};
 
 pub(in crate::trade) fn register(app: &mut App) {
     let has_intake = |link: Res<TradeLink>| !link.intake.is_empty();
+    // The lease can arrive an update before the number that new Pokemon take their ids from.
+    let has_number = |node: Res<Node>| node.id().is_some();
     // These come last, so that no settle can follow the write-off of its ticket.
     let write_offs = (write_off::finish_rollbacks, admin::carry_out_requests);
     let intake = (
@@ -23,24 +28,28 @@ pub(in crate::trade) fn register(app: &mut App) {
         (write_offs.chain()).run_if(|link: Res<TradeLink>| link.intake.len() == 0),
     );
     let validation = (
-        fallback::correct_waits,
+        waits::correct,
         recheck::begin,
         recheck::advance,
-        seeding::seed_new_pools,
+        seeding::seed_new_pools.run_if(has_number),
         intake.chain().run_if(has_intake),
     );
     let fallback = (
-        fallback::trade_with_pools.run_if(may_match),
-        fallback::return_overdue,
+        draws::trade_with_pools.run_if(may_match),
+        upkeep::keep_pools_up.run_if(has_number),
+        waits::return_overdue,
+        waits::await_openings,
     );
     let systems = (
-        ((cooldown::correct, cooldown::expire).chain()).in_set(TradeSystems::CooldownExpiry),
+        ((cooldown::correct, cooldown::expire, tally::end_days).chain())
+            .in_set(TradeSystems::CooldownExpiry),
         validation.chain().in_set(TradeSystems::Validation),
         (pairing::pair.run_if(may_match)).in_set(TradeSystems::Pairing),
         fallback.chain().in_set(TradeSystems::PoolFallback),
     );
     app.register_type::<QueueEntry>()
         .register_type::<Cooldown>()
+        .register_type::<Tally>()
         .register_type::<PoolItem>()
         .register_type::<Group>()
         .register_type::<MemberOf>()

@@ -5,10 +5,10 @@ use std::{collections::BTreeSet, mem, sync::Arc};
 use bevy_ecs::prelude::*;
 use tracing::error;
 
-use super::{decisions::Decisions, state::GameView};
+use super::{components::PoolItem, decisions::Decisions, state::GameView};
 use crate::{
-    node::Node,
-    pokemon::Pokemon,
+    node::{Chance, Node},
+    pokemon::{Pokemon, Properties},
     text::Printable,
     trade::{PoolId, Storage, TradeEvent, records::Pooled},
 };
@@ -21,6 +21,7 @@ pub(super) type Seeding<'w, 's> = ParamSet<
         GameView<'static>,
         Decisions<'static, 'static>,
         ResMut<'static, Node>,
+        ResMut<'static, Chance>,
     ),
 >;
 
@@ -45,24 +46,19 @@ pub(super) fn fill(
     seeds: bool,
 ) -> Result<(), String> {
     let (mut ids, mut pokemon) = (BTreeSet::new(), Vec::new());
+    let rules = state.p0().coordinator.rules.clone();
     for description in descriptions {
-        let new = create(state, description).map_err(|why| format!("{description:?}: {why}"))?;
-        let id = &new.id;
-        if state.p0().coordinator.holds(id) || !ids.insert(id.clone()) {
-            return Err(format!(
-                "the game gave {description:?} the id `{id}`, which is taken"
-            ));
+        let properties = rules.config.seed(description);
+        let new = properties.and_then(|properties| create(state, &properties));
+        let new = new.map_err(|why| format!("{description:?}: {why}"))?;
+        if !ids.insert(new.id.clone()) {
+            return Err(format!("{description:?}: {}", taken(&new)));
         }
-        pokemon.push(Arc::new(new));
+        pokemon.push(new);
     }
     let mut decisions = state.p1();
     for pokemon in &pokemon {
-        let item = Pooled {
-            pool: pool.clone(),
-            pokemon: pokemon.clone(),
-            depositor: None,
-        };
-        (decisions.coordinator).spawn_item(&mut decisions.commands, item);
+        spawn(&mut decisions, pool, pokemon);
     }
     let pool = pool.clone();
     decisions
@@ -73,12 +69,27 @@ pub(super) fn fill(
         pool,
         pokemon,
         seeds,
+        generated: false,
     });
     Ok(())
 }
 
-fn create(state: &mut Seeding, description: &str) -> Result<Pokemon, String> {
-    let properties = state.p0().coordinator.rules.config.seed(description)?;
+/// Puts a new Pokemon into a pool. The caller stages the event that records it.
+pub(super) fn spawn(
+    decisions: &mut Decisions,
+    pool: &PoolId,
+    new: &Arc<Pokemon>,
+) -> (Entity, PoolItem) {
+    let item = Pooled {
+        pool: pool.clone(),
+        pokemon: new.clone(),
+        depositor: None,
+        joined_at: decisions.link.now(),
+    };
+    (decisions.coordinator).spawn_item(&mut decisions.commands, item)
+}
+
+pub(super) fn create(state: &mut Seeding, properties: &Properties) -> Result<Arc<Pokemon>, String> {
     let storage = Storage::of(state.p0().world)
         .ok_or("the coordinator needs `TradeStoragePlugin` or `PartyPlugin` to create Pokemon")?;
     let now = state.p1().link.now();
@@ -92,9 +103,15 @@ fn create(state: &mut Seeding, description: &str) -> Result<Pokemon, String> {
     } else {
         storage.create_with(state.p0().world, seed, keys)?
     };
-    if pokemon.is_within_limits() {
-        Ok(pokemon)
-    } else {
+    if !pokemon.is_within_limits() {
         Err("the game made it larger than a Pokemon may be".into())
+    } else if state.p0().coordinator.holds(&pokemon.id) {
+        Err(taken(&pokemon))
+    } else {
+        Ok(pokemon.into())
     }
+}
+
+fn taken(pokemon: &Pokemon) -> String {
+    format!("the game gave it the id `{}`, which is taken", pokemon.id)
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
+    slice,
     sync::Arc,
 };
 
@@ -9,16 +10,19 @@ use bevy_ecs::{prelude::*, system::SystemParam};
 use foldhash::HashMap;
 
 use super::{
-    components::{Cooldown, Group, MemberOf, PoolItem, QueueEntry},
-    index::{CooldownIndex, PoolIndex, QueueIndex},
+    components::{Cooldown, Group, MemberOf, PoolItem, QueueEntry, Tally},
+    index::{CooldownIndex, QueueIndex},
+    pool_index::PoolIndex,
+    tally_index::TallyIndex,
 };
 use crate::{
+    clock::Timestamp,
     player::PlayerId,
     pokemon::PokemonId,
     trade::{
-        Band, ChannelId, ClaimTicketId, Offer, PoolId,
-        active_rules::{ChannelRules, Rules},
-        records::{CooldownRecord, Pooled},
+        Ban, Band, ChannelId, ClaimTicketId, DailyUse, Offer, PoolId,
+        active_rules::Rules,
+        records::{CooldownRecord, Counts, Pooled, TallyRecord},
     },
 };
 
@@ -37,6 +41,9 @@ pub(crate) struct Coordinator {
     pub(super) seeds_due: bool,
     /// Players who were last seen with a rolled-back save.
     pub(super) rolled_back: BTreeSet<PlayerId>,
+    pub(super) bans: HashMap<PlayerId, Ban>,
+    /// For each linked account, all of that person's accounts, in order.
+    pub(super) people: HashMap<PlayerId, Arc<[PlayerId]>>,
     pub(super) last_order: u64,
     pub(super) index: Index,
 }
@@ -54,6 +61,7 @@ pub(super) struct Index {
     pub queues: BTreeMap<ChannelId, QueueIndex>,
     pub pools: BTreeMap<PoolId, PoolIndex>,
     pub cooldowns: CooldownIndex,
+    pub tallies: TallyIndex,
     pub tickets: HashMap<ClaimTicketId, Entity>,
     /// The entry or the pool item that holds each Pokemon.
     pub pokemon: HashMap<PokemonId, Entity>,
@@ -65,8 +73,36 @@ impl Coordinator {
         self.index.pokemon.contains_key(pokemon)
     }
 
-    pub(super) fn is_open(&self, channel: &ChannelRules) -> bool {
-        channel.config.enabled && !self.paused.contains(&channel.config.id)
+    pub(super) fn is_open(&self, channel: &ChannelId, now: Timestamp) -> bool {
+        self.rules.is_open(channel, &self.paused, now)
+    }
+
+    /// A player's own account, and those that are linked with it.
+    pub(super) fn accounts<'a>(&'a self, player: &'a PlayerId) -> &'a [PlayerId] {
+        self.people
+            .get(player)
+            .map_or(slice::from_ref(player), |all| all)
+    }
+
+    /// Makes these accounts one person, or a single one a person of its own.
+    pub(super) fn link(&mut self, accounts: &[PlayerId]) {
+        let person = Arc::<[PlayerId]>::from(accounts);
+        match accounts {
+            [alone] => drop(self.people.remove(alone)),
+            _ => self
+                .people
+                .extend(accounts.iter().map(|it| (it.clone(), person.clone()))),
+        }
+    }
+
+    pub(super) fn daily_use(
+        &self,
+        player: &PlayerId,
+        channel: &ChannelId,
+        now: Timestamp,
+    ) -> Option<DailyUse> {
+        let today = self.index.tallies.counts(player, channel).today;
+        today.filter(|today| today.is_current(now))
     }
 
     pub(super) fn spawn_entry(
@@ -105,23 +141,59 @@ impl Coordinator {
         }
     }
 
-    pub(super) fn spawn_item(&mut self, commands: &mut Commands, item: Pooled) -> Entity {
-        let new_pool = || PoolIndex::new(commands.spawn(Group::Pool(item.pool.clone())).id());
-        let pool = self.index.pools.entry(item.pool.clone());
-        let (pool, pokemon) = (pool.or_insert_with(new_pool), item.pokemon.id.clone());
-        let entity = commands.spawn((PoolItem(item), MemberOf(pool.pool))).id();
-        pool.insert(entity);
-        self.index.pokemon.insert(pokemon, entity);
-        entity
+    /// Gives the new entity, and a copy of its component.
+    pub(super) fn spawn_item(
+        &mut self,
+        commands: &mut Commands,
+        record: Pooled,
+    ) -> (Entity, PoolItem) {
+        self.last_order += 1;
+        let item = PoolItem {
+            record,
+            order: self.last_order,
+        };
+        let pool = self.pool(commands, item.pool());
+        let entity = commands.spawn((item.copy(), MemberOf(pool.pool))).id();
+        pool.insert(entity, item.age());
+        self.index.pokemon.insert(item.pokemon().id.clone(), entity);
+        (entity, item)
     }
 
-    pub(super) fn despawn_item(&mut self, commands: &mut Commands, item: &Pooled) {
-        if let Some(entity) = self.index.pokemon.remove(&item.pokemon.id)
-            && let Some(pool) = self.index.pools.get_mut(&item.pool)
+    pub(super) fn despawn_item(&mut self, commands: &mut Commands, item: &PoolItem) {
+        if let Some(entity) = self.index.pokemon.remove(&item.pokemon().id)
+            && let Some(pool) = self.index.pools.get_mut(item.pool())
         {
-            pool.remove(entity);
+            pool.remove(entity, item.age());
             commands.entity(entity).try_despawn();
         }
+    }
+
+    /// Changes a player's counts in a channel. Their tally exists only while they are not all zero.
+    pub(super) fn change_tally(
+        &mut self,
+        commands: &mut Commands,
+        player: &PlayerId,
+        channel: &ChannelId,
+        change: impl FnOnce(&mut Counts),
+    ) {
+        let mut counts = self.index.tallies.counts(player, channel);
+        change(&mut counts);
+        counts.today.take_if(|today| today.offers == 0);
+        let old = self.index.tallies.remove(player, channel);
+        if counts != Counts::default() {
+            let group = MemberOf(self.queue(commands, channel).channel);
+            let entity = old.unwrap_or_else(|| commands.spawn(group).id());
+            let record = TallyRecord {
+                player: player.clone(),
+                channel: channel.clone(),
+                counts,
+            };
+            commands.entity(entity).try_insert(Tally(record));
+            self.index.tallies.insert(player, channel, counts, entity);
+        } else if let Some(old) = old {
+            commands.entity(old).try_despawn();
+        }
+        self.index.tallies.changed.push(player.clone());
     }
 
     /// Starts a cooldown, in place of any that the player has in its channel.
@@ -148,6 +220,11 @@ impl Coordinator {
             self.index.cooldowns.changed.push(player.clone());
         }
         ended.is_some()
+    }
+
+    pub(super) fn pool(&mut self, commands: &mut Commands, pool: &PoolId) -> &mut PoolIndex {
+        let new = || PoolIndex::new(commands.spawn(Group::Pool(pool.clone())).id());
+        self.index.pools.entry(pool.clone()).or_insert_with(new)
     }
 
     fn queue(&mut self, commands: &mut Commands, channel: &ChannelId) -> &mut QueueIndex {

@@ -19,7 +19,7 @@ use crate::{
     store::StoreStatus,
     trade::{
         Request, SaveMark, SaveRejected, Storage, Tickets, TradeLink, TradeReady, WaitingResult,
-        protocol::{Answer, Question, Visit},
+        protocol::{Arrival, ArrivalRecords, Question, Visit},
         records::{Live, OldAcceptance},
         ticket::ClaimTicket,
     },
@@ -59,6 +59,9 @@ fn arrive<C: Component>(
         ),
         deposits: Deposits::default(),
         cooldowns: BTreeMap::new(),
+        daily: BTreeMap::new(),
+        is_banned: false,
+        request_ids: BTreeMap::new(),
     });
 }
 
@@ -82,13 +85,14 @@ pub(in crate::trade) fn ask_about_arrivals(
         let arrived = mem::take(&mut worklist.arrived).into_iter();
         for (trader, tickets) in arrived.flat_map(|player| players.get(player)) {
             let (visit, save) = (trader.visit, SaveMark::new(trader.player.clone(), tickets));
-            link.ask(Question { visit, save });
+            link.ask(Question::Records(Arrival { visit, save }));
         }
     }
 }
 
-/// Reads every player's records again, after events were missed.
+/// Reads every player's records and the listed offers again, after events were missed.
 pub(in crate::trade) fn ask_again(world: &mut World) {
+    world.resource_mut::<Worklist>().listed_offers_due = true;
     let players: Vec<_> = world
         .query_filtered::<Entity, With<Trader>>()
         .iter(world)
@@ -110,7 +114,7 @@ pub(super) fn ask_again_about(world: &mut World, player: Entity) {
 }
 
 /// Compares a player's save with what the store has on record about them.
-pub(in crate::trade) fn apply_records(world: &mut World, answer: Answer) -> Option<()> {
+pub(in crate::trade) fn apply_records(world: &mut World, answer: ArrivalRecords) -> Option<()> {
     let entity = answer.visit.entity;
     let trader = world
         .get::<Trader>(entity)
@@ -181,7 +185,7 @@ fn report_when_saved(
 }
 
 /// For a game without saves. Revisions start from the time, above those of any earlier visit.
-fn restore_tickets(world: &mut World, answer: &Answer) -> Option<()> {
+fn restore_tickets(world: &mut World, answer: &ArrivalRecords) -> Option<()> {
     let microseconds = world
         .resource::<Clock>()
         .now()
@@ -202,7 +206,7 @@ fn restore_tickets(world: &mut World, answer: &Answer) -> Option<()> {
 }
 
 /// Submits what the save lists and the store lacks, and settles what the save has redeemed.
-fn resume(world: &mut World, answer: Answer) -> Option<()> {
+fn resume(world: &mut World, answer: ArrivalRecords) -> Option<()> {
     let (player, now) = (answer.visit.entity, world.resource::<Clock>().now());
     let mut tickets = world.get_mut::<Tickets>(player)?;
     answer
@@ -221,6 +225,11 @@ fn resume(world: &mut World, answer: Answer) -> Option<()> {
         .into_iter()
         .map(|row| (row.channel.clone(), row.countdown().corrected(now)))
         .collect();
+    let tallies = answer.tallies.into_iter();
+    trader.daily = tallies
+        .filter_map(|it| Some((it.channel, it.counts.today?)))
+        .collect();
+    trader.is_banned = answer.is_banned;
     let progress = trader.progress.clone();
     let mut live: BTreeMap<_, _> = answer
         .live

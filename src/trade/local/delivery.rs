@@ -1,6 +1,6 @@
 //! Swaps tickets for their results.
 
-use std::{mem, ops::Bound};
+use std::{mem, ops::Bound, sync::Arc};
 
 use bevy_ecs::prelude::*;
 use tracing::{debug, error};
@@ -14,8 +14,9 @@ use crate::{
     notify::notify,
     text::Printable,
     trade::{
-        ClaimTicketId, PutError, Refusal, Storage, Tickets, TradeAction, TradeBlocked,
-        TradeDelivered, TradeLink, TradeRequest, WaitingResult,
+        ClaimTicketId, Held, Outcome, PutError, Refusal, Storage, Tickets, TradeAction,
+        TradeBlocked, TradeDelivered, TradeLink, TradeRequest, WaitingResult,
+        protocol::ChangedResult, records::without_payload,
     },
 };
 
@@ -50,12 +51,12 @@ fn deliver_to(world: &mut World, player: Entity) -> Option<()> {
         .next()
     {
         after = Bound::Excluded(ticket);
-        if let Some(Err(PutError::NoRoom)) = redeem(world, player, ticket) {
+        if let Some(Err(PutError::NoRoom)) = redeem(world, player, ticket, None) {
             break;
         }
     }
     for ticket in mem::take(&mut world.get_mut::<Trader>(player)?.deposits.due) {
-        deliver_one(world, player, ticket);
+        deliver_one(world, player, ticket, None);
     }
     if !world.get::<Trader>(player)?.deposits.blocked.is_empty() {
         world.resource_mut::<Worklist>().blocked.insert(player);
@@ -83,7 +84,7 @@ pub(super) fn claimable(
 /// A result that the game cannot decode does not stand in the way of those behind it.
 pub(super) fn claim(world: &mut World, request: &TradeRequest, tickets: Vec<ClaimTicketId>) {
     for ticket in tickets {
-        match deliver_one(world, request.player, ticket) {
+        match deliver_one(world, request.player, ticket, request.id) {
             Some(Ok(())) if request.action == TradeAction::Claim => return,
             Some(Err(PutError::NoRoom)) => return,
             _ => {}
@@ -96,8 +97,9 @@ fn deliver_one(
     world: &mut World,
     player: Entity,
     ticket: ClaimTicketId,
+    request_id: Option<u64>,
 ) -> Option<Result<(), PutError>> {
-    let Err(reason) = redeem(world, player, ticket)? else {
+    let Err(reason) = redeem(world, player, ticket, request_id)? else {
         return Some(Ok(()));
     };
     debug!(%ticket, reason = %Printable(&reason.to_string()), "delivery blocked");
@@ -125,6 +127,7 @@ fn deliver_one(
             player,
             result,
             reason: reason.clone(),
+            request_id,
         },
     );
     Some(Err(reason))
@@ -135,6 +138,7 @@ fn redeem(
     world: &mut World,
     player: Entity,
     ticket: ClaimTicketId,
+    request_id: Option<u64>,
 ) -> Option<Result<(), PutError>> {
     let outcome = current_trader(world, player)
         .ok()?
@@ -143,22 +147,57 @@ fn redeem(
         .get(&ticket)?
         .clone();
     world.get::<Tickets>(player)?.get(ticket)?;
-    if let Err(reason) = Storage::of(world)?.put(world, player, &outcome) {
+    let storage = Storage::of(world)?;
+    if let Err(reason) = storage.put(world, player, &outcome) {
         return Some(Err(reason));
     }
     world.get_mut::<Tickets>(player)?.remove(ticket);
+    let found = storage.find(world, player, &outcome.received.id);
+    let (outcome, changed) = as_delivered(outcome, found);
     let mut trader = world.get_mut::<Trader>(player)?;
     trader.deposits.remove_result(ticket);
-    trader
-        .progress
-        .lock()
-        .settle
-        .insert(ticket, outcome.revision);
+    let mut progress = trader.progress.lock();
+    progress.settle.insert(ticket, outcome.revision);
+    progress.changed.extend(changed);
+    drop(progress);
     let without_saves = Storage::is_unsaved(world);
     let mut worklist = world.resource_mut::<Worklist>();
     worklist.unsaved.insert(player);
     worklist.redeemed.extend(without_saves.then_some(ticket));
     debug!(%ticket, pokemon = %outcome.received.id, "delivered");
-    notify(world, TradeDelivered { player, outcome });
+    notify(
+        world,
+        TradeDelivered {
+            player,
+            outcome,
+            request_id,
+        },
+    );
     Some(Ok(()))
+}
+
+/// The outcome with the Pokemon as `put` left it, and what other nodes must learn to announce it.
+fn as_delivered(
+    outcome: Arc<Outcome>,
+    found: Option<Held>,
+) -> (Arc<Outcome>, Option<ChangedResult>) {
+    let traded = &outcome.received;
+    let Some(Held { pokemon, .. }) =
+        found.filter(|it| it.pokemon.id == traded.id && it.pokemon != **traded)
+    else {
+        return (outcome, None);
+    };
+    let (ticket, received) = (outcome.ticket, Arc::new(pokemon));
+    let pokemon = without_payload(&received);
+    let is_news = outcome.cause.is_trade()
+        && pokemon != without_payload(traded)
+        && pokemon.is_within_limits();
+    let delivered = Outcome {
+        received,
+        ..Arc::unwrap_or_clone(outcome)
+    };
+    (
+        delivered.into(),
+        is_news.then_some(ChangedResult { ticket, pokemon }),
+    )
 }

@@ -19,15 +19,34 @@ use crate::{
     notify::notify,
     player::Players,
     trade::{
-        Cause, Offer, Outcome, Refusal, Request, Storage, Tickets, TradeAction, TradeCancelled,
-        TradeEvent, TradeLink, TradeMatched, TradeQueued, TradeReady, WaitingResult, records::Live,
-        ticket::ClaimTicket,
+        Cause, DailyUse, Offer, Outcome, Refusal, Request, Storage, Tickets, TradeCancelled,
+        TradeEvent, TradeLink, TradeMatched, TradeQueued, TradeReady, TradeRequest, WaitingResult,
+        listed_offers::ListedOffers, records::Live, ticket::ClaimTicket,
     },
 };
 
 pub(in crate::trade) fn apply_event(world: &mut World, event: &TradeEvent) -> Option<()> {
-    if let TradeEvent::Claimed { ticket, .. } = event {
-        world.resource_mut::<Worklist>().redeemed.remove(ticket);
+    match event {
+        TradeEvent::Queued(_) | TradeEvent::Ready(_) => {
+            world.resource_mut::<ListedOffers>().follow(event)
+        }
+        TradeEvent::Claimed { ticket, .. } => {
+            world.resource_mut::<Worklist>().redeemed.remove(ticket);
+        }
+        TradeEvent::DailyCount {
+            players,
+            channel,
+            today,
+        } => {
+            for player in players {
+                if let Some(player) = world.resource::<Players>().get(player)
+                    && let Some(mut trader) = world.get_mut::<Trader>(player)
+                {
+                    trader.daily.insert(channel.clone(), *today);
+                }
+            }
+        }
+        _ => {}
     }
     let player = world.resource::<Players>().get(event.player()?)?;
     let (phase, revision) = (
@@ -59,11 +78,18 @@ pub(in crate::trade) fn apply_event(world: &mut World, event: &TradeEvent) -> Op
                 .into_inner()
                 .deposits
                 .cancelling;
-            let answered = tickets
-                .iter()
-                .filter(|ticket| cancelling.remove(ticket))
-                .count();
-            (answered > 0).then(|| refuse(world, player, TradeAction::Cancel, reason.clone()))
+            let mut requests =
+                Vec::from_iter(tickets.iter().filter_map(|it| cancelling.remove(it)));
+            requests.sort_by_key(|request| request.id);
+            requests.dedup_by_key(|request| request.id);
+            for request in requests {
+                refuse(world, Arc::unwrap_or_clone(request), reason.clone());
+            }
+            None
+        }
+        TradeEvent::Banned(_) | TradeEvent::Unbanned(_) => {
+            world.get_mut::<Trader>(player)?.is_banned = matches!(event, TradeEvent::Banned(_));
+            None
         }
         TradeEvent::RolledBack(save) if save.revision < revision => {
             world
@@ -91,19 +117,36 @@ fn queued(world: &mut World, player: Entity, offer: &Arc<Offer>) -> Option<()> {
             .expect(ticket, None, offer.queued_at);
     }
     let mut trader = world.get_mut::<Trader>(player)?;
-    let open = trader
-        .deposits
-        .undecided
-        .get_mut(&offer.ticket)
-        .filter(|open| open.accepted.is_none())?;
-    open.accepted = Some(offer.clone());
+    trader.deposits.accept(offer)?;
+    let request_id = trader.request_ids.remove(&offer.ticket);
+    // The event with the count comes next, but the game may read the count when it is told of this one.
+    if let Some(day_ends) = offer.counted_until {
+        let earlier = trader.daily_use(&offer.channel, offer.queued_at);
+        let (offers, limit) =
+            earlier.map_or((1, None), |it| (it.offers.saturating_add(1), it.limit));
+        trader.daily.insert(
+            offer.channel.clone(),
+            DailyUse {
+                offers,
+                limit,
+                day_ends,
+            },
+        );
+    }
     let cooldown = Countdown::new(offer.queued_at, offer.cooldown_ends - offer.queued_at);
     trader
         .cooldowns
         .insert(offer.channel.clone(), cooldown.corrected(now));
     world.resource_mut::<OpenOffers>().accept(offer.ticket);
     let offer = offer.clone();
-    notify(world, TradeQueued { player, offer });
+    notify(
+        world,
+        TradeQueued {
+            player,
+            offer,
+            request_id,
+        },
+    );
     Some(())
 }
 
@@ -111,8 +154,12 @@ fn ready(world: &mut World, player: Entity, outcome: &Arc<Outcome>) -> Option<()
     let now = world.resource::<TradeLink>().now();
     let mut trader = world.get_mut::<Trader>(player)?;
     trader.deposits.decide(outcome)?;
+    let mut request_id = trader.request_ids.remove(&outcome.ticket);
     match &outcome.cause {
-        Cause::Cancel => drop(trader.deposits.cancelling.remove(&outcome.ticket)),
+        Cause::Cancel => {
+            let cancel = trader.deposits.cancelling.remove(&outcome.ticket);
+            request_id = cancel.and_then(|request| request.id);
+        }
         Cause::Refusal(Refusal::Cooldown(left)) => {
             let cooldown = Countdown::new(outcome.decided_at, *left).corrected(now);
             trader.cooldowns.insert(outcome.channel.clone(), cooldown);
@@ -142,9 +189,14 @@ fn ready(world: &mut World, player: Entity, outcome: &Arc<Outcome>) -> Option<()
             TradeCancelled {
                 player,
                 outcome: outcome.clone(),
+                request_id,
             },
         ),
-        Cause::Refusal(reason) => refuse(world, player, TradeAction::Submit, reason.clone()),
+        Cause::Refusal(reason) => {
+            let mut request = TradeRequest::submit(player, outcome.sent.id.clone());
+            (request.channel, request.id) = (Some(outcome.channel.clone()), request_id);
+            refuse(world, request, reason.clone());
+        }
         Cause::Return(_) => {}
     }
     let result = WaitingResult::of(outcome);

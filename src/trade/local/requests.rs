@@ -8,7 +8,8 @@ use bevy_time::{Time, Virtual};
 use tracing::warn;
 
 use super::{
-    arrival, cancel, delivery,
+    arrival, cancel, delivery, history,
+    meta::MetaReader,
     open_offers::OpenOffers,
     submit,
     trader::{Phase, Trader},
@@ -21,7 +22,10 @@ use crate::{
     notify::{Inbox, notify},
     player::Player,
     store::StoreStatus,
-    trade::{ActiveRules, Refusal, Tickets, TradeAction, TradeLink, TradeRefused, TradeRequest},
+    trade::{
+        ActiveRules, Refusal, Tickets, TradeAction, TradeLink, TradeRefused, TradeRequest,
+        listed_offers::ListedOffers,
+    },
 };
 
 /// How long a request waits for the config, the store or its player's tickets, and how many can.
@@ -31,8 +35,11 @@ const MAX_HELD_REQUESTS: usize = 200_000;
 pub(in crate::trade) fn register(app: &mut App) {
     Inbox::<TradeRequest>::add_to(app);
     arrival::register(app);
+    history::register(app);
     app.init_resource::<Worklist>()
         .init_resource::<OpenOffers>()
+        .init_resource::<MetaReader>()
+        .init_resource::<ListedOffers>()
         .add_systems(
             Last,
             refuse_overflow
@@ -59,7 +66,7 @@ pub(in crate::trade) fn serve_requests(world: &mut World) {
             still_held.push((request, wait));
         } else if let Err(reason) = serve(world, &request) {
             warn_of_missing_component(world, request.player);
-            refuse(world, request.player, request.action, reason);
+            refuse(world, request, reason);
         }
     }
     world.resource_mut::<Worklist>().held = still_held;
@@ -81,28 +88,35 @@ fn warn_of_missing_component(world: &mut World, player: Entity) {
 fn refuse_overflow(world: &mut World) {
     if world.resource::<Time<Virtual>>().is_paused() {
         for request in Inbox::<TradeRequest>::take_after(world, MAX_HELD_REQUESTS) {
-            refuse(world, request.player, request.action, Refusal::Unavailable);
+            refuse(world, request, Refusal::Unavailable);
         }
     }
 }
 
-pub(super) fn refuse(world: &mut World, player: Entity, action: TradeAction, reason: Refusal) {
-    notify(
-        world,
-        TradeRefused {
-            player,
-            action,
-            reason,
-        },
-    );
+pub(super) fn refuse(world: &mut World, request: TradeRequest, reason: Refusal) {
+    let default_channel = || {
+        let rules = ActiveRules::of(world).filter(|_| request.action == TradeAction::Submit)?;
+        Some(rules.channel(None)?.config.id.clone())
+    };
+    let refused = TradeRefused {
+        player: request.player,
+        action: request.action,
+        reason,
+        channel: request.channel.or_else(default_channel),
+        pokemon: request.pokemon,
+        request_id: request.id,
+    };
+    notify(world, refused);
 }
 
 fn serve(world: &mut World, request: &TradeRequest) -> Result<(), Refusal> {
     match request.action {
-        TradeAction::Submit => submit::check(world, request)
-            .and_then(|offer| submit::open(world, request.player, offer)),
-        TradeAction::Cancel => cancel::check(world, request)
-            .map(|tickets| cancel::send(world, request.player, tickets)),
+        TradeAction::Submit => {
+            submit::check(world, request).and_then(|offer| submit::open(world, request, offer))
+        }
+        TradeAction::Cancel => {
+            cancel::check(world, request).map(|tickets| cancel::send(world, request, tickets))
+        }
         TradeAction::Claim | TradeAction::ClaimAll => delivery::claimable(world, request)
             .map(|tickets| delivery::claim(world, request, tickets)),
     }

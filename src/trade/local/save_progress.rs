@@ -12,7 +12,10 @@ use tracing::debug;
 use crate::{
     clock::Timestamp,
     player::PlayerId,
-    trade::{ClaimTicketId, Request, Tickets, TradeLink, protocol::Report},
+    trade::{
+        ClaimTicketId, Request, Tickets, TradeLink,
+        protocol::{ChangedResult, Report},
+    },
 };
 
 /// A save that takes longer than this is warned of, and shown in the player's status.
@@ -34,6 +37,8 @@ pub(super) struct SaveProgress {
     pub cancel: BTreeSet<ClaimTicketId>,
     /// Settles wait for a save that is past their tickets' revisions and does not list them.
     pub settle: BTreeMap<ClaimTicketId, u64>,
+    /// The results among those that the game changed on delivery.
+    pub changed: Vec<ChangedResult>,
     /// An accepted rollback is written off once a save has reached this revision.
     pub accepted: Option<u64>,
     durable: Option<u64>,
@@ -51,6 +56,7 @@ impl SaveProgress {
             submit: BTreeSet::new(),
             cancel: BTreeSet::new(),
             settle: BTreeMap::new(),
+            changed: Vec::new(),
             accepted: None,
             durable,
             receipts_out: 0,
@@ -95,6 +101,9 @@ pub(super) fn report_saved(progress: &SharedProgress, saved: &Tickets, link: &mu
     let settle = progress
         .settle
         .extract_if(.., |ticket, opened| *opened < revision && !listed(ticket));
+    let settle = Vec::from_iter(settle.map(|(ticket, _)| ticket));
+    let is_settled = |it: &mut ChangedResult| settle.binary_search(&it.ticket).is_ok();
+    let changed = progress.changed.extract_if(.., is_settled).collect();
     let report = Report {
         player: progress.player.clone(),
         revision,
@@ -102,7 +111,8 @@ pub(super) fn report_saved(progress: &SharedProgress, saved: &Tickets, link: &mu
             .filter_map(|ticket| saved.get(ticket).cloned())
             .collect(),
         cancel: progress.cancel.extract_if(.., listed).collect(),
-        settle: settle.map(|(ticket, _)| ticket).collect(),
+        settle,
+        changed,
     };
     for ticket in &report.submit {
         debug!(ticket = %ticket.id, revision, "offer saved");

@@ -6,20 +6,20 @@ use bevy_ecs::prelude::*;
 use tracing::{debug, error};
 
 use super::{
-    cooldown,
+    meta::MetaReader,
     open_offers::OpenOffers,
     trader::{Trader, current_trader},
     worklist::Worklist,
 };
 use crate::{
-    clock::Clock,
+    clock::{Clock, Timestamp},
     node::Node,
-    player::{Permissions, PlayerId},
+    player::{Permissions, PlayerId, PlayerMeta},
     pokemon::{Pokemon, PokemonId},
     store::StoreStatus,
     trade::{
-        ChannelId, ClaimTicketId, PokemonStorage, Refusal, Storage, Tickets, TradeLink,
-        TradeRequest,
+        ChannelId, ClaimTicketId, DailyUse, PokemonStorage, Refusal, Storage, Tickets, TradeLink,
+        TradeRequest, Wish,
         active_rules::{ActiveRules, Rules},
         coordinator::Coordinator,
         ticket::ClaimTicket,
@@ -49,6 +49,7 @@ pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Checked, Re
         trader,
         link,
         storage: &*storage,
+        now: world.resource::<Clock>().now(),
     };
     let accepted = validate(world, &rules, request.channel.as_ref(), &facts)?;
     let (channel, pokemon) = (accepted.channel.config.id.clone(), accepted.pokemon);
@@ -61,13 +62,19 @@ pub(super) fn check(world: &World, request: &TradeRequest) -> Result<Checked, Re
 }
 
 /// From here the ticket ends only by being redeemed. This node never returns a Pokemon by itself.
-pub(super) fn open(world: &mut World, player: Entity, offer: Checked) -> Result<(), Refusal> {
-    let now = world.resource::<TradeLink>().now();
+pub(super) fn open(
+    world: &mut World,
+    request: &TradeRequest,
+    offer: Checked,
+) -> Result<(), Refusal> {
+    let (player, now) = (request.player, world.resource::<TradeLink>().now());
     let id = world
         .resource_mut::<Node>()
         .fresh_id(now)
         .ok_or(Refusal::Unavailable)?;
-    let cooldown = cooldown::length(world, player, &offer.rules.channels[&offer.channel].config);
+    let (reader, meta) = (world.resource::<MetaReader>(), world.get(player));
+    let cooldown = reader.cooldown(meta, &offer.rules.channels[&offer.channel].config);
+    let daily_limit = reader.daily_limit(meta, &offer.channel);
     let mut tickets = world
         .get_mut::<Tickets>(player)
         .ok_or(Refusal::Unavailable)?;
@@ -77,12 +84,17 @@ pub(super) fn open(world: &mut World, player: Entity, offer: Checked) -> Result<
         channel: offer.channel,
         cooldown_millis: cooldown.as_millis() as u64,
         pokemon: offer.pokemon.clone(),
+        wish: request.wish.clone(),
+        daily_limit,
     };
     tickets.insert(ticket.clone());
     world.resource_mut::<OpenOffers>().insert(&ticket, false);
     if let Some(mut trader) = world.get_mut::<Trader>(player) {
         debug!(ticket = %ticket.id, player = %trader.player, pokemon = %ticket.pokemon.id, channel = %ticket.channel, "offered");
         trader.progress.lock().submit.insert(ticket.id);
+        trader
+            .request_ids
+            .extend(request.id.map(|id| (ticket.id, id)));
         trader.expect(ticket, None, now);
     }
     let pokemon = &offer.pokemon.id;
@@ -106,11 +118,24 @@ struct Requested<'a> {
     trader: &'a Trader,
     link: &'a TradeLink,
     storage: &'a dyn PokemonStorage,
+    now: Timestamp,
 }
 
 impl Facts for Requested<'_> {
     fn player(&self) -> &PlayerId {
         &self.trader.player
+    }
+
+    fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    fn wish(&self) -> Option<&Wish> {
+        self.request.wish.as_ref()
+    }
+
+    fn is_banned(&self) -> bool {
+        self.trader.is_banned
     }
 
     fn is_paused(&self, channel: &ChannelId) -> bool {
@@ -123,7 +148,7 @@ impl Facts for Requested<'_> {
     }
 
     fn queued_by_player(&self, channel: &ChannelId) -> usize {
-        self.trader.deposits.undecided_in(channel)
+        self.trader.deposits.open_in(channel).undecided
     }
 
     fn depth(&self, channel: &ChannelId) -> usize {
@@ -138,9 +163,23 @@ impl Facts for Requested<'_> {
             .sum()
     }
 
+    fn own_daily_limit(&self, channel: &ChannelId) -> Option<u32> {
+        let meta = self.world.get::<PlayerMeta>(self.request.player);
+        self.world
+            .resource::<MetaReader>()
+            .daily_limit(meta, channel)
+    }
+
+    fn daily_use(&self, channel: &ChannelId) -> Option<DailyUse> {
+        self.trader.daily_use(channel, self.now)
+    }
+
+    fn offers_on_the_way(&self, channel: &ChannelId) -> u32 {
+        self.trader.deposits.open_in(channel).unaccepted
+    }
+
     fn cooldown_left(&self, channel: &ChannelId) -> Duration {
-        self.trader
-            .cooldown_left(channel, self.world.resource::<Clock>().now())
+        self.trader.cooldown_left(channel, self.now)
     }
 
     fn pokemon(&self, keep_one_in_party: bool) -> Result<Arc<Pokemon>, Refusal> {

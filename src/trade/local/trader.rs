@@ -13,7 +13,8 @@ use crate::{
     clock::{Countdown, Timestamp},
     player::{PlayerId, Players},
     trade::{
-        ChannelId, ClaimTicketId, Offer, Outcome, Refusal, protocol::Visit, ticket::ClaimTicket,
+        ChannelId, ClaimTicketId, DailyUse, Offer, Outcome, Refusal, TradeRequest, protocol::Visit,
+        ticket::ClaimTicket,
     },
 };
 
@@ -31,6 +32,10 @@ pub(crate) struct Trader {
     pub(super) progress: SharedProgress,
     pub(super) deposits: Deposits,
     pub(super) cooldowns: BTreeMap<ChannelId, Countdown>,
+    pub(super) daily: BTreeMap<ChannelId, DailyUse>,
+    pub(super) is_banned: bool,
+    /// The game's numbers for the submits that have no answer yet.
+    pub(super) request_ids: BTreeMap<ClaimTicketId, u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +55,13 @@ impl Trader {
             .map_or(Duration::ZERO, |cooldown| cooldown.left(now))
     }
 
+    pub(super) fn daily_use(&self, channel: &ChannelId, now: Timestamp) -> Option<DailyUse> {
+        self.daily
+            .get(channel)
+            .copied()
+            .filter(|today| today.is_current(now))
+    }
+
     /// Follows a ticket that is not decided. Until it is accepted, its cooldown is assumed.
     pub(super) fn expect(
         &mut self,
@@ -62,11 +74,13 @@ impl Trader {
             let assumed = Countdown::new(now, length);
             self.cooldowns.insert(ticket.channel.clone(), assumed);
         }
-        *self
+        let counts = self
             .deposits
             .per_channel
             .entry(ticket.channel.clone())
-            .or_default() += 1;
+            .or_default();
+        counts.undecided += 1;
+        counts.unaccepted += u32::from(accepted.is_none());
         self.deposits
             .undecided
             .insert(ticket.id, Undecided { ticket, accepted });
@@ -86,9 +100,9 @@ impl Trader {
 #[derive(Default)]
 pub(super) struct Deposits {
     pub undecided: BTreeMap<ClaimTicketId, Undecided>,
-    per_channel: BTreeMap<ChannelId, usize>,
-    /// Those whose cancel has not been answered.
-    pub cancelling: BTreeSet<ClaimTicketId>,
+    per_channel: BTreeMap<ChannelId, OpenCounts>,
+    /// Those whose cancel has not been answered, each with that request.
+    pub cancelling: BTreeMap<ClaimTicketId, Arc<TradeRequest>>,
     pub results: BTreeMap<ClaimTicketId, Arc<Outcome>>,
     /// Results that need no claim and have not been tried.
     pub due: BTreeSet<ClaimTicketId>,
@@ -103,21 +117,37 @@ pub(super) struct Undecided {
     pub accepted: Option<Arc<Offer>>,
 }
 
+/// How many of a player's tickets in one channel are undecided, and how many of those unaccepted.
+#[derive(Clone, Copy, Default)]
+pub(super) struct OpenCounts {
+    pub undecided: usize,
+    pub unaccepted: u32,
+}
+
 impl Deposits {
     pub fn open_tickets(&self) -> impl Iterator<Item = &ClaimTicket> {
         self.undecided.values().map(|open| &open.ticket)
     }
 
-    pub fn undecided_in(&self, channel: &ChannelId) -> usize {
-        self.per_channel.get(channel).copied().unwrap_or(0)
+    pub fn open_in(&self, channel: &ChannelId) -> OpenCounts {
+        self.per_channel.get(channel).copied().unwrap_or_default()
+    }
+
+    /// Notes that a ticket was accepted. It gives `None` if that is no news.
+    pub fn accept(&mut self, offer: &Arc<Offer>) -> Option<()> {
+        let open = self.undecided.get_mut(&offer.ticket);
+        let open = open.filter(|open| open.accepted.is_none())?;
+        open.accepted = Some(offer.clone());
+        self.per_channel.get_mut(&open.ticket.channel)?.unaccepted -= 1;
+        Some(())
     }
 
     /// Gives a ticket its result, and returns what it was before, if it was undecided.
     pub fn decide(&mut self, outcome: &Arc<Outcome>) -> Option<Undecided> {
         let before = self.undecided.remove(&outcome.ticket)?;
-        self.per_channel
-            .entry(before.ticket.channel.clone())
-            .and_modify(|count| *count -= 1);
+        let counts = self.per_channel.get_mut(&before.ticket.channel)?;
+        counts.undecided -= 1;
+        counts.unaccepted -= u32::from(before.accepted.is_none());
         self.add_result(outcome.clone());
         Some(before)
     }

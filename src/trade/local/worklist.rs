@@ -23,6 +23,8 @@ pub(crate) struct Worklist {
     pub(super) visits: u64,
     /// Players whose records must be asked for.
     pub(super) arrived: BTreeSet<Entity>,
+    /// Whether the listed offers must be read again.
+    pub(super) listed_offers_due: bool,
     /// Players whose tickets have changed, and for whom the game may have to be asked for a save.
     pub(super) unsaved: PlayerQueue,
     /// Players who wait for the game to confirm a save, or for the time to ask it again.
@@ -37,8 +39,6 @@ pub(crate) struct Worklist {
     pub(super) returned: Returned,
     /// In a game without saves: tickets that were redeemed here, until their claims are committed.
     pub(super) redeemed: HashSet<ClaimTicketId>,
-    /// Unusable meta values that the operator has been told of.
-    pub(super) bad_meta: HashSet<(String, String)>,
     /// Components that the developer has been told a player lacked.
     pub(super) lacked: HashSet<&'static str>,
 }

@@ -6,10 +6,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use bevy_wonder::{
     PlayerId, StoreError,
-    inspect::send_admin_request,
+    inspect::{Inspector, send_admin_request},
     trade::{AdminAction, AdminReport, AdminRequest},
 };
 use serde_json::json;
@@ -17,10 +17,12 @@ use uuid::Uuid;
 
 use crate::{
     options::DatabaseOptions,
-    output::{say, say_json},
+    output::{complain, say, say_json},
 };
 
 const POLL: Duration = Duration::from_millis(50);
+/// How long the other nodes get to read their files after a reload.
+const TIME_TO_RELOAD: Duration = Duration::from_millis(750);
 
 #[derive(clap::Args)]
 pub struct Sending {
@@ -39,12 +41,24 @@ pub struct Sending {
 impl Sending {
     pub fn send(&self, options: &DatabaseOptions, action: AdminAction) -> anyhow::Result<ExitCode> {
         let mut inspector = options.inspector()?;
+        let is_reload = action == AdminAction::Reload;
         // Without this check, an action that seemed to fail could take effect hours later.
-        ensure!(
-            inspector.coordinator()?.is_some() || self.later,
-            "there is no coordinator on this database, so nothing was sent: start a server, or \
-             add --later to leave the request for the next one"
-        );
+        if inspector.coordinator()?.is_none() && !self.later {
+            match inspector.config_problems()?.first() {
+                // A node that has refused its file looks for a reload by itself.
+                Some(_) if is_reload => {}
+                Some(problem) => bail!(
+                    "there is no coordinator on this database, so nothing was sent. Node {} has \
+                     refused {}. Mend that, and run `wonder admin reload`",
+                    problem.node,
+                    problem.message
+                ),
+                None => bail!(
+                    "there is no coordinator on this database, so nothing was sent: start a server, \
+                     or add --later to leave the request for the next one"
+                ),
+            }
+        }
         let request = AdminRequest::new(self.by.as_str(), action);
         let id = request.id;
         let how_to_ask = format!("`wonder admin report {id}` tells what came of it");
@@ -63,6 +77,10 @@ impl Sending {
         let start = Instant::now();
         loop {
             match inspector.report(id) {
+                Ok(Some(report)) if is_reload && report.result.is_ok() => {
+                    print(options, &report)?;
+                    return check_other_nodes(&mut inspector);
+                }
                 Ok(Some(report)) => return print(options, &report),
                 Ok(None) | Err(StoreError::Unavailable(_)) => {}
                 Err(error) => return Err(error.into()),
@@ -76,6 +94,23 @@ impl Sending {
             thread::sleep(POLL);
         }
     }
+}
+
+/// The report of a reload speaks only for the coordinator's own files.
+fn check_other_nodes(inspector: &mut Inspector) -> anyhow::Result<ExitCode> {
+    thread::sleep(TIME_TO_RELOAD);
+    let problems = inspector.config_problems()?;
+    for problem in &problems {
+        complain(format_args!(
+            "node {} has refused {}",
+            problem.node, problem.message
+        ));
+    }
+    Ok(if problems.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 pub fn look_up(options: &DatabaseOptions, id: Uuid) -> anyhow::Result<ExitCode> {
