@@ -1,8 +1,8 @@
 //! What a deposit costs with durability on: submit, match, redeem and settle.
 //!
 //! Run it with `.ci/postgres cargo bench --features postgres --bench store`. Without a server it
-//! measures SQLite alone. Name `throughput`, `tick`, `history` or `distance` after `--` to run only
-//! that.
+//! measures SQLite alone. Name `throughput`, `saves`, `tick`, `history` or `distance` after `--` to
+//! run only that.
 
 mod bare;
 mod distance;
@@ -30,22 +30,29 @@ const FINISHED: usize = 1_000_000;
 fn main() {
     Site::run_parts(&[
         ("throughput", "sqlite postgres", throughput),
+        ("saves", "sqlite postgres", saves),
         ("tick", "sqlite postgres", tick),
         ("history", "sqlite postgres", history),
         ("distance", "postgres", distance::measure),
     ]);
 }
 
+/// Seconds for each deposit.
+fn deposit_time(site: &Site, saves: Saves) -> f64 {
+    let mut game = Game::start(&site.database(), saves);
+    game.populate();
+    timed(|| game.trade(DEPOSITS)) / DEPOSITS as f64
+}
+
+fn saves(new_site: NewSite) {
+    let rate = 1.0 / deposit_time(&new_site(), Saves::Bundled);
+    println!("  deposits a second, with the bundled saves: {rate:.0}");
+}
+
 fn throughput(new_site: NewSite) {
-    let deposit = |saves| {
-        let site = new_site();
-        let mut game = Game::start(&site.database(), saves);
-        game.populate();
-        timed(|| game.trade(DEPOSITS)) / DEPOSITS as f64
-    };
     let round = |_| {
         let bare = bare::insert_time(&new_site(), DEPOSITS);
-        let round = [bare, deposit(Saves::Free), deposit(Saves::Bundled)];
+        let round = [bare, deposit_time(&new_site(), Saves::Free)];
         println!(
             "  microseconds for each: {:.1?}",
             round.map(|time| time * 1e6)
@@ -53,13 +60,9 @@ fn throughput(new_site: NewSite) {
         round
     };
     let rounds = Vec::from_iter((0..ROUNDS).map(round));
-    let of = |figure: fn(&[f64; 3]) -> f64| quantile(rounds.iter().map(figure), 0.5);
+    let of = |figure: fn(&[f64; 2]) -> f64| quantile(rounds.iter().map(figure), 0.5);
     println!("  bare inserts a second: {:.0}", of(|round| 1.0 / round[0]));
     println!("  deposits a second: {:.0}", of(|round| 1.0 / round[1]));
-    println!(
-        "  with the bundled saves: {:.0}",
-        of(|round| 1.0 / round[2])
-    );
     at_most(
         "bare inserts a deposit",
         of(|round| round[1] / round[0]),

@@ -202,10 +202,15 @@ impl Species {
     }
 
     pub(crate) fn traits(&self, pokemon: &Pokemon) -> Traits {
-        let words = words(&pokemon.species);
-        let name = Name::from_words(&words);
+        // Most games spell a species as it is compared, which spares splitting it into words.
+        let (name, form, words) = match self.0.known.get_key_value(pokemon.species.as_str()) {
+            Some((name, _)) => (name.clone(), None, Vec::new()),
+            None => {
+                let words = words(&pokemon.species);
+                (Name::from_words(&words), self.form_of(&words), words)
+            }
+        };
         let mut species = vec![name.clone()];
-        let form = self.form_of(&words);
         if !self.0.known.contains_key(&name) {
             let shorter = (1..words.len().min(MAX_WORDS)).map(|n| Name::from_words(&words[..n]));
             let base = form.as_ref().map(|form| &form.base);

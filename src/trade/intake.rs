@@ -1,15 +1,15 @@
 //! Drops repeated and outdated requests, by what only the store remembers.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::{
     admin::{AdminAction, AdminRequest},
     player_records::PlayerRecords,
     protocol::{Report, Request},
     record_cache::RecordCache,
-    records::{ADMIN_REPORTS, HISTORY, LiveStub, REVISIONS},
+    records::{ADMIN_REPORTS, LiveStub, REVISIONS},
     rollback::SaveMark,
     ticket::ClaimTicket,
 };
@@ -25,7 +25,7 @@ pub(crate) struct Intake {
     /// The saves that nodes have seen, in order: a rolled-back one, or `None` for a current one.
     pub saves: Vec<(PlayerId, Option<SaveMark>)>,
     /// Tickets that no coordinator has seen, oldest first.
-    pub submits: VecDeque<(PlayerId, ClaimTicket)>,
+    pub submits: VecDeque<(PlayerId, Arc<ClaimTicket>)>,
     /// Cancels, and settles that are due.
     pub reports: VecDeque<Report>,
     /// The records of players whose accepted saves were written, each with its save's revision.
@@ -38,7 +38,7 @@ pub(crate) struct Intake {
 
 impl Intake {
     /// How many submits and reports there are.
-    pub fn len(&self) -> usize {
+    pub fn of_players(&self) -> usize {
         self.submits.len() + self.reports.len()
     }
 
@@ -47,7 +47,7 @@ impl Intake {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.of_players() == 0
             && self.saves.is_empty()
             && self.accepted_saves.is_empty()
             && self.admin.is_empty()
@@ -110,11 +110,9 @@ fn drop_outdated(
     reports: &mut [Report],
 ) -> Result<(), StoreError> {
     cache.load_revisions(tx, reports.iter().map(|report| &report.player))?;
-    let highest = |player: &PlayerId| cache.highest_revision(player);
-
     let submits = reports.iter().flat_map(|report| &report.submit);
-    let decided = tx.get(&HISTORY, submits.map(|ticket| ticket.id))?;
-    let mut known: HashSet<_> = decided.iter().map(|row| row.value.ticket).collect();
+    let mut known = cache.decided(tx, submits.map(|ticket| ticket.id))?;
+    let highest = |player: &PlayerId| cache.highest_revision(player);
     // Queueing a ticket raises the player's revision to the ticket's, so a later one is not queued.
     let maybe_live = reports.iter().flat_map(|report| {
         let highest = highest(&report.player);

@@ -40,7 +40,7 @@ pub(crate) struct TradeLink {
 pub(super) enum Coordination {
     Unchanged,
     /// This node has taken the lease, and starts from this state.
-    Gained(State),
+    Gained(Box<State>),
     /// This node has lost the lease, and must forget all that it held as coordinator.
     Lost,
 }
@@ -140,7 +140,9 @@ impl TradeLink {
     pub(super) fn receive(&mut self, tick: &Tick, players_due: usize) -> Coordination {
         self.now = tick.clock.now();
         let was_coordinator = self.is_coordinator();
-        let output = self.driver.receive(tick, players_due + self.intake.len());
+        let output = self
+            .driver
+            .receive(tick, players_due + self.intake.of_players());
         let mut coordination = Coordination::Unchanged;
         if was_coordinator && !self.is_coordinator() {
             coordination = Coordination::Lost;
@@ -151,7 +153,7 @@ impl TradeLink {
         };
         self.notice = output.notice;
         if let Some(state) = output.state {
-            coordination = Coordination::Gained(state);
+            coordination = Coordination::Gained(state.into());
             self.drop_decisions();
         } else if !was_coordinator {
             return coordination;
@@ -166,7 +168,7 @@ impl TradeLink {
     /// The time that news may take on this tick. The store idles until the intake is decided, so a
     /// large intake goes first, and the news is handled while the store works on the next round.
     pub(super) fn begin_news(&self) -> Option<Slice> {
-        (self.intake.len() < LARGE_INTAKE).then(|| self.driver.budget.begin())
+        (self.intake.of_players() < LARGE_INTAKE).then(|| self.driver.budget.begin())
     }
 
     /// The time that deciding the intake may take on this tick.

@@ -4,6 +4,7 @@
 //! that call them are exclusive.
 
 mod arrival;
+mod by_channel;
 mod cancel;
 mod cooldown;
 mod delivery;

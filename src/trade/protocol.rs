@@ -43,7 +43,7 @@ pub(crate) struct Report {
     pub revision: u64,
     /// Tickets that the save lists.
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "stored")]
-    pub submit: Vec<ClaimTicket>,
+    pub submit: Vec<Arc<ClaimTicket>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cancel: Vec<ClaimTicketId>,
     /// Tickets that the save no longer lists.

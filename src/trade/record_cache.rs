@@ -1,10 +1,10 @@
 //! Spares the coordinator most reads of the records that it checks requests against.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{
     event::TradeEvent,
-    records::{LIVE_STUBS, LiveStub, REVISIONS, Stub},
+    records::{HISTORY, LIVE_STUBS, LiveStub, REVISIONS, Stub},
     ticket::ClaimTicketId,
 };
 use crate::{
@@ -20,6 +20,8 @@ const MAX_ENTRIES: usize = 200_000;
 pub(super) struct RecordCache {
     revisions: HashMap<PlayerId, u64>,
     ready: HashMap<ClaimTicketId, Stub>,
+    /// No ticket in the history has a later id.
+    latest_decided: Option<ClaimTicketId>,
 }
 
 impl RecordCache {
@@ -30,6 +32,7 @@ impl RecordCache {
         }
         match event {
             TradeEvent::Ready(outcome) => {
+                self.latest_decided = self.latest_decided.map(|it| it.max(outcome.ticket));
                 if self.ready.len() > MAX_ENTRIES {
                     self.ready.clear();
                 }
@@ -72,6 +75,26 @@ impl RecordCache {
     /// The highest revision that a save of a loaded player has proved.
     pub fn highest_revision(&self, player: &PlayerId) -> u64 {
         self.revisions[player]
+    }
+
+    /// Those of the tickets that are in the history. Ids rise with time, so a new ticket is mostly
+    /// past them all, and needs no lookup.
+    pub fn decided(
+        &mut self,
+        tx: &mut Transaction,
+        tickets: impl Iterator<Item = ClaimTicketId> + Clone,
+    ) -> Result<HashSet<ClaimTicketId>, StoreError> {
+        if self.latest_decided.is_none()
+            && let Some(mut latest) = tickets.clone().max()
+        {
+            let from = latest.to_string();
+            let next_page =
+                tx.scan_page(&HISTORY, &from, |row| latest = latest.max(row.value.ticket))?;
+            self.latest_decided = next_page.is_none().then_some(latest);
+        }
+        let maybe_decided = tickets.filter(|id| self.latest_decided.is_none_or(|it| *id <= it));
+        let rows = tx.get(&HISTORY, maybe_decided)?;
+        Ok(rows.iter().map(|row| row.value.ticket).collect())
     }
 
     /// Those of the tickets that are queued or ready.

@@ -59,7 +59,7 @@ pub struct Tickets {
     /// Raised by every change, so that an old save gives itself away.
     revision: u64,
     /// Shared, so that a snapshot for a save costs nothing.
-    open: Arc<BTreeMap<ClaimTicketId, ClaimTicket>>,
+    open: Arc<BTreeMap<ClaimTicketId, Arc<ClaimTicket>>>,
     /// Whether it has changed since it was read. If so, inserting it proves no save.
     edited: bool,
 }
@@ -90,15 +90,15 @@ impl Tickets {
         (!self.edited).then_some(self.revision)
     }
 
-    pub(crate) fn get(&self, id: ClaimTicketId) -> Option<&ClaimTicket> {
+    pub(crate) fn get(&self, id: ClaimTicketId) -> Option<&Arc<ClaimTicket>> {
         self.open.get(&id)
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &ClaimTicket> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Arc<ClaimTicket>> {
         self.open.values()
     }
 
-    pub(super) fn insert(&mut self, ticket: ClaimTicket) {
+    pub(super) fn insert(&mut self, ticket: Arc<ClaimTicket>) {
         self.raise_past(0);
         Arc::make_mut(&mut self.open).insert(ticket.id, ticket);
     }
@@ -125,7 +125,7 @@ struct Saved<T> {
 impl Serialize for Tickets {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let saved = Saved {
-            format: self.iter().map(ClaimTicket::format).max().unwrap_or(1),
+            format: self.iter().map(|ticket| ticket.format()).max().unwrap_or(1),
             revision: self.revision,
             open: self.iter().collect(),
         };
@@ -140,7 +140,7 @@ impl Serialize for Tickets {
 
 impl<'a> Deserialize<'a> for Tickets {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        let saved: Saved<ClaimTicket> = if deserializer.is_human_readable() {
+        let saved: Saved<Arc<ClaimTicket>> = if deserializer.is_human_readable() {
             Saved::deserialize(deserializer)?
         } else {
             serde_json::from_str(&String::deserialize(deserializer)?).map_err(de::Error::custom)?

@@ -49,8 +49,8 @@ pub(super) fn decide_submits(mut state: ParamSet<(GameView, Decisions)>) {
         };
         let checked = validate(world, &coordinator.rules, Some(&ticket.channel), &facts);
         match checked.map(|accepted| accepted.band) {
-            Ok(band) => accept(&mut state.p1(), player, ticket, band),
-            Err(refusal) => refuse(&mut state.p1(), player, ticket, refusal),
+            Ok(band) => accept(&mut state.p1(), player, &ticket, band),
+            Err(refusal) => refuse(&mut state.p1(), player, &ticket, refusal),
         }
     }
     state.p1().link.driver.budget.end(slice);
@@ -78,18 +78,18 @@ pub(super) fn decide_cancels_and_settles(mut decisions: Decisions, entries: Entr
     decisions.link.driver.budget.end(slice);
 }
 
-fn accept(decisions: &mut Decisions, player: PlayerId, ticket: ClaimTicket, band: Option<Band>) {
+fn accept(decisions: &mut Decisions, player: PlayerId, ticket: &ClaimTicket, band: Option<Band>) {
     let (coordinator, queued_at) = (&mut *decisions.coordinator, decisions.link.now());
-    let today = daily_use_with(coordinator, &player, &ticket, queued_at);
+    let today = daily_use_with(coordinator, &player, ticket, queued_at);
     coordinator.last_order += 1;
     let offer = Arc::new(Offer {
         ticket: ticket.id,
         player,
-        channel: ticket.channel,
-        pokemon: ticket.pokemon,
+        channel: ticket.channel.clone(),
+        pokemon: ticket.pokemon.clone(),
         queued_at,
         cooldown_ends: queued_at + Duration::from_millis(ticket.cooldown_millis),
-        wish: ticket.wish,
+        wish: ticket.wish.clone(),
         counted_until: today.map(|today| today.day_ends),
         order: coordinator.last_order,
         revision: ticket.revision,
@@ -135,14 +135,14 @@ fn daily_use_with(
 }
 
 /// A refusal is a result like any other, so that the ticket has one ending however often it is sent.
-fn refuse(decisions: &mut Decisions, player: PlayerId, ticket: ClaimTicket, refusal: Refusal) {
+fn refuse(decisions: &mut Decisions, player: PlayerId, ticket: &ClaimTicket, refusal: Refusal) {
     let now = decisions.link.now();
     let outcome = Outcome {
         ticket: ticket.id,
         player,
-        channel: ticket.channel,
+        channel: ticket.channel.clone(),
         sent: ticket.pokemon.clone(),
-        received: ticket.pokemon,
+        received: ticket.pokemon.clone(),
         cause: Cause::Refusal(refusal),
         hidden: false,
         queued_at: now,

@@ -25,7 +25,7 @@ pub(in crate::trade) fn register(app: &mut App) {
         requests::note_loaded_saves,
         requests::decide_submits,
         requests::decide_cancels_and_settles,
-        (write_offs.chain()).run_if(|link: Res<TradeLink>| link.intake.len() == 0),
+        (write_offs.chain()).run_if(|link: Res<TradeLink>| link.intake.of_players() == 0),
     );
     let validation = (
         waits::correct,

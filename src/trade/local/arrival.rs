@@ -7,6 +7,7 @@ use bevy_ecs::prelude::*;
 use tracing::warn;
 
 use super::{
+    by_channel::ByChannel,
     open_offers::OpenOffers,
     save_progress::{SaveProgress, SharedProgress, report_saved},
     trader::{Deposits, Phase, Trader},
@@ -58,8 +59,8 @@ fn arrive<C: Component>(
             worklist.returned.clone(),
         ),
         deposits: Deposits::default(),
-        cooldowns: BTreeMap::new(),
-        daily: BTreeMap::new(),
+        cooldowns: ByChannel::default(),
+        daily: ByChannel::default(),
         is_banned: false,
         request_ids: BTreeMap::new(),
     });
@@ -196,7 +197,7 @@ fn restore_tickets(world: &mut World, answer: &ArrivalRecords) -> Option<()> {
         .live
         .iter()
         .filter(|live| !redeemed.contains(&live.ticket()));
-    let open: Vec<_> = open.map(ClaimTicket::from).collect();
+    let open: Vec<_> = open.map(|live| ClaimTicket::from(live).into()).collect();
     let mut tickets = world.get_mut::<Tickets>(answer.visit.entity)?;
     if tickets.revision() == 0 {
         open.into_iter().for_each(|ticket| tickets.insert(ticket));

@@ -110,7 +110,7 @@ fn queued(world: &mut World, player: Entity, offer: &Arc<Offer>) -> Option<()> {
     let now = world.resource::<TradeLink>().now();
     if Storage::is_unsaved(world) && world.get::<Tickets>(player)?.get(offer.ticket).is_none() {
         // It was still on its way from the player's last visit when this one began.
-        let ticket = ClaimTicket::from(&Live::Queued(offer.clone()));
+        let ticket = Arc::new(ClaimTicket::from(&Live::Queued(offer.clone())));
         world.get_mut::<Tickets>(player)?.insert(ticket.clone());
         world
             .get_mut::<Trader>(player)?

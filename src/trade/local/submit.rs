@@ -78,7 +78,7 @@ pub(super) fn open(
     let mut tickets = world
         .get_mut::<Tickets>(player)
         .ok_or(Refusal::Unavailable)?;
-    let ticket = ClaimTicket {
+    let ticket = Arc::new(ClaimTicket {
         id: ClaimTicketId(id),
         revision: tickets.revision() + 1,
         channel: offer.channel,
@@ -86,7 +86,7 @@ pub(super) fn open(
         pokemon: offer.pokemon.clone(),
         wish: request.wish.clone(),
         daily_limit,
-    };
+    });
     tickets.insert(ticket.clone());
     world.resource_mut::<OpenOffers>().insert(&ticket, false);
     if let Some(mut trader) = world.get_mut::<Trader>(player) {

@@ -8,7 +8,7 @@ use std::{
 
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 
-use super::{open_offers::OpenOffers, save_progress::SharedProgress};
+use super::{by_channel::ByChannel, open_offers::OpenOffers, save_progress::SharedProgress};
 use crate::{
     clock::{Countdown, Timestamp},
     player::{PlayerId, Players},
@@ -31,8 +31,8 @@ pub(crate) struct Trader {
     pub(super) was_current: bool,
     pub(super) progress: SharedProgress,
     pub(super) deposits: Deposits,
-    pub(super) cooldowns: BTreeMap<ChannelId, Countdown>,
-    pub(super) daily: BTreeMap<ChannelId, DailyUse>,
+    pub(super) cooldowns: ByChannel<Countdown>,
+    pub(super) daily: ByChannel<DailyUse>,
     pub(super) is_banned: bool,
     /// The game's numbers for the submits that have no answer yet.
     pub(super) request_ids: BTreeMap<ClaimTicketId, u64>,
@@ -65,7 +65,7 @@ impl Trader {
     /// Follows a ticket that is not decided. Until it is accepted, its cooldown is assumed.
     pub(super) fn expect(
         &mut self,
-        ticket: ClaimTicket,
+        ticket: Arc<ClaimTicket>,
         accepted: Option<Arc<Offer>>,
         now: Timestamp,
     ) {
@@ -74,13 +74,12 @@ impl Trader {
             let assumed = Countdown::new(now, length);
             self.cooldowns.insert(ticket.channel.clone(), assumed);
         }
-        let counts = self
-            .deposits
-            .per_channel
-            .entry(ticket.channel.clone())
-            .or_default();
+        let mut counts = self.deposits.open_in(&ticket.channel);
         counts.undecided += 1;
         counts.unaccepted += u32::from(accepted.is_none());
+        self.deposits
+            .per_channel
+            .insert(ticket.channel.clone(), counts);
         self.deposits
             .undecided
             .insert(ticket.id, Undecided { ticket, accepted });
@@ -100,7 +99,7 @@ impl Trader {
 #[derive(Default)]
 pub(super) struct Deposits {
     pub undecided: BTreeMap<ClaimTicketId, Undecided>,
-    per_channel: BTreeMap<ChannelId, OpenCounts>,
+    per_channel: ByChannel<OpenCounts>,
     /// Those whose cancel has not been answered, each with that request.
     pub cancelling: BTreeMap<ClaimTicketId, Arc<TradeRequest>>,
     pub results: BTreeMap<ClaimTicketId, Arc<Outcome>>,
@@ -113,7 +112,7 @@ pub(super) struct Deposits {
 }
 
 pub(super) struct Undecided {
-    pub ticket: ClaimTicket,
+    pub ticket: Arc<ClaimTicket>,
     pub accepted: Option<Arc<Offer>>,
 }
 
@@ -126,7 +125,7 @@ pub(super) struct OpenCounts {
 
 impl Deposits {
     pub fn open_tickets(&self) -> impl Iterator<Item = &ClaimTicket> {
-        self.undecided.values().map(|open| &open.ticket)
+        self.undecided.values().map(|open| &*open.ticket)
     }
 
     pub fn open_in(&self, channel: &ChannelId) -> OpenCounts {
