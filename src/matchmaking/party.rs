@@ -9,12 +9,16 @@ mod validation;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::round_trips::{PackedRoundTrip, RegionList};
 pub use self::{
     attributes::Attributes,
     roles::Roles,
     round_trips::{RoundTrip, RoundTrips},
     validation::InvalidParty,
+};
+pub(super) use self::{
+    roles::assign_roles,
+    roster::Roster,
+    round_trips::{PackedRoundTrip, RegionList},
 };
 use super::{queue::PlayerRole, tags::Tags};
 use crate::PlayerId;

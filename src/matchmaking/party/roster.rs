@@ -36,9 +36,10 @@ impl<'a> Roster<'a> {
                 let first = group.next().map(values);
                 group.all(|player| Some(values(player)) == first)
             }),
-            Requirement::Shared { .. } => {
-                self.players.is_empty() || self.shared_values(requirement).next().is_some()
-            }
+            Requirement::Shared { .. } => self.everyone().next().is_none_or(|first| {
+                (values(first).iter())
+                    .any(|it| self.everyone().all(|player| values(player).contains(it)))
+            }),
             Requirement::Distinct { per, .. } => {
                 let within_teams = self
                     .groups(*per)
@@ -74,23 +75,6 @@ impl<'a> Roster<'a> {
             Requirement::AnyOf(list) => list.of.iter().any(|part| self.meets(part)),
             Requirement::AllOf(list) => list.of.iter().all(|part| self.meets(part)),
         }
-    }
-
-    /// The values of the requirement's tag that every player has.
-    pub fn shared_values<'r>(
-        &self,
-        requirement: &'r Requirement,
-    ) -> impl Iterator<Item = &'r SmolStr> + Clone
-    where
-        'a: 'r,
-    {
-        let players = self.players;
-        let first = players
-            .first()
-            .map_or(&[][..], |it| requirement.values_of(it.0));
-        first.iter().filter(move |value| {
-            (players[1..].iter()).all(|it| requirement.values_of(it.0).contains(value))
-        })
     }
 
     fn meets_count(

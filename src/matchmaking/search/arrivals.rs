@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{
+    profile::Marks,
     route::Route,
     settings::{PASS_INTERVAL, Settings},
     ticket::{Traits, WaitingTicket},
@@ -20,7 +21,7 @@ const LULL: f32 = 8.0;
 /// Tickets come from the store in batches, so a silence this short means nothing.
 const GRACE_SECONDS: f32 = 0.5;
 /// How many routes are kept of each arrival.
-const ROUTES: usize = 4;
+pub(super) const ROUTES: usize = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct Arrivals {
@@ -46,6 +47,7 @@ pub(super) struct Arrival {
     pub rating: f32,
     pub size: u8,
     pub traits: Traits,
+    pub marks: Marks,
     /// The ticket's cheapest routes. Their latency costs include the wait until `max_rtt` allows
     /// them.
     pub routes: [Route; ROUTES],
@@ -57,7 +59,7 @@ pub(super) struct Arrival {
 }
 
 impl Arrivals {
-    pub fn record(&mut self, ticket: &WaitingTicket, settings: &Settings) {
+    pub fn record(&mut self, ticket: &WaitingTicket, marks: Marks, settings: &Settings) {
         let opens = |route: Route| settings.max_rtt.wait_to_allow(route.rtts.highest());
         let at_home = opens(ticket.routes[0]);
         let routes = std::array::from_fn(|index| {
@@ -75,6 +77,7 @@ impl Arrivals {
             rating: ticket.rating,
             size: ticket.size,
             traits: ticket.traits,
+            marks,
             routes,
             opens: at_home,
             scarcity: None,
@@ -114,6 +117,28 @@ impl Arrivals {
     /// The indexes in the sample of up to `most` arrivals whose scarcity is to be worked out.
     pub fn take_stale(&mut self, most: usize) -> Vec<usize> {
         self.stale.split_off(self.stale.len().saturating_sub(most))
+    }
+
+    /// Whether nothing suggests that more tickets will come: they have ceased for long, or all that
+    /// came lately came in one burst.
+    pub fn have_stopped(&self, now: Timestamp, settings: &Settings) -> bool {
+        let Some(&last) = self.times.back() else {
+            return true;
+        };
+        let before_last = |at: &Timestamp| (last - *at).as_secs_f32();
+        let before_burst = self
+            .times
+            .partition_point(|at| before_last(at) > 1.0)
+            .checked_sub(1);
+        let was_burst = match before_burst {
+            Some(index) => before_last(&self.times[index]) > settings.timeout,
+            // In a rush, all the arrivals that are remembered come within one second.
+            None => self.times.len() < REMEMBERED || now > last,
+        };
+        let count = RATE_SAMPLE.min(self.times.len());
+        let usual_gap = before_last(&self.times[self.times.len() - count]) / count as f32;
+        let silence = (now - last).as_secs_f32() - GRACE_SECONDS;
+        was_burst || silence > (LULL * usual_gap).min(settings.timeout / 4.0)
     }
 
     fn rate_at(&self, now: Timestamp) -> f32 {

@@ -1,41 +1,47 @@
 //! Matches many tickets at once, each in its home region.
 //!
 //! The tickets of a region are divided into runs, in which nearly any neighbours in rating can play
-//! together. Each run is then partitioned into matches.
+//! together. Each run is then partitioned into matches, or swept if its teams are not plain.
 
 use std::collections::BTreeMap;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
 use super::{
     context::PassContext,
+    divisions::DivisionNumber,
     hard_rules::HardRules,
-    participant::Participant,
+    participant::{Participant, players_in},
     partition::{Care, Effort, partition},
     plan::Plan,
     route::RegionNumber,
     settings::Settings,
     slot_lookup::Slot,
+    sweep::Sweep,
     wait_cost::estimate_from_density,
 };
 
 /// The most tickets in one partition, which keeps its table in the processor's cache.
 const MAX_RUN: usize = 1 << 14;
 
-/// For each region, the tickets that have it as their home and can play there now, in order of
-/// rating.
-pub(super) struct HomeRegions(Vec<Vec<Participant>>);
+/// For each region and division, the tickets that have that region as their home and can play there
+/// now, in order of rating.
+pub(super) struct HomeRegions(Vec<(RegionNumber, Vec<Participant>)>);
 
 impl HomeRegions {
     /// Gathers the `due` tickets. If they are a large share of the queue, it gathers all the others
-    /// too, since that then adds little work.
-    pub fn gather(context: PassContext, due: &[Slot]) -> Self {
+    /// too, since that then adds little work. It leaves out those that are `taken`.
+    pub fn gather(context: PassContext, due: &[Slot], taken: &[bool]) -> Self {
         let (waiting, settings) = (context.waiting, context.settings);
-        let mut regions = vec![Vec::new(); context.regions.len()];
+        let mut homes = IndexMap::<(DivisionNumber, RegionNumber), Vec<_>, RandomState>::default();
         let add = |slot: Slot| {
             let ticket = &waiting[slot];
             let (home, waited) = (ticket.routes[0], ticket.waited(context.now));
-            if waited <= settings.timeout {
+            if waited <= settings.timeout && !taken[slot as usize] {
                 let participant = Participant::new(slot, ticket, home, waited, settings);
-                regions[usize::from(home.region)].extend(participant);
+                let key = (waiting.profile(slot).division, home.region);
+                homes.entry(key).or_default().extend(participant);
             }
         };
         // Reading the tickets by slot and sorting them is quicker than reading them by rating, which
@@ -45,37 +51,47 @@ impl HomeRegions {
         } else {
             due.iter().copied().for_each(add);
         }
-        for participants in &mut regions {
+        for participants in homes.values_mut() {
             participants.sort_unstable_by_key(Participant::order);
         }
-        Self(regions)
+        Self(
+            homes
+                .into_iter()
+                .map(|(key, tickets)| (key.1, tickets))
+                .collect(),
+        )
     }
 
     /// Gives each participant a wait cost from the density of the ratings around it.
     pub fn with_wait_costs(mut self, settings: &Settings) -> Self {
-        for participants in &mut self.0 {
+        for (_, participants) in &mut self.0 {
             estimate_from_density(participants, settings);
         }
         self
     }
 
     pub fn participants(&self) -> impl Iterator<Item = &Participant> {
-        self.0.iter().flatten()
+        self.0.iter().flat_map(|home| &home.1)
     }
 
-    /// The best matches that a partition of each run finds.
-    pub fn partition(&self, context: PassContext) -> Plan {
-        let mut plan = Plan::new(context.waiting.slots());
-        let mut rules = HardRules::new(context.waiting, context.settings);
-        let effort = effort(self.0.iter().map(Vec::len).sum(), context.settings);
-        for (region, participants) in (0..=RegionNumber::MAX).zip(&self.0) {
+    /// Adds the best matches that a partition or a sweep of each run finds.
+    pub fn add_matches(&self, context: PassContext, plan: &mut Plan) {
+        let settings = context.settings;
+        let (mut rules, mut sweep) = (HardRules::new(context), Sweep::default());
+        let effort = effort(self.0.iter().map(|home| home.1.len()).sum(), settings);
+        let has_enough = |tickets: &[Participant]| {
+            tickets.len() >= settings.players || players_in(tickets) >= settings.shape.min_players
+        };
+        for (region, participants) in self.0.iter().filter(|home| has_enough(&home.1)) {
             for run in divide_into_runs(participants, context) {
-                for part in run.chunks(MAX_RUN) {
-                    partition(region, part, effort, &mut rules, &mut plan);
+                if settings.is_plain() {
+                    (run.chunks(MAX_RUN))
+                        .for_each(|part| partition(*region, part, effort, &mut rules, plan));
+                } else {
+                    sweep.add_matches(*region, &run, &mut rules, plan);
                 }
             }
         }
-        plan
     }
 }
 

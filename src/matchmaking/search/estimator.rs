@@ -5,7 +5,8 @@
 //! that arrive in a second just pay for that second of waiting.
 
 use super::{
-    arrivals::{Arrival, Arrivals},
+    arrivals::{Arrival, Arrivals, ROUTES},
+    profile::Marks,
     route::{Route, RttRange},
     settings::Settings,
     ticket::{Traits, WaitingTicket},
@@ -36,6 +37,7 @@ struct Subject<'a> {
     key: u64,
     rating: f32,
     traits: Traits,
+    marks: Marks,
     routes: &'a [Route],
     waited: f32,
 }
@@ -94,6 +96,7 @@ pub(super) fn refresh_sample(
             key: arrival.key,
             rating: arrival.rating,
             traits: arrival.traits,
+            marks: arrival.marks,
             routes: &arrival.routes,
             waited: arrival.opens,
         };
@@ -117,7 +120,7 @@ impl<'a> WaitCostEstimator<'a> {
         }
     }
 
-    pub fn estimate(&mut self, ticket: &WaitingTicket, waited: f32) -> f32 {
+    pub fn estimate(&mut self, ticket: &WaitingTicket, marks: Marks, waited: f32) -> f32 {
         let &WaitingTicket {
             key,
             rating,
@@ -129,6 +132,7 @@ impl<'a> WaitCostEstimator<'a> {
             key,
             rating,
             traits,
+            marks,
             routes,
             waited,
         });
@@ -239,17 +243,17 @@ impl<'a> WaitCostEstimator<'a> {
         let settings = self.settings;
         for arrival in block {
             let gap = (arrival.rating - subject.rating).abs();
-            let costs = arrival.routes.map(|route| {
-                slope * gap
+            let (mut costs, mut least) = ([0.0; ROUTES], f32::INFINITY);
+            for (cost, route) in costs.iter_mut().zip(&arrival.routes) {
+                *cost = slope * gap
                     + self.accesses[usize::from(route.region)].cost
-                    + PARTNER_LATENCY * route.latency_cost
-            });
-            let least = costs
-                .into_iter()
-                .fold(f32::INFINITY, |a, b| if b < a { b } else { a });
+                    + PARTNER_LATENCY * route.latency_cost;
+                least = if *cost < least { *cost } else { least };
+            }
             if least >= limit
                 || arrival.key == subject.key
                 || arrival.traits.excludes(subject.traits)
+                || arrival.marks.excludes(subject.marks)
             {
                 continue;
             }

@@ -7,11 +7,13 @@ use std::{collections::VecDeque, ops::Range};
 use super::{
     context::PassContext,
     hash::hash,
-    neighbour_search::{Alternatives, NeighbourSearch, SearchBounds},
+    neighbour_search::{Alternatives, NeighbourSearch},
+    neighbours::SearchBounds,
     plan::{Lineup, Lineups, Plan, ScorerOutcome},
     rating_order::ordered_bits,
     scorer_batch::ScorerBatch,
     slot_lookup::Slot,
+    wait_cost::FINAL_SECONDS,
 };
 use crate::matchmaking::{Candidates, ScoreError};
 
@@ -24,6 +26,19 @@ const MAX_CONFLICTS: u8 = 8;
 /// How many of an anchor's lineups a scorer sees at first. Each refusal doubles the number.
 const FIRST_LINEUPS: usize = 4;
 const MAX_REFUSALS: u8 = 5;
+/// The picks that a pass may try for tickets that are about to time out, in order to miss no match.
+const SHARED_EXHAUSTIVE_TRIES: usize = 1 << 14;
+/// The most of those tickets that get such a look in one pass.
+const MAX_EXHAUSTIVE_LOOKS: usize = 32;
+
+/// What one pass looks around.
+#[derive(Clone, Copy)]
+pub(super) struct Anchors<'a> {
+    pub tickets: &'a [Slot],
+    pub open_matches: &'a [Slot],
+    /// Whether no more tickets are to be expected.
+    pub arrivals_have_stopped: bool,
+}
 
 /// One try to find a match for an anchor, with the counts of how its earlier tries ended.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +46,8 @@ struct Attempt {
     anchor: Slot,
     conflicts: u8,
     refusals: u8,
+    /// Whether the anchor is about to time out, and gets an exhaustive look.
+    is_final: bool,
 }
 
 /// The most anchors of a pass with a scorer. They leave half of the scorer's work for second tries.
@@ -41,30 +58,17 @@ pub(super) fn most_scored_anchors(players: usize) -> usize {
 /// Adds to `plan` the lineups around `anchors` that are worth making, the best first.
 pub(super) fn match_greedily(
     context: PassContext,
-    anchors: &[Slot],
+    anchors: Anchors,
     mut scorer: Option<&mut ScorerBatch>,
     plan: &mut Plan,
 ) -> Result<(), ScoreError> {
     let players = context.settings.players;
-    // For a large match, a look is costly and neighbours would all find the same lineup. So only
-    // some anchors are used, and different ones in each pass.
-    let stride = 1 + players * players / 400;
-    let first = hash(context.now) as usize % stride.min(anchors.len()).max(1);
-    let open = anchors[first..]
-        .iter()
-        .step_by(stride)
-        .filter(|&&anchor| !plan.taken[anchor as usize]);
-    let mut attempts: VecDeque<_> = open
-        .map(|&anchor| Attempt {
-            anchor,
-            conflicts: 0,
-            refusals: 0,
-        })
-        .collect();
+    let mut attempts = first_attempts(context, anchors, plan);
     if attempts.is_empty() {
         return Ok(());
     }
     let reach = SHARED_REACH / attempts.len();
+    let final_looks = attempts.iter().filter(|attempt| attempt.is_final).count();
     let mut allowance = Candidates::MAX_PLAYERS_A_PASS / players;
     let mut neighbour_search = NeighbourSearch::new(context);
     let (mut lineups, mut round) = (Lineups::default(), Vec::new());
@@ -76,18 +80,42 @@ pub(super) fn match_greedily(
             if plan.taken[attempt.anchor as usize] {
                 continue;
             }
-            let (start, bounds) = (lineups.list.len(), attempt.bounds(context, reach));
+            let (start, mut bounds) = (lineups.list.len(), attempt.bounds(context, reach));
+            if attempt.is_final {
+                bounds.exhaustive_tries = SHARED_EXHAUSTIVE_TRIES / final_looks;
+                // Its partners may hope for better, unless nobody else is coming.
+                if anchors.arrivals_have_stopped {
+                    bounds.context = context.at_last_chance();
+                }
+            }
             let others = scorer.is_some().then(|| attempt.alternatives(context));
             let affordable = others.is_none_or(|others| others.count < allowance);
+            let open = context.open_matches.at(attempt.anchor);
             // A scorer is not asked about an anchor that would rather wait.
-            if !(affordable && neighbour_search.add_best(bounds, &plan.taken, &mut lineups)) {
+            let has_found = affordable
+                && match open {
+                    Some(open) => {
+                        let count = others.map_or(1, |others| 1 + others.count);
+                        neighbour_search.add_backfills(
+                            open,
+                            bounds,
+                            count,
+                            &plan.taken,
+                            &mut lineups,
+                        )
+                    }
+                    None => neighbour_search.add_best(bounds, &plan.taken, &mut lineups),
+                };
+            if !has_found {
                 plan.refused.extend(
                     (attempt.refusals > 0).then_some((attempt.anchor, ScorerOutcome::TooCostly)),
                 );
                 continue;
             }
             if let Some(others) = others {
-                neighbour_search.add_alternatives(bounds, others, &plan.taken, &mut lineups);
+                if open.is_none() {
+                    neighbour_search.add_alternatives(bounds, others, &plan.taken, &mut lineups);
+                }
                 allowance -= lineups.list.len() - start;
             }
             round.push((attempt, start..lineups.list.len()));
@@ -112,6 +140,40 @@ pub(super) fn match_greedily(
         }
     }
     Ok(())
+}
+
+fn first_attempts(context: PassContext, anchors: Anchors, plan: &Plan) -> VecDeque<Attempt> {
+    let settings = context.settings;
+    // For a large match, a look is costly and neighbours would all find the same lineup. So only
+    // some anchors are used, and different ones in each pass.
+    let stride = 1 + settings.players * settings.players / 400;
+    let first = hash(context.now) as usize % stride.min(anchors.tickets.len()).max(1);
+    let is_ending = |slot: &Slot| {
+        context.waiting[*slot].waited(context.now) >= settings.timeout - FINAL_SECONDS
+    };
+    let mut ending: Vec<Slot> = anchors.tickets.iter().copied().filter(is_ending).collect();
+    if ending.len() > MAX_EXHAUSTIVE_LOOKS {
+        ending.select_nth_unstable_by_key(MAX_EXHAUSTIVE_LOOKS, |&slot| hash((slot, context.now)));
+        ending.truncate(MAX_EXHAUSTIVE_LOOKS);
+    }
+    let in_turn = anchors.tickets[first..].iter().step_by(stride);
+    let ordinary = anchors
+        .open_matches
+        .iter()
+        .chain(in_turn.filter(|slot| !ending.contains(slot)));
+    let all = ending
+        .iter()
+        .map(|&slot| (slot, true))
+        .chain(ordinary.map(|&slot| (slot, false)));
+    let attempt = |(anchor, is_final)| Attempt {
+        anchor,
+        conflicts: 0,
+        refusals: 0,
+        is_final,
+    };
+    all.filter(|&(slot, _)| !plan.taken[slot as usize])
+        .map(attempt)
+        .collect()
 }
 
 /// Takes the lineups in order of their scored gain. Each of `ranges` holds the lineups of one
@@ -158,9 +220,11 @@ impl Attempt {
         let turn = ticket.looks.wrapping_add(hash(ticket.key) as u8);
         SearchBounds {
             anchor: self.anchor,
+            context,
             position: context.position(self.anchor),
             reach: shared_reach.max(4 << turn.trailing_zeros()),
             seed: hash((ticket.key, ticket.looks)),
+            exhaustive_tries: 0,
         }
     }
 

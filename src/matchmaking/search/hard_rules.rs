@@ -1,102 +1,138 @@
 //! Applies the hard rules and the objective to a group. Every match passes through here.
 
 use super::{
-    outcome::Limit, participant::Participant, route::RttRange, settings::Settings,
-    team_packer::TeamPacker, waiting::WaitingTickets,
+    context::PassContext,
+    extent::Extent,
+    open_seats::OpenSeats,
+    outcome::Limit,
+    participant::{Participant, players_in},
+    player_rules::{PlayerRules, Progress},
+    settings::Settings,
+    team_packer::TeamPacker,
+    team_search::PackingTask,
+    waiting::WaitingTickets,
 };
-use crate::matchmaking::{Party, scorer::MatchMeasures};
+use crate::matchmaking::scorer::MatchMeasures;
 
 pub(super) struct HardRules<'a> {
     pub waiting: &'a WaitingTickets,
     pub settings: &'a Settings,
+    pub players: PlayerRules<'a>,
+    /// The open match whose players are the first tickets of each group.
+    pub open: Option<&'a OpenSeats>,
+    /// Whether packing may take long, rather than miss the best teams.
+    pub is_exhaustive: bool,
+    context: PassContext<'a>,
     packer: TeamPacker,
 }
 
 impl<'a> HardRules<'a> {
-    pub fn new(waiting: &'a WaitingTickets, settings: &'a Settings) -> Self {
+    pub fn new(context: PassContext<'a>) -> Self {
         Self {
-            waiting,
-            settings,
+            waiting: context.waiting,
+            settings: context.settings,
+            players: PlayerRules::new(context),
+            open: None,
+            is_exhaustive: false,
+            context,
             packer: TeamPacker::default(),
         }
     }
 
-    /// Measures a group that has exactly the players of a match, or names the rule that forbids it.
+    /// Measures a group as a match, or names the rule that forbids it.
     ///
-    /// [`Participant::new`] has checked `max_rtt`. For `shuffle`, see [`TeamPacker::pack`].
+    /// [`Participant::new`] has checked `max_rtt`. For `shuffle`, see [`PackingTask`].
     pub fn assess(&mut self, group: &[Participant], shuffle: u64) -> Result<MatchMeasures, Limit> {
+        self.assess_below(group, shuffle, f32::INFINITY)
+    }
+
+    /// Like [`Self::assess`], but it may give up on a match that costs `ceiling` or more.
+    fn assess_below(
+        &mut self,
+        group: &[Participant],
+        shuffle: u64,
+        ceiling: f32,
+    ) -> Result<MatchMeasures, Limit> {
         let settings = self.settings;
-        let extent = Extent::of(group);
-        extent.check(extent.longest_wait, settings)?;
-        let mut demanding = group.iter().enumerate().filter(|pair| pair.1.demanding);
-        let met = |(index, participant): (usize, &Participant)| {
-            group[..index]
+        let (extent, players) = (Extent::of(group), players_in(group));
+        let wait = extent.longest_wait;
+        let has_role_ratings = settings.shape.has_roles()
+            && group
                 .iter()
-                .chain(&group[index + 1..])
-                .all(|other| self.accepts(participant, other))
-        };
-        if !demanding.all(met) {
-            return Err(Limit::Demands);
+                .any(|it| self.waiting.profile(it.slot).ratings.is_some());
+        match extent.check(wait, settings) {
+            Err(Limit::SkillWindow) if has_role_ratings => {}
+            checked => checked?,
         }
-        let spread = extent.spread();
-        let imbalance = self
-            .packer
-            .pack(group, spread, shuffle, settings)
-            .ok_or(Limit::PartySizes)?;
-        let cost = settings.skill_weight * (spread + imbalance.team_gap) / 2.0
-            + self.mean_latency_cost(group)
-            + settings.uneven_parties_weight * imbalance.uneven_parties
-            + self.cost_of_traits(group);
-        if cost > settings.max_cost.after(extent.longest_wait) {
+        let fewest = if self.open.is_some() {
+            0
+        } else {
+            settings.fewest_players(wait)
+        };
+        if !(fewest..=settings.players).contains(&players) {
+            return Err(Limit::PartySizes);
+        }
+        let progress = Progress {
+            wait,
+            // The seats that a backfill leaves empty can still be taken later.
+            to_come: self.open.map_or(0, |_| settings.players - players),
+        };
+        let mut cost = (self.cost_of_demands(group)? + total_latency_cost(group)) / players as f32;
+        if !self.context.queue.require.is_empty() {
+            cost +=
+                (self.players.cost_of_requirements(group, progress)).ok_or(Limit::Requirements)?;
+        }
+        if players < settings.players {
+            cost += settings.cost_of_empty_seats(players);
+        }
+        cost += self.cost_of_traits(group);
+        let task = PackingTask {
+            group,
+            open: self.open,
+            progress,
+            spread: extent.spread(),
+            has_role_ratings,
+            shuffle,
+            ceiling: ceiling - cost,
+            is_exhaustive: self.is_exhaustive,
+        };
+        let packing = self.packer.pack(&task, self.context, &mut self.players)?;
+        cost += packing.cost;
+        if cost > settings.max_cost.after(wait) {
             return Err(Limit::MaxCost);
         }
         Ok(MatchMeasures {
             cost,
-            spread,
-            team_gap: imbalance.team_gap,
+            spread: packing.balance.spread,
+            team_gap: packing.balance.team_gap,
         })
     }
 
-    /// The least that a group could cost, unless its ratings or round trips are too far apart. It
-    /// does not pack the teams.
+    /// The least that a group with the players of a full match could cost, unless its ratings or
+    /// round trips are too far apart. It does not pack the teams.
     pub fn least_cost(&self, group: &[Participant]) -> Option<f32> {
         let (settings, extent) = (self.settings, Extent::of(group));
         extent.check(extent.longest_wait, settings).ok()?;
-        Some(settings.spread_weight * extent.spread() + self.mean_latency_cost(group))
+        Some(
+            settings.spread_weight * extent.spread()
+                + total_latency_cost(group) / settings.players as f32,
+        )
     }
 
-    /// False only if no choice of the group's parties fills a team exactly.
-    pub fn can_fill_a_team<'p>(&self, group: impl IntoIterator<Item = &'p Participant>) -> bool {
-        // Bit `n` tells whether some of the parties add up to `n` players.
-        let sums = group.into_iter().fold(1_u64, |sums, participant| {
-            sums | sums.unbounded_shl(participant.size.into())
-        });
-        self.settings.team_size >= 64 || sums >> self.settings.team_size & 1 == 1
+    /// The team and seating of each ticket of the last group that passed.
+    pub fn places(&self) -> impl Iterator<Item = (u8, u8)> {
+        self.packer.places()
     }
 
-    /// The team of each ticket of the last group that passed.
-    pub fn teams(&self) -> &[u8] {
-        &self.packer.team_of
-    }
-
-    /// What a match saves its players, compared with waiting on. A match is worth making if its
-    /// gain is above zero.
-    pub fn gain(&self, group: &[Participant], measures: MatchMeasures) -> f32 {
-        let saving = |participant: &Participant| {
-            f32::from(participant.size) * (participant.wait_cost - measures.cost)
+    /// The [`gain`] of a group that passes, if it is above `floor`.
+    pub fn gain_above(&mut self, group: &[Participant], floor: f32) -> Option<f32> {
+        // Only the packing of shaped teams is costly enough to be worth cutting short.
+        let ceiling = match self.settings.shape.is_plain {
+            true => f32::INFINITY,
+            false => (gain(group, 0.0) - floor) / players_in(group) as f32 * 1.001 + 0.001,
         };
-        group.iter().map(saving).sum()
-    }
-
-    /// The [gain](Self::gain) of a group that passes.
-    pub fn gain_of(&mut self, group: &[Participant]) -> Option<f32> {
-        let measures = self.assess(group, 0).ok()?;
-        Some(self.gain(group, measures))
-    }
-
-    /// Whether the two tickets' demands let them share a match.
-    pub fn compatible(&self, a: &Participant, b: &Participant) -> bool {
-        (!a.demanding || self.accepts(a, b)) && (!b.demanding || self.accepts(b, a))
+        let measures = self.assess_below(group, 0, ceiling).ok()?;
+        Some(gain(group, measures.cost)).filter(|&gain| gain > floor)
     }
 
     /// Whether any weight needs the tickets' [`Traits`](super::ticket::Traits).
@@ -104,18 +140,17 @@ impl<'a> HardRules<'a> {
         self.settings.sigma_weight + self.settings.mixed_input_weight > 0.0
     }
 
-    fn accepts(&self, participant: &Participant, other: &Participant) -> bool {
-        let (ticket, other) = (&self.waiting[participant.slot], &self.waiting[other.slot]);
-        // Traits hold hashes, so they can prove a mismatch but not a match. They are tried first
-        // because they are quicker to read than the parties.
-        !ticket.traits.excludes(other.traits) && accepts(&ticket.party, &other.party)
-    }
-
-    fn mean_latency_cost(&self, group: &[Participant]) -> f32 {
-        let latency_costs = group
-            .iter()
-            .map(|participant| participant.latency_cost * f32::from(participant.size));
-        latency_costs.sum::<f32>() / self.settings.players as f32
+    /// What soft avoidance costs all the players together, unless a ticket's demand is not met.
+    fn cost_of_demands(&self, group: &[Participant]) -> Result<f32, Limit> {
+        let mut cost = 0.0;
+        for (index, ticket) in group.iter().enumerate().filter(|pair| pair.1.demanding) {
+            let mut others = group[..index].iter().chain(&group[index + 1..]);
+            if !others.all(|other| self.players.accepts(ticket, other)) {
+                return Err(Limit::Demands);
+            }
+            cost += f32::from(ticket.size) * self.players.cost_of_meeting(ticket, group);
+        }
+        Ok(cost)
     }
 
     fn cost_of_traits(&self, group: &[Participant]) -> f32 {
@@ -136,63 +171,18 @@ impl<'a> HardRules<'a> {
     }
 }
 
-/// Whether the players of `other` meet the demands of `party`.
-pub(super) fn accepts(party: &Party, other: &Party) -> bool {
-    let own = &party.players[0];
-    other.players.iter().all(|player| {
-        (!party.same_input_only || player.input == own.input)
-            && (!party.same_platform_only || player.platform == own.platform)
-            && !party.avoid.contains(&player.id)
-    })
+/// What a match that costs each player `cost` saves them, compared with waiting on. A match is worth
+/// making if its gain is above zero.
+pub(super) fn gain(group: &[Participant], cost: f32) -> f32 {
+    group
+        .iter()
+        .map(|it| f32::from(it.size) * (it.wait_cost - cost))
+        .sum()
 }
 
-/// How far some tickets lie apart.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Extent {
-    lowest: f32,
-    highest: f32,
-    rtts: RttRange,
-    pub longest_wait: f32,
-}
-
-impl Extent {
-    pub fn of(group: &[Participant]) -> Self {
-        let empty = Self {
-            lowest: f32::MAX,
-            highest: f32::MIN,
-            rtts: RttRange::EMPTY,
-            longest_wait: 0.0,
-        };
-        group.iter().fold(empty, Self::with)
-    }
-
-    pub fn with(self, participant: &Participant) -> Self {
-        // No number here is NaN, and plain comparisons are faster than `f32::max`.
-        let larger = |a: f32, b: f32| if a > b { a } else { b };
-        Self {
-            lowest: if participant.rating < self.lowest {
-                participant.rating
-            } else {
-                self.lowest
-            },
-            highest: larger(participant.rating, self.highest),
-            rtts: self.rtts.join(participant.rtts),
-            longest_wait: larger(participant.waited, self.longest_wait),
-        }
-    }
-
-    pub fn spread(self) -> f32 {
-        self.highest - self.lowest
-    }
-
-    /// Checks the limits as they stand after `wait`.
-    pub fn check(self, wait: f32, settings: &Settings) -> Result<(), Limit> {
-        if self.rtts.disparity() > settings.rtt_disparity.after(wait) {
-            Err(Limit::RttDisparity)
-        } else if self.spread() > settings.skill_window.after(wait) {
-            Err(Limit::SkillWindow)
-        } else {
-            Ok(())
-        }
-    }
+fn total_latency_cost(group: &[Participant]) -> f32 {
+    group
+        .iter()
+        .map(|it| it.latency_cost * f32::from(it.size))
+        .sum()
 }

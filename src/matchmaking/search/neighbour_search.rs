@@ -1,33 +1,22 @@
 //! Finds the best lineups around one ticket, the anchor, in the regions that it can play in.
 
-use smallvec::SmallVec;
-
 use super::{
     context::PassContext,
+    extent::Extent,
     group_selector::GroupSelector,
-    hard_rules::{Extent, HardRules},
+    hard_rules::HardRules,
     hash::hash,
-    participant::Participant,
+    neighbours::{NeighbourFilter, Neighbours, SearchBounds},
+    open_seats::OpenSeats,
+    participant::{Participant, players_in},
     plan::Lineups,
-    rating_order::{Position, ordered_bits},
+    rating_order::ordered_bits,
     route::RegionNumber,
-    slot_lookup::Slot,
+    settings::Settings,
 };
 
-/// A walk reads some tickets that turn out not to be able to play in its region yet. It gives up
-/// once it has read this many for each neighbour that it may consider.
-const READS_PER_NEIGHBOUR: usize = 8;
-
-/// Where one look starts, and how far it may go.
-#[derive(Clone, Copy)]
-pub(super) struct SearchBounds<'a> {
-    pub anchor: Slot,
-    /// Where the anchor stands in the order of ratings.
-    pub position: Position<'a>,
-    /// How many neighbours the look may consider in each region, besides those that it needs.
-    pub reach: usize,
-    pub seed: u64,
-}
+/// The neighbours that a look at a ticket's last chance considers, besides four for each player.
+const THOROUGH_NEIGHBOURS: usize = 256;
 
 /// Which lineups besides the best a scorer is to see.
 #[derive(Clone, Copy, Debug)]
@@ -44,78 +33,72 @@ pub(super) struct Alternatives {
 }
 
 pub(super) struct NeighbourSearch<'a> {
-    context: PassContext<'a>,
     rules: HardRules<'a>,
     selector: GroupSelector,
-    /// The anchor's neighbours in one region, nearest first.
-    neighbours: Vec<Participant>,
+    neighbours: Neighbours,
     best: Vec<Participant>,
     /// The possible matches of two players, each with its gain and region.
     pairs: Vec<(f32, RegionNumber, [Participant; 2])>,
 }
 
-/// Decides which neighbours are collected.
-#[derive(Clone, Copy)]
-struct NeighbourFilter {
-    /// The gain that a match with the neighbours must exceed.
-    floor: f32,
-    /// How many players are collected of each party size, so that many parties of one size cannot
-    /// hide the others.
-    quota: usize,
-    thinning: u64,
-    only_always_refused: bool,
-}
-
 impl<'a> NeighbourSearch<'a> {
     pub fn new(context: PassContext<'a>) -> Self {
         Self {
-            context,
-            rules: HardRules::new(context.waiting, context.settings),
+            rules: HardRules::new(context),
             selector: GroupSelector::default(),
-            neighbours: Vec::new(),
+            neighbours: Neighbours::default(),
             best: Vec::new(),
             pairs: Vec::new(),
         }
     }
 
+    /// The group of the last lineup that [`Self::add_best`] added.
+    pub fn best_group(&self) -> &[Participant] {
+        &self.best
+    }
+
     /// Adds the lineup that gains most, and tells whether any is worth making.
     pub fn add_best(
         &mut self,
-        bounds: SearchBounds,
+        mut bounds: SearchBounds,
         taken: &[bool],
         lineups: &mut Lineups,
     ) -> bool {
-        let settings = self.context.settings;
-        let players = settings.players;
+        let (context, settings) = (bounds.context, bounds.context.settings);
+        (self.rules.open, self.rules.is_exhaustive) = (None, false);
         // A ticket with nobody near it in any region is spared a walk in each.
-        let widest_window = settings.skill_window.after(self.context.longest_wait());
+        let widest_window = settings.skill_window.after(context.longest_wait());
         if bounds
             .position
             .nearest(widest_window, |_| true)
             .next()
             .is_none()
+            && usize::from(context.waiting[bounds.anchor].size) < settings.shape.min_players
         {
             return false;
         }
-        let mut filter = NeighbourFilter {
-            floor: 0.0,
-            quota: 8 + 2 * players,
-            thinning: 1,
-            only_always_refused: false,
-        };
-        let mut best_region = None;
-        for (region, anchor) in self.context.participants(bounds.anchor) {
-            if !self.collect_neighbours(&anchor, region, bounds, filter, taken) {
+        let mut filter = usual_filter(settings);
+        if settings.players > 2 && (bounds.exhaustive_tries > 0 || context.last_chance.is_some()) {
+            filter.quota =
+                (THOROUGH_NEIGHBOURS + 4 * settings.players).min(filter.quota + bounds.reach);
+            bounds.reach = 0;
+        }
+        let (mut best_region, mut exhaustive_tries) = (None, bounds.exhaustive_tries);
+        for (region, anchor) in context.participants(bounds.anchor) {
+            if !self.neighbours.collect(
+                (&[anchor], region),
+                &bounds,
+                filter,
+                taken,
+                &mut self.rules,
+            ) {
                 continue;
             }
-            if players == 2 {
-                for other in &self.neighbours {
+            let neighbours = &self.neighbours.list;
+            if settings.makes_pairs() && anchor.size == 1 {
+                for other in neighbours {
                     let pair = [anchor, *other];
-                    if let Some(gain) = self
-                        .rules
-                        .gain_of(&pair)
-                        .filter(|&gain| gain > filter.floor)
-                    {
+                    if let Some(gain) = self.rules.gain_above(&pair, filter.floor) {
                         (filter.floor, best_region) = (gain, Some(region));
                         self.best.clear();
                         self.best.extend(pair);
@@ -123,9 +106,9 @@ impl<'a> NeighbourSearch<'a> {
                 }
             } else if let Some(gain) = self.selector.select(
                 anchor,
-                &self.neighbours,
+                neighbours,
                 filter.floor,
-                bounds.seed,
+                &mut exhaustive_tries,
                 &mut self.rules,
             ) {
                 (filter.floor, best_region) = (gain, Some(region));
@@ -133,6 +116,67 @@ impl<'a> NeighbourSearch<'a> {
             }
         }
         best_region.is_some_and(|region| lineups.try_add(region, &self.best, 0, &mut self.rules))
+    }
+
+    /// Adds the backfill of an open match that gains most, and tells whether any is worth making.
+    /// For a scorer it adds the next best too, each without a newcomer of those before.
+    pub fn add_backfills(
+        &mut self,
+        open: &'a OpenSeats,
+        bounds: SearchBounds,
+        count: usize,
+        taken: &[bool],
+        lineups: &mut Lineups,
+    ) -> bool {
+        let (waiting, settings) = (bounds.context.waiting, bounds.context.settings);
+        (self.rules.open, self.rules.is_exhaustive) = (Some(open), false);
+        let waited = open.game.longest_wait.as_secs_f32();
+        let playing = open.slots.iter();
+        let mut playing: Vec<_> = playing
+            .map(|&it| Participant::on_route(it, &waiting[it], waiting[it].routes[0], waited))
+            .collect();
+        // Those who play wait for nothing. What they stand to save is what their match costs now.
+        let extent = Extent::of(&playing);
+        let least_cost = settings.spread_weight * extent.spread()
+            + settings.cost_of_empty_seats(players_in(&playing));
+        let cost = self
+            .rules
+            .assess(&playing, 0)
+            .map_or(least_cost, |it| it.cost);
+        playing
+            .iter_mut()
+            .for_each(|ticket| *ticket = ticket.with_wait_cost(cost));
+        let bounds = SearchBounds {
+            position: waiting
+                .by_rating(bounds.anchor)
+                .position(extent.middle_rating(), bounds.anchor),
+            ..bounds
+        };
+        let filter = NeighbourFilter {
+            quota: usual_filter(settings).quota + count,
+            ..usual_filter(settings)
+        };
+        self.neighbours.collect(
+            (&playing, open.region),
+            &bounds,
+            filter,
+            taken,
+            &mut self.rules,
+        );
+        let (start, neighbours) = (lineups.list.len(), &mut self.neighbours.list);
+        for _ in 0..count {
+            if self
+                .selector
+                .select_newcomers(&playing, neighbours, &mut self.rules)
+                .is_none()
+            {
+                break;
+            }
+            let group = &self.selector.group;
+            lineups.try_add(open.region, group, 0, &mut self.rules);
+            neighbours.retain(|other| other.slot != group[playing.len()].slot);
+        }
+        lineups.list.len() > start
     }
 
     /// Follows [`Self::add_best`] with other lineups, whether they are worth making or not.
@@ -143,16 +187,16 @@ impl<'a> NeighbourSearch<'a> {
         taken: &[bool],
         lineups: &mut Lineups,
     ) {
-        let (settings, skip, count) = (self.context.settings, wanted.skip, wanted.count);
+        let (settings, skip, count) = (bounds.context.settings, wanted.skip, wanted.count);
         let filter = NeighbourFilter {
             floor: f32::NEG_INFINITY,
             quota: skip + count + 3 * settings.players,
             thinning: wanted.thinning,
             only_always_refused: wanted.only_always_refused
                 && settings.players > 2
-                && self.context.waiting[bounds.anchor].always_refused,
+                && bounds.context.waiting[bounds.anchor].is_always_refused(),
         };
-        if settings.players == 2 {
+        if settings.makes_pairs() {
             return self.add_alternative_pairs(
                 bounds,
                 wanted,
@@ -177,11 +221,17 @@ impl<'a> NeighbourSearch<'a> {
             }
         }
         // Each region gets half of the alternatives that the cheaper regions have left.
-        let mut participants = self.context.participants(bounds.anchor).peekable();
+        let mut participants = bounds.context.participants(bounds.anchor).peekable();
         while !variants.is_empty()
             && let Some((region, anchor)) = participants.next()
         {
-            if !self.collect_neighbours(&anchor, region, bounds, filter, taken) {
+            if !self.neighbours.collect(
+                (&[anchor], region),
+                &bounds,
+                filter,
+                taken,
+                &mut self.rules,
+            ) {
                 continue;
             }
             let share = if participants.peek().is_some() {
@@ -191,10 +241,13 @@ impl<'a> NeighbourSearch<'a> {
             };
             for variant in variants.by_ref().take(share) {
                 let random = hash((bounds.seed, variant));
-                if self
-                    .selector
-                    .vary(anchor, &self.neighbours, variant, random, &mut self.rules)
-                {
+                if self.selector.vary(
+                    anchor,
+                    &self.neighbours.list,
+                    variant,
+                    random,
+                    &mut self.rules,
+                ) {
                     let shuffle = if variant % 4 == 0 { random } else { 0 };
                     lineups.try_add(region, &self.selector.group, shuffle, &mut self.rules);
                 }
@@ -211,12 +264,16 @@ impl<'a> NeighbourSearch<'a> {
         lineups: &mut Lineups,
     ) {
         self.pairs.clear();
-        for (region, anchor) in self.context.participants(bounds.anchor) {
-            self.collect_neighbours(&anchor, region, bounds, filter, taken);
-            for other in &self.neighbours {
+        for (region, anchor) in bounds.context.participants(bounds.anchor) {
+            self.neighbours
+                .collect((&[anchor], region), &bounds, filter, taken, &mut self.rules);
+            for other in &self.neighbours.list {
                 let pair = [anchor, *other];
-                self.pairs
-                    .extend(self.rules.gain_of(&pair).map(|gain| (gain, region, pair)));
+                self.pairs.extend(
+                    self.rules
+                        .gain_above(&pair, f32::NEG_INFINITY)
+                        .map(|gain| (gain, region, pair)),
+                );
             }
         }
         self.pairs.sort_by_key(|pair| !ordered_bits(pair.0));
@@ -225,78 +282,13 @@ impl<'a> NeighbourSearch<'a> {
             lineups.try_add(*region, pair, 0, &mut self.rules);
         }
     }
+}
 
-    /// Collects the nearest tickets that could share a match with the anchor, and tells whether
-    /// they are enough for one.
-    fn collect_neighbours(
-        &mut self,
-        anchor: &Participant,
-        region: RegionNumber,
-        bounds: SearchBounds,
-        filter: NeighbourFilter,
-        taken: &[bool],
-    ) -> bool {
-        let context = self.context;
-        let (settings, waiting) = (context.settings, context.waiting);
-        let (extremes, longest_wait) = (waiting.extremes(), context.longest_wait());
-        let seats = settings.players - anchor.players();
-        // Beyond some distance, the spread would cost more than any partners could save.
-        let worth_walking = |partners_saving: f32| {
-            let most_gain = anchor.total_saving() + seats as f32 * partners_saving - filter.floor;
-            most_gain / (settings.players as f32 * settings.spread_weight)
-        };
-        let max_distance = (settings.skill_window.after(longest_wait))
-            .min(worth_walking(extremes.highest_wait_cost));
-        let reach = bounds.reach + filter.quota * filter.thinning as usize;
-        let others = (bounds.position)
-            .nearest(max_distance, move |it| it.soon.may_contain(region))
-            .filter(|&slot| !taken[slot as usize])
-            .take(READS_PER_NEIGHBOUR * reach)
-            .filter_map(|slot| context.participant(slot, region));
-        let mut players_by_size = SmallVec::<[usize; 8]>::from_elem(0, extremes.largest_party());
-        let alone = Extent::of(&[*anchor]);
-        let mut highest_saving = f32::MIN;
-        self.neighbours.clear();
-        for mut other in others.take(reach) {
-            let extent = alone.with(&other);
-            // Once there is a choice, the walk goes on only as far as partners like the best so
-            // far would be worth. A ticket beyond that which saves more finds the match itself.
-            if self.neighbours.len() >= settings.players
-                && extent.spread() > worth_walking(highest_saving)
-            {
-                break;
-            }
-            let of_size = &mut players_by_size[other.players() - 1];
-            // In a larger match, a third ticket's wait may widen the limits.
-            let wait = if settings.players == 2 {
-                extent.longest_wait
-            } else {
-                longest_wait
-            };
-            if *of_size >= filter.quota
-                || (other.always_refused != anchor.always_refused
-                    && (other.always_refused || filter.only_always_refused))
-                || filter.thinning > 1
-                    && !hash((bounds.seed, other.slot)).is_multiple_of(filter.thinning)
-                || extent.check(wait, settings).is_err()
-                || !self.rules.compatible(anchor, &other)
-            {
-                continue;
-            }
-            *of_size += other.players();
-            if self.rules.weighs_traits() {
-                other.saving -= waiting[anchor.slot]
-                    .traits
-                    .mismatch(waiting[other.slot].traits, settings);
-            }
-            highest_saving = highest_saving.max(other.saving);
-            self.neighbours.push(other);
-            let is_complete =
-                |(size, &players)| players >= filter.quota || !extremes.has_party_of(size);
-            if (1..).zip(&players_by_size).all(is_complete) {
-                break;
-            }
-        }
-        players_by_size.iter().sum::<usize>() >= seats
+fn usual_filter(settings: &Settings) -> NeighbourFilter {
+    NeighbourFilter {
+        floor: 0.0,
+        quota: 8 + 2 * settings.players,
+        thinning: 1,
+        only_always_refused: false,
     }
 }

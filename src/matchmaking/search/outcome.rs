@@ -154,7 +154,8 @@ impl Grouping {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Outlook {
-    /// The wait still to come. There is none before similar tickets have been matched.
+    /// The wait still to come. There is none unless most of the similar tickets that waited this
+    /// long were then matched.
     pub estimate: Option<Duration>,
     /// What holds it back.
     pub limit: Limit,

@@ -34,7 +34,13 @@ impl Participant {
         waited: f32,
         settings: &Settings,
     ) -> Option<Self> {
-        (route.rtts.highest() <= settings.max_rtt.after(waited)).then_some(Self {
+        let is_allowed = route.rtts.highest() <= settings.max_rtt.after(waited);
+        is_allowed.then(|| Self::on_route(slot, ticket, route, waited))
+    }
+
+    /// The ticket on one of its routes, whatever `max_rtt` says.
+    pub fn on_route(slot: Slot, ticket: &WaitingTicket, route: Route, waited: f32) -> Self {
+        Self {
             slot,
             rating: ticket.rating,
             waited,
@@ -44,8 +50,17 @@ impl Participant {
             rtts: route.rtts,
             size: ticket.size,
             demanding: ticket.traits.demanding,
-            always_refused: ticket.always_refused,
-        })
+            always_refused: ticket.is_always_refused(),
+        }
+    }
+
+    pub fn with_wait_cost(self, wait_cost: f32) -> Self {
+        let saving = wait_cost - self.latency_cost;
+        Self {
+            wait_cost,
+            saving,
+            ..self
+        }
     }
 
     pub fn players(&self) -> usize {
@@ -61,4 +76,9 @@ impl Participant {
     pub fn order(&self) -> u64 {
         sort_key(self.rating, self.slot)
     }
+}
+
+/// The players of all the tickets.
+pub(super) fn players_in(group: &[Participant]) -> usize {
+    group.iter().map(Participant::players).sum()
 }

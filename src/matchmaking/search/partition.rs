@@ -359,7 +359,7 @@ impl<'a, 'b> Partitioner<'a, 'b> {
             .extend(kept(&self.open, left_out).map(|position| self.run[position]));
         let cost = match care {
             Care::Thorough => self.rules.assess(&self.group, 0).ok().map(|it| it.cost),
-            Care::Quick if !self.rules.can_fill_a_team(&self.group) => None,
+            Care::Quick if !can_fill_a_team(&self.group, settings.team_size) => None,
             Care::Quick | Care::Rough => self.rules.least_cost(&self.group),
         };
         let Some(cost) = cost else { return };
@@ -416,6 +416,15 @@ impl<'a, 'b> Partitioner<'a, 'b> {
         let participant = &self.run[position];
         f64::from(f32::from(participant.size) * participant.wait_cost)
     }
+}
+
+/// False only if no choice of the group's parties fills a team exactly.
+fn can_fill_a_team(group: &[Participant], team_size: usize) -> bool {
+    // Bit `n` tells whether some of the parties add up to `n` players.
+    let sums = group
+        .iter()
+        .fold(1_u64, |sums, it| sums | sums.unbounded_shl(it.size.into()));
+    team_size >= 64 || sums >> team_size & 1 == 1
 }
 
 /// The `open` positions that are not left out.

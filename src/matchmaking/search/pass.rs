@@ -1,18 +1,23 @@
 //! One pass: takes the tickets that are due, plans their matches, and removes the matched tickets.
 
+use smallvec::SmallVec;
+
 use super::{
     bulk::HomeRegions,
+    context::PassContext,
     estimator::{WaitCostEstimator, refresh_sample},
-    greedy::{match_greedily, most_scored_anchors},
-    outcome::{Grouping, Pass, Placed},
+    greedy::{Anchors, match_greedily, most_scored_anchors},
+    look_ahead::look_ahead,
+    outcome::{Backfill, Grouping, Pass, Placed},
     plan::{Plan, ScorerOutcome},
     schedule::{next_look, postponed_look},
     scorer_batch::ScorerBatch,
     slot_lookup::Slot,
     state::Search,
+    ticket::Standing,
     tuning::REFUSAL_PREMIUM,
     wait_cost::{FINAL_SECONDS, from_estimate},
-    wait_history,
+    wait_history::{self, WaitEnding},
 };
 use crate::{
     Timestamp,
@@ -31,6 +36,8 @@ const MIN_SCARCITIES: usize = 64;
 /// The tickets that one pass starts from.
 struct Due {
     slots: Vec<Slot>,
+    /// The anchors of the open matches.
+    open_matches: Vec<Slot>,
     /// Whether they are so many that the pass works in bulk first.
     is_bulk: bool,
     /// Whether at least half of the queue is new.
@@ -45,21 +52,19 @@ impl Search {
         if !due.slots.is_empty() {
             self.held = false;
         }
-        let (matches, failure) = match scorer.map(|it| self.match_with_scorer(&due, now, it)) {
-            None => (self.match_without_scorer(due, now), None),
-            Some(Ok(matches)) => (matches, None),
+        let mut pass = Pass::default();
+        match scorer.map(|it| self.match_with_scorer(&due, now, it, &mut pass)) {
+            Some(Ok(())) => {}
             Some(Err(failure)) if self.queue.rules.on_failure == OnFailure::Hold => {
-                self.held = true;
-                (Vec::new(), Some(failure))
+                (self.held, pass.failure) = (true, Some(failure));
             }
-            Some(Err(failure)) => (self.match_without_scorer(due, now), Some(failure)),
-        };
-        self.waiting.drop_outdated_timers();
-        Pass {
-            matches,
-            backfills: Vec::new(),
-            failure,
+            unscored => {
+                pass.failure = unscored.and_then(Result::err);
+                self.match_without_scorer(due, now, &mut pass);
+            }
         }
+        self.waiting.drop_outdated_timers();
+        pass
     }
 
     fn take_due(&mut self, now: Timestamp) -> Due {
@@ -74,6 +79,7 @@ impl Search {
             is_bulk,
             is_mostly_new: !is_bulk && 2 * new.count() >= length,
             slots,
+            open_matches: self.take_due_matches(now),
         }
     }
 
@@ -84,47 +90,81 @@ impl Search {
         due: &Due,
         now: Timestamp,
         scorer: &mut dyn Scorer,
-    ) -> Result<Vec<Grouping>, ScoreError> {
+        pass: &mut Pass,
+    ) -> Result<(), ScoreError> {
+        self.reservations.clear();
         let mut plan = Plan::new(self.waiting.slots());
         if due.is_bulk {
-            let homes = HomeRegions::gather(self.context(now), &due.slots);
+            let homes = HomeRegions::gather(self.context(now), &due.slots, &plan.taken);
             self.store_wait_costs(&homes.with_wait_costs(&self.settings), &plan);
         }
-        let anchors = self.begin_looks(due, most_scored_anchors(self.settings.players), now);
+        let tickets = self.begin_looks(due, most_scored_anchors(self.settings.players), now);
         let mut scorer = ScorerBatch::new(scorer, &self.queue);
-        match_greedily(self.context(now), &anchors, Some(&mut scorer), &mut plan)?;
-        self.end_looks(due, &anchors, &plan, now);
-        Ok(self.remove_matched(&plan, now))
+        let anchors = self.anchors(&tickets, due, now);
+        match_greedily(self.context(now), anchors, Some(&mut scorer), &mut plan)?;
+        self.end_looks(due, &tickets, &plan, now);
+        self.remove_matched(&plan, now, pass);
+        Ok(())
     }
 
-    fn match_without_scorer(&mut self, mut due: Due, now: Timestamp) -> Vec<Grouping> {
-        let mut matches = Vec::new();
+    fn match_without_scorer(&mut self, mut due: Due, now: Timestamp, pass: &mut Pass) {
         if due.is_bulk {
-            let context = self.context(now);
-            let homes = HomeRegions::gather(context, &due.slots).with_wait_costs(&self.settings);
-            let plan = homes.partition(context);
-            self.store_wait_costs(&homes, &plan);
-            drop(homes);
-            due.slots.retain(|&slot| !plan.taken[slot as usize]);
-            matches = self.remove_matched(&plan, now);
+            self.match_in_bulk(&mut due, now, pass);
         }
-        let anchors = self.begin_looks(&due, MAX_ANCHORS, now);
-        let context = self.context(now);
-        let complete = |mut plan: Plan| {
-            match_greedily(context, &anchors, None, &mut plan).expect("only a scorer can fail");
-            plan
-        };
-        let mut plan = complete(Plan::new(self.waiting.slots()));
+        let tickets = self.begin_looks(&due, MAX_ANCHORS, now);
+        let mut reservations = std::mem::take(&mut self.reservations);
+        let (context, anchors) = (self.context(now), self.anchors(&tickets, &due, now));
+        let mut plan = Plan::new(self.waiting.slots());
+        let had_reservations = !reservations.reserved.is_empty();
+        if had_reservations {
+            reservations.redeem(context, &mut plan);
+        }
+        match_unscored(context, anchors, &mut plan);
         // Taking the best match first can leave its neighbours with none, which a partition avoids.
-        if due.is_mostly_new && !plan.matches.list.is_empty() {
-            let other = complete(HomeRegions::gather(context, &due.slots).partition(context));
+        if due.is_mostly_new && !had_reservations && !plan.matches.list.is_empty() {
+            let mut other = Plan::new(self.waiting.slots());
+            HomeRegions::gather(context, &due.slots, &other.taken).add_matches(context, &mut other);
+            match_unscored(context, anchors, &mut other);
             if other.gain() > plan.gain() {
                 plan = other;
             }
         }
-        self.end_looks(&due, &anchors, &plan, now);
-        matches.extend(self.remove_matched(&plan, now));
-        matches
+        if plan.matches.list.is_empty() {
+            // There is nothing that could strand anyone.
+        } else if anchors.arrivals_have_stopped {
+            look_ahead(context, &mut plan, &mut reservations);
+        } else {
+            reservations.foreseen = None;
+        }
+        reservations.release(&mut plan);
+        self.reservations = reservations;
+        self.end_looks(&due, &tickets, &plan, now);
+        self.remove_matched(&plan, now, pass);
+    }
+
+    /// Matches the `due` tickets within their home regions, and leaves in `due` what remains.
+    fn match_in_bulk(&mut self, due: &mut Due, now: Timestamp, pass: &mut Pass) {
+        self.reservations.clear();
+        let (context, mut plan) = (self.context(now), Plan::new(self.waiting.slots()));
+        // The partition would leave nobody for the open seats, which gain more than a new match.
+        match_unscored(context, self.anchors(&[], due, now), &mut plan);
+        let homes =
+            HomeRegions::gather(context, &due.slots, &plan.taken).with_wait_costs(&self.settings);
+        homes.add_matches(context, &mut plan);
+        self.store_wait_costs(&homes, &plan);
+        drop(homes);
+        for slots in [&mut due.slots, &mut due.open_matches] {
+            slots.retain(|&slot| !plan.taken[slot as usize]);
+        }
+        self.remove_matched(&plan, now, pass);
+    }
+
+    fn anchors<'a>(&self, tickets: &'a [Slot], due: &'a Due, now: Timestamp) -> Anchors<'a> {
+        Anchors {
+            tickets,
+            open_matches: &due.open_matches,
+            arrivals_have_stopped: self.arrivals.have_stopped(now, &self.settings),
+        }
     }
 
     /// Keeps the wait costs that came from the density of `homes`, for the tickets that stay.
@@ -186,8 +226,9 @@ impl Search {
         refresh_sample(&mut self.arrivals, now, scarcities, regions, settings);
         let mut estimator = WaitCostEstimator::new(&self.arrivals, regions, settings);
         for slot in slots {
+            let marks = self.waiting.profile(slot).marks;
             let ticket = &mut self.waiting[slot];
-            ticket.set_estimate(estimator.estimate(ticket, ticket.waited(now)));
+            ticket.set_estimate(estimator.estimate(ticket, marks, ticket.waited(now)));
         }
     }
 
@@ -220,39 +261,84 @@ impl Search {
         for &(slot, outcome) in &plan.refused {
             let ticket = &mut self.waiting[slot];
             ticket.refusals = ticket.refusals.saturating_add(1);
-            ticket.always_refused |= outcome == ScorerOutcome::Refused;
+            if outcome == ScorerOutcome::Refused && !ticket.is_playing() {
+                ticket.standing = Standing::AlwaysRefused;
+            }
         }
     }
 
-    /// Takes the tickets of the plan's matches out of the queue, and returns the matches.
-    fn remove_matched(&mut self, plan: &Plan, now: Timestamp) -> Vec<Grouping> {
-        let matched = plan.matches.all_tickets();
+    /// Takes the plan's tickets and open matches out of the search, and adds its matches to `pass`.
+    fn remove_matched(&mut self, plan: &Plan, now: Timestamp, pass: &mut Pass) {
+        let (lineups, matched) = (&plan.matches, plan.matches.all_tickets());
         let stride = matched.len() / wait_history::REMEMBERED + 1;
-        for ticket in matched.iter().step_by(stride) {
-            self.wait_history.record(&self.waiting[ticket.slot], now);
+        for member in matched
+            .iter()
+            .step_by(stride)
+            .filter(|it| !self.waiting[it.slot].is_playing())
+        {
+            let (ticket, profile) = (
+                &self.waiting[member.slot],
+                self.waiting.profile(member.slot),
+            );
+            self.wait_history
+                .record(ticket, profile, WaitEnding::Matched, now);
         }
-        let slots = matched.iter().map(|ticket| ticket.slot);
-        let mut removed = self.waiting.remove_many(slots, &plan.taken);
-        let matches = plan.matches.list.iter().map(|lineup| {
-            let members = plan.matches.tickets_of(lineup).iter();
-            let tickets = members.zip(&mut removed).map(|(member, ticket)| Placed {
-                key: ticket.key,
-                party: ticket.party,
-                since: ticket.since,
-                team: member.team.into(),
-                roles: Default::default(),
-            });
-            Grouping {
-                tickets: tickets.collect(),
+        // These need the tickets' slots, so they are read before the tickets leave.
+        let (context, mut details, mut roles) = (self.context(now), Vec::new(), Vec::new());
+        if self.settings.keeps_profiles || !self.open_matches.is_empty() {
+            details.extend(lineups.list.iter().map(|lineup| {
+                let key = lineups.open_match_of(lineup, context).map(|open| open.key);
+                (key, lineups.chosen_values(lineup, context))
+            }));
+            roles.extend(
+                matched
+                    .iter()
+                    .map(|it| self.waiting.profile(it.slot).roles(it.seating).cloned()),
+            );
+        }
+        let (mut details, mut roles) = (details.into_iter(), roles.into_iter());
+        let mut removed = self
+            .waiting
+            .remove_many(matched.iter().map(|it| it.slot), &plan.taken);
+        pass.matches.reserve(lineups.list.len());
+        for lineup in &lineups.list {
+            let members = lineups.tickets_of(lineup).iter().zip(&mut removed);
+            let mut tickets = SmallVec::with_capacity(lineups.tickets_of(lineup).len());
+            for (member, ticket) in members {
+                let roles = roles.next().flatten().unwrap_or_default();
+                if !ticket.is_playing() {
+                    let (key, party, since) = (ticket.key, ticket.party, ticket.since);
+                    tickets.push(Placed {
+                        key,
+                        party,
+                        since,
+                        team: member.team.into(),
+                        roles,
+                    });
+                }
+            }
+            let (open_match, chosen) = details.next().unwrap_or_default();
+            let grouping = Grouping {
+                tickets,
                 at: now,
                 region: self.regions.name(lineup.region).clone(),
                 cost: lineup.measures.cost,
                 spread: lineup.measures.spread,
                 team_gap: lineup.measures.team_gap,
                 quality: lineup.quality,
-                chosen: Default::default(),
+                chosen,
+            };
+            match open_match.and_then(|key| self.open_matches.remove(key)) {
+                Some(open) => pass.backfills.push(Backfill {
+                    key: open.key,
+                    newcomers: grouping,
+                }),
+                None => pass.matches.push(grouping),
             }
-        });
-        matches.collect()
+        }
     }
+}
+
+fn match_unscored(context: PassContext, anchors: Anchors, plan: &mut Plan) {
+    match_greedily(context, anchors, None, plan).expect("only a scorer can fail");
 }

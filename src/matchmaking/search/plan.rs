@@ -3,26 +3,33 @@
 use std::ops::Range;
 
 use super::{
-    hard_rules::HardRules, participant::Participant, route::RegionNumber, slot_lookup::Slot,
+    context::PassContext,
+    hard_rules::{HardRules, gain},
+    open_seats::OpenSeats,
+    participant::Participant,
+    player_rules::choose_values,
+    route::RegionNumber,
+    slot_lookup::Slot,
 };
-use crate::matchmaking::scorer::MatchMeasures;
+use crate::matchmaking::{Tags, scorer::MatchMeasures};
 
-/// A possible match: tickets in full teams that pass the hard rules in one region.
+/// A possible match: tickets in teams that pass the hard rules in one region.
 #[derive(Clone, Debug)]
 pub(super) struct Lineup {
     pub region: RegionNumber,
     pub measures: MatchMeasures,
-    /// See [`HardRules::gain`].
+    /// See [`gain`].
     pub gain: f32,
     pub quality: Option<f32>,
     tickets: Range<u32>,
 }
 
-/// A ticket and its team.
+/// A ticket, its team and its seating.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct LineupTicket {
     pub team: u8,
     pub slot: Slot,
+    pub seating: u8,
 }
 
 /// A list of lineups. Their tickets share one allocation.
@@ -45,15 +52,16 @@ impl Lineups {
             return false;
         };
         let start = self.tickets.len();
-        let tickets = group.iter().zip(rules.teams());
+        let tickets = group.iter().zip(rules.places());
         self.tickets
-            .extend(tickets.map(|(participant, &team)| LineupTicket {
+            .extend(tickets.map(|(participant, (team, seating))| LineupTicket {
                 team,
+                seating,
                 slot: participant.slot,
             }));
         self.tickets[start..].sort_unstable();
         let (gain, tickets) = (
-            rules.gain(group, measures),
+            gain(group, measures.cost),
             start as u32..self.tickets.len() as u32,
         );
         self.list.push(Lineup {
@@ -80,6 +88,39 @@ impl Lineups {
         &self.tickets[lineup.tickets.start as usize..lineup.tickets.end as usize]
     }
 
+    /// The open match that the lineup is a backfill of.
+    pub fn open_match_of<'a>(
+        &self,
+        lineup: &Lineup,
+        context: PassContext<'a>,
+    ) -> Option<&'a OpenSeats> {
+        let tickets = self.tickets_of(lineup);
+        tickets
+            .iter()
+            .find_map(|it| context.open_matches.at(it.slot))
+    }
+
+    /// The lineup's value for each `Shared` requirement.
+    pub fn chosen_values(&self, lineup: &Lineup, context: PassContext) -> Tags {
+        if context.queue.require.is_empty() {
+            return Tags::default();
+        } else if let Some(open) = self.open_match_of(lineup, context) {
+            return open.game.chosen.clone();
+        }
+        let tickets = self
+            .tickets_of(lineup)
+            .iter()
+            .map(|it| &context.waiting[it.slot]);
+        let seed = tickets.clone().fold(context.now.as_millis(), |seed, it| {
+            seed.wrapping_add(it.key)
+        });
+        choose_values(
+            tickets.flat_map(|it| &it.party.players),
+            context.queue,
+            seed,
+        )
+    }
+
     /// The tickets of all the lineups, in the order of the list.
     pub fn all_tickets(&self) -> &[LineupTicket] {
         &self.tickets
@@ -95,7 +136,7 @@ impl Lineups {
 #[derive(Debug)]
 pub(super) struct Plan {
     pub matches: Lineups,
-    /// Whether each slot's ticket is in one of the matches.
+    /// Whether each slot's ticket is in one of the matches, or is reserved for a later one.
     pub taken: Vec<bool>,
     /// The anchors for which the scorer refused every lineup that was worth making.
     pub refused: Vec<(Slot, ScorerOutcome)>,
@@ -121,6 +162,17 @@ impl Plan {
                 .iter()
                 .for_each(|ticket| self.taken[ticket.slot as usize] = true);
             self.matches.copy(lineup, from);
+        }
+    }
+
+    /// Undoes the matches that `keep` rejects, by their indexes.
+    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        let all = std::mem::take(&mut self.matches);
+        all.all_tickets()
+            .iter()
+            .for_each(|ticket| self.taken[ticket.slot as usize] = false);
+        for (_, lineup) in all.list.iter().enumerate().filter(|pair| keep(pair.0)) {
+            self.take(lineup, &all);
         }
     }
 

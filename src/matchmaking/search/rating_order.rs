@@ -117,6 +117,10 @@ impl RatingOrder {
 
     /// Removes the entries of all the slots that `keep` rejects, in one walk over the whole order.
     pub fn retain(&mut self, keep: impl Fn(Slot) -> bool) {
+        if let [only] = &mut *self.blocks {
+            only.entries.retain(|entry| keep(entry.slot));
+            return only.update_regions();
+        }
         let kept: Vec<Entry> = self.iter().filter(|it| keep(it.slot)).copied().collect();
         let blocks = kept.chunks(MAX_BLOCK * 3 / 4);
         let boundaries = blocks.clone().skip(1).map(|block| block[0].sort_key());

@@ -1,6 +1,16 @@
 //! Finds the rating ranges around a ticket that could hold its best match.
 
-use super::{participant::Participant, settings::Settings};
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{
+    participant::Participant,
+    pick::Pick,
+    seats::{ANY_ROLE, ROLE_NUMBERS, RoleNumber},
+    settings::Settings,
+    waiting::WaitingTickets,
+};
 
 /// The most lower ends of a range that are tried.
 const MAX_STARTS: usize = 16;
@@ -19,8 +29,12 @@ pub(super) struct RatingRange {
 pub(super) struct RatingRanges {
     /// The ranges that were found, starting with the highest bound.
     pub list: Vec<RatingRange>,
-    below: Vec<Participant>,
-    above: Vec<Participant>,
+    /// The neighbours on each side of the anchor, nearest first, each with its part of `offers`.
+    below: Vec<(f32, Range<usize>)>,
+    above: Vec<(f32, Range<usize>)>,
+    /// What each player would save in each role that they can take.
+    offers: Vec<(RoleNumber, f32)>,
+    longest_wait: f32,
     /// The highest savings among the players at or below the anchor's rating. `best` has those of
     /// the whole range.
     best_below: HighestSavings,
@@ -28,56 +42,91 @@ pub(super) struct RatingRanges {
 }
 
 impl RatingRanges {
-    /// Lists the ranges that could gain `floor` or more. `neighbours` come nearest first.
-    pub fn find(
+    /// Takes in an anchor's `neighbours`, which come nearest first.
+    pub fn prepare(
         &mut self,
         anchor: &Participant,
         neighbours: &[Participant],
-        mut floor: f32,
+        waiting: &WaitingTickets,
         settings: &Settings,
     ) {
-        self.list.clear();
         self.below.clear();
         self.above.clear();
-        for neighbour in neighbours {
-            let side = if neighbour.rating < anchor.rating {
+        self.offers.clear();
+        self.longest_wait = anchor.waited;
+        for other in neighbours {
+            let start = self.offers.len();
+            match &waiting.profile(other.slot).seatings {
+                None => self
+                    .offers
+                    .resize(start + other.players(), (ANY_ROLE, other.saving)),
+                Some(seatings) => {
+                    self.offers
+                        .extend(seatings.offers.iter().map(|&(role, is_off)| {
+                            (
+                                role,
+                                other.saving - settings.off_role_weight * f32::from(is_off),
+                            )
+                        }))
+                }
+            }
+            let side = if other.rating < anchor.rating {
                 &mut self.below
             } else {
                 &mut self.above
             };
-            side.push(*neighbour);
+            side.push((other.rating, start..self.offers.len()));
+            self.longest_wait = self.longest_wait.max(other.waited);
         }
-        let seats = settings.players - anchor.players();
-        let cost_of_spread = settings.players as f32 * settings.spread_weight;
-        self.best.reset(seats);
-        neighbours
+    }
+
+    /// Lists the ranges in which a match with the anchor in this seating could gain `floor` or more.
+    /// `rating` is the anchor's own.
+    pub fn find(&mut self, anchor: &Pick, rating: f32, mut floor: f32, settings: &Settings) {
+        self.list.clear();
+        let (saving, players) = (anchor.ticket.total_saving(), anchor.ticket.players());
+        let fewest = settings.fewest_players(self.longest_wait);
+        self.best_below.reset(anchor, settings);
+        self.best.copy(&self.best_below);
+        self.best.add(&self.offers);
+        if players + self.best.players < fewest {
+            return;
+        }
+        // A short match can leave out those who save less than nothing.
+        let left_out = self
+            .best
+            .savings
             .iter()
-            .for_each(|neighbour| _ = self.best.add(neighbour));
-        let ceiling = anchor.total_saving() + self.best.sum;
+            .filter(|&&it| fewest < settings.players && it < 0.0);
+        let ceiling = saving + self.best.sum - left_out.sum::<f32>();
         let stride = self.below.len() / MAX_STARTS + 1;
-        self.best_below.reset(seats);
-        for (start, lowest) in std::iter::once(anchor).chain(&self.below).enumerate() {
-            let improved = start == 0 || self.best_below.add(lowest);
+        let own = [(rating, 0..0)];
+        for (start, (lowest, offers)) in own.iter().chain(&self.below).enumerate() {
+            let improved = start == 0 || self.best_below.add(&self.offers[offers.clone()]);
             if (start % stride != 0 && start != self.below.len()) || (!improved && stride == 1) {
                 continue;
             }
             self.best.copy(&self.best_below);
-            for (end, highest) in std::iter::once(anchor).chain(&self.above).enumerate() {
-                let cost = cost_of_spread * (highest.rating - lowest.rating);
-                if ceiling - cost < floor {
+            for (end, (highest, offers)) in own.iter().chain(&self.above).enumerate() {
+                let spread = highest - lowest;
+                if ceiling - fewest as f32 * settings.spread_weight * spread < floor {
                     break;
                 }
-                if (end > 0 && !self.best.add(highest)) || self.best.savings.len() < seats {
+                if (end > 0 && !self.best.add(&self.offers[offers.clone()]))
+                    || players + self.best.players < fewest
+                {
                     continue;
                 }
-                let bound = anchor.total_saving() + self.best.sum - cost;
+                let bound = saving + self.best.sum
+                    - settings.least_match_cost(players + self.best.players, spread);
                 if bound >= floor {
                     let index = self.list.partition_point(|range| range.bound >= bound);
+                    let (lowest, highest) = (*lowest, *highest);
                     self.list.insert(
                         index,
                         RatingRange {
-                            lowest: lowest.rating,
-                            highest: highest.rating,
+                            lowest,
+                            highest,
                             bound,
                         },
                     );
@@ -91,44 +140,83 @@ impl RatingRanges {
     }
 }
 
-/// The highest savings of single players, one for each seat, as if parties could be split.
+/// The highest savings of single players, one for each seat, as if parties could be split and a
+/// player could take a seat in each of their roles.
 #[derive(Debug, Default)]
 struct HighestSavings {
-    /// The savings, starting with the highest.
+    /// The savings in the seats of each role in turn, starting with the highest.
     savings: Vec<f32>,
-    seats: usize,
+    roles: SmallVec<[RoleSeats; 4]>,
+    /// The seats that are taken.
+    players: usize,
     sum: f32,
 }
 
+/// One role's part of [`HighestSavings::savings`].
+#[derive(Clone, Copy, Debug)]
+struct RoleSeats {
+    start: u16,
+    taken: u16,
+    seats: u16,
+}
+
 impl HighestSavings {
-    fn reset(&mut self, seats: usize) {
+    /// Empties the seats of a full match that the anchor leaves.
+    fn reset(&mut self, anchor: &Pick, settings: &Settings) {
+        let (mut by_role, mut highest_role) = ([0_u16; ROLE_NUMBERS], 0);
+        for (role, count) in settings
+            .shape
+            .teams
+            .iter()
+            .flat_map(|team| team.seats.by_role())
+        {
+            by_role[usize::from(role)] += u16::from(count);
+            highest_role = role.max(highest_role);
+        }
+        self.roles.clear();
+        let mut start = 0;
+        for role in 0..=highest_role {
+            let seats = by_role[usize::from(role)] - u16::from(anchor.seats.count(role));
+            self.roles.push(RoleSeats {
+                start,
+                taken: 0,
+                seats,
+            });
+            start += seats;
+        }
         self.savings.clear();
-        (self.seats, self.sum) = (seats, 0.0);
+        self.savings.resize(start.into(), 0.0);
+        (self.players, self.sum) = (0, 0.0);
     }
 
     fn copy(&mut self, other: &Self) {
         self.savings.clone_from(&other.savings);
-        (self.seats, self.sum) = (other.seats, other.sum);
+        self.roles.clear();
+        self.roles.extend_from_slice(&other.roles);
+        (self.players, self.sum) = (other.players, other.sum);
     }
 
-    /// Adds the participant's players, and tells whether any of them is among the highest.
-    fn add(&mut self, participant: &Participant) -> bool {
-        let saving = participant.saving;
+    /// Adds players' offers, and tells whether any of them is among the highest.
+    #[inline]
+    fn add(&mut self, offers: &[(RoleNumber, f32)]) -> bool {
         let mut improved = false;
-        for _ in 0..participant.size {
-            if self.savings.len() < self.seats {
-                self.savings.push(saving);
-            } else if saving > self.savings[self.seats - 1] {
-                self.sum -= self.savings[self.seats - 1];
+        for &(role, saving) in offers {
+            let role = &mut self.roles[usize::from(role)];
+            let savings = &mut self.savings[role.start.into()..][..role.seats.into()];
+            if role.taken < role.seats {
+                role.taken += 1;
+                self.players += 1;
+            } else if let Some(&lowest) = savings.last().filter(|&&lowest| saving > lowest) {
+                self.sum -= lowest;
             } else {
-                break;
+                continue;
             }
-            let mut index = self.savings.len() - 1;
-            while index > 0 && self.savings[index - 1] < saving {
-                self.savings[index] = self.savings[index - 1];
+            let mut index = usize::from(role.taken) - 1;
+            while index > 0 && savings[index - 1] < saving {
+                savings[index] = savings[index - 1];
                 index -= 1;
             }
-            self.savings[index] = saving;
+            savings[index] = saving;
             self.sum += saving;
             improved = true;
         }

@@ -172,7 +172,7 @@ impl Regions {
     }
 
     /// The region's number, unless it is new and the numbers have run out.
-    fn number(&mut self, region: &RegionId, position: usize) -> Option<RegionNumber> {
+    pub fn number(&mut self, region: &RegionId, position: usize) -> Option<RegionNumber> {
         if let Some(&number) = self.numbers.get(region) {
             return Some(number);
         }

@@ -105,7 +105,7 @@ pub(super) fn next_look(
     } else if waited < playable {
         playable - waited + ROUNDING_SECONDS
     } else {
-        let usual = usual_pause(settings) * if ticket.always_refused { 2.0 } else { 1.0 };
+        let usual = usual_pause(settings) * if ticket.is_always_refused() { 2.0 } else { 1.0 };
         let usual = if queue_length <= SHORT_QUEUE {
             usual / 2.0
         } else {

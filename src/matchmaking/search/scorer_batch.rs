@@ -9,7 +9,6 @@ use crate::matchmaking::{CandidateTicket, Candidates, Queue, ScoreError, Scorer,
 /// A scorer for the length of one pass.
 pub(super) struct ScorerBatch<'a> {
     scorer: &'a mut dyn Scorer,
-    queue: &'a Queue,
     threshold: f32,
     /// What a quality of 0 costs a whole match.
     weight: f32,
@@ -17,11 +16,10 @@ pub(super) struct ScorerBatch<'a> {
 }
 
 impl<'a> ScorerBatch<'a> {
-    pub fn new(scorer: &'a mut dyn Scorer, queue: &'a Queue) -> Self {
+    pub fn new(scorer: &'a mut dyn Scorer, queue: &Queue) -> Self {
         let scoring = &queue.rules;
         Self {
             scorer,
-            queue,
             threshold: scoring.threshold as f32,
             weight: scoring.weight as f32 * queue.players() as f32,
             has_begun: false,
@@ -44,25 +42,28 @@ impl<'a> ScorerBatch<'a> {
             batch.clear();
             for lineup in chunk {
                 let region = context.regions.name(lineup.region);
-                let tickets = lineups
-                    .tickets_of(lineup)
-                    .iter()
-                    .map(|member| CandidateTicket {
-                        party: &context.waiting[member.slot].party,
+                let (waiting, members) = (context.waiting, lineups.tickets_of(lineup));
+                let open = lineups.open_match_of(lineup, context);
+                let tickets = members.iter().map(|member| {
+                    let ticket = &waiting[member.slot];
+                    CandidateTicket {
+                        party: &ticket.party,
                         region,
                         position: context.regions.usual_position(lineup.region),
                         team: member.team,
-                        roles: &[],
-                        is_playing: false,
-                        waited_seconds: context.waiting[member.slot].waited(context.now),
-                    });
-                batch.push(
-                    self.queue,
-                    region,
-                    lineup.measures,
-                    Default::default(),
-                    tickets,
-                );
+                        roles: waiting
+                            .profile(member.slot)
+                            .roles(member.seating)
+                            .map_or(&[], |it| it),
+                        is_playing: ticket.is_playing(),
+                        waited_seconds: match open.filter(|_| ticket.is_playing()) {
+                            Some(open) => open.game.longest_wait.as_secs_f32(),
+                            None => ticket.waited(context.now),
+                        },
+                    }
+                });
+                let chosen = lineups.chosen_values(lineup, context);
+                batch.push(context.queue, region, lineup.measures, chosen, tickets);
             }
             self.scorer.score(&batch, verdicts)?;
         }

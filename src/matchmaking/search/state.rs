@@ -3,11 +3,22 @@
 use std::sync::Arc;
 
 use super::{
-    arrivals::Arrivals, context::PassContext, route::Regions, schedule::Schedule,
-    settings::Settings, ticket::WaitingTicket, wait_history::WaitHistory, waiting::WaitingTickets,
+    arrivals::Arrivals,
+    context::PassContext,
+    open_seats::OpenMatches,
+    profile::Profiler,
+    reservations::Reservations,
+    route::Regions,
+    schedule::Schedule,
+    settings::Settings,
+    slot_lookup::Slot,
+    ticket::WaitingTicket,
+    wait_cost::FINAL_SECONDS,
+    wait_history::{WaitEnding, WaitHistory},
+    waiting::WaitingTickets,
 };
 use crate::{
-    Timestamp,
+    PlayerId, Timestamp,
     matchmaking::{InvalidParty, InvalidQueue, Party, Queue},
 };
 
@@ -27,6 +38,9 @@ pub struct Search {
     pub(super) held: bool,
     pub(super) last_pass: Timestamp,
     pub(super) schedule: Schedule,
+    pub(super) profiler: Profiler,
+    pub(super) open_matches: OpenMatches,
+    pub(super) reservations: Reservations,
 }
 
 impl Search {
@@ -43,6 +57,9 @@ impl Search {
             held: false,
             last_pass: Timestamp::default(),
             schedule: Schedule::default(),
+            profiler: Profiler::default(),
+            open_matches: OpenMatches::default(),
+            reservations: Reservations::default(),
         })
     }
 
@@ -57,6 +74,7 @@ impl Search {
     pub fn set_queue(&mut self, queue: Queue) -> Result<Vec<(u64, InvalidParty)>, InvalidQueue> {
         queue.validate()?;
         (self.settings, self.queue) = (Settings::from(&queue), queue);
+        self.profiler.forget_settings();
         Ok(self.reinsert_all())
     }
 
@@ -73,41 +91,63 @@ impl Search {
             self.renumber_regions();
         }
         let ticket = self.prepare(key, party, since)?;
-        if !self.remove(key) {
-            self.arrivals.record(&ticket, &self.settings);
+        let replaced = self
+            .waiting
+            .slot_of(key)
+            .map(|slot| self.waiting.remove(slot));
+        let slot = self.admit(ticket);
+        if replaced.is_none() {
+            let marks = self.waiting.profile(slot).marks;
+            self.arrivals
+                .record(&self.waiting[slot], marks, &self.settings);
         }
-        self.admit(ticket);
         Ok(())
     }
 
-    /// Removes a ticket, and tells whether it was waiting.
+    /// Removes a ticket at the time of the last pass, and tells whether it was waiting.
     pub fn remove(&mut self, key: u64) -> bool {
-        self.waiting
-            .slot_of(key)
-            .map(|slot| self.waiting.remove(slot))
-            .is_some()
+        self.remove_at(key, self.last_pass)
     }
 
-    /// Removes a ticket whose wait ends at `now`, and tells whether it was waiting.
-    pub fn remove_at(&mut self, key: u64, _now: Timestamp) -> bool {
-        self.remove(key)
+    /// Removes a ticket whose wait ends at `now`, and tells whether it was waiting. If that is its
+    /// time-out, the estimates of similar tickets learn of it.
+    pub fn remove_at(&mut self, key: u64, now: Timestamp) -> bool {
+        let Some(slot) = self.waiting.slot_of(key) else {
+            return false;
+        };
+        let (ticket, profile) = (&self.waiting[slot], self.waiting.profile(slot));
+        if ticket.waited(now) >= self.settings.timeout - FINAL_SECONDS {
+            let time_out = ticket.since + self.queue.timeout();
+            self.wait_history
+                .record(ticket, profile, WaitEnding::TimedOut, time_out);
+        }
+        self.reservations.record_removal(slot);
+        self.waiting.remove(slot);
+        true
     }
 
-    /// Offers a match's free seats. The search does not fill them yet.
-    pub fn open_match(&mut self, _key: u64, _open: super::OpenMatch) -> bool {
-        false
-    }
-
-    /// Withdraws a match's free seats.
-    pub fn close_match(&mut self, _key: u64) -> bool {
-        false
-    }
-
-    /// Notes the teams of a match that has started. The search does not price rematches yet.
+    /// Notes the players of each team of a match that has started, for `weights.rematch`.
     pub fn record_match<'a>(
         &mut self,
-        _teams: impl IntoIterator<Item: IntoIterator<Item = &'a crate::PlayerId>>,
+        teams: impl IntoIterator<Item: IntoIterator<Item = &'a PlayerId>>,
     ) {
+        if self.settings.rematch_weight == 0.0 {
+            return;
+        }
+        let teams = (0..=u8::MAX).zip(teams);
+        let players: Vec<_> = teams
+            .flat_map(|(team, ids)| ids.into_iter().map(move |id| (id, team)))
+            .collect();
+        let recent = &mut self.profiler.recent_matches;
+        recent.record(&players, self.queue.rematch_memory);
+        for (player, _) in players {
+            if let Some(slot) = self.waiting.slot_of_player(player) {
+                let appearances = recent.of(&self.waiting[slot].party);
+                if let Some(profile) = self.waiting.profile_mut(slot) {
+                    profile.appearances = Some(appearances);
+                }
+            }
+        }
     }
 
     /// The number of waiting tickets.
@@ -121,15 +161,20 @@ impl Search {
     }
 
     /// When a pass is next worth running, which may be in the past. There is no such time while
-    /// too few players wait.
+    /// too few players wait for a match or a backfill.
     pub fn next_pass(&self) -> Option<Timestamp> {
-        if self.waiting.players() < self.settings.players {
+        let fewest = if self.open_matches.is_empty() {
+            self.settings.shape.min_players
+        } else {
+            1
+        };
+        if self.waiting.players() < fewest {
             return None;
         }
         let first_look = self.waiting.first_look()?;
         let soonest = self.last_pass + self.schedule.pass_interval();
         let has_early_looks = self.schedule.early_looks(self.len()) > 0;
-        Some(if has_early_looks {
+        Some(if has_early_looks || self.open_matches.has_new() {
             soonest
         } else {
             first_look.max(soonest)
@@ -144,16 +189,20 @@ impl Search {
         self.regions.accept_names();
     }
 
-    /// Inserts every ticket again, and returns those that are refused.
+    /// Inserts every ticket and open match again, and returns the tickets that are refused.
     fn reinsert_all(&mut self) -> Vec<(u64, InvalidParty)> {
         let mut tickets: Vec<_> = std::mem::take(&mut self.waiting).into_tickets().collect();
         self.schedule = Schedule::default();
         tickets.sort_by_key(|ticket| ticket.since);
-        let reinsert_all = |old: WaitingTicket| {
+        let reinsert = |old: WaitingTicket| {
             let ticket = self.prepare(old.key, old.party, old.since);
             Some((old.key, ticket.map(|ticket| self.admit(ticket)).err()?))
         };
-        tickets.into_iter().filter_map(reinsert_all).collect()
+        let refused = tickets.into_iter().filter_map(reinsert).collect();
+        for open in std::mem::take(&mut self.open_matches).into_matches() {
+            self.open_match(open.key, open.game);
+        }
+        refused
     }
 
     fn prepare(
@@ -164,11 +213,8 @@ impl Search {
     ) -> Result<WaitingTicket, InvalidParty> {
         party.validate(&self.queue)?;
         for player in &party.players {
-            if self
-                .waiting
-                .ticket_of(&player.id)
-                .is_some_and(|ticket| ticket.key != key)
-            {
+            let slot = self.waiting.slot_of_player(&player.id);
+            if slot.is_some_and(|slot| self.waiting[slot].key != key) {
                 return Err(InvalidParty::AlreadyWaiting(player.id.clone()));
             }
         }
@@ -176,20 +222,27 @@ impl Search {
         if routes.is_empty() {
             return Err(InvalidParty::NoUsableRegion);
         }
-        Ok(WaitingTicket::new(key, party, since, routes))
+        Ok(WaitingTicket::new(key, party, since, routes, &self.queue))
     }
 
-    fn admit(&mut self, ticket: WaitingTicket) {
+    fn admit(&mut self, ticket: WaitingTicket) -> Slot {
         self.schedule.record_insert();
-        self.waiting.insert(ticket, &self.settings);
+        self.reservations.record_insert();
+        let profile = self
+            .profiler
+            .profile(&ticket.party, None, &self.queue, &self.settings);
+        self.waiting.insert(ticket, profile, &self.settings)
     }
 
     pub(super) fn context(&self, now: Timestamp) -> PassContext<'_> {
         PassContext {
             waiting: &self.waiting,
             regions: &self.regions,
+            open_matches: &self.open_matches,
+            queue: &self.queue,
             settings: &self.settings,
             now,
+            last_chance: None,
         }
     }
 }

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::{hash::hash, route::Routes, settings::Settings};
-use crate::{Timestamp, matchmaking::Party};
+use crate::{
+    Timestamp,
+    matchmaking::{Party, Queue},
+};
 
 /// A waiting ticket. It copies what a pass needs from the party, to spare a cache miss.
 #[derive(Debug)]
@@ -26,18 +29,32 @@ pub(super) struct WaitingTicket {
     pub looks: u8,
     /// In how many of those looks the scorer refused every lineup that was worth making.
     pub refusals: u8,
-    /// Whether the scorer has refused all its lineups in one look. It would spoil the lineups of
-    /// ordinary tickets, so it is left out of them and must find its own match.
-    pub always_refused: bool,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Standing {
+    Ordinary,
+    /// The scorer has refused all its lineups in one look. It would spoil the lineups of ordinary
+    /// tickets, so it is left out of them and must find its own match.
+    AlwaysRefused,
+    /// It does not wait, but plays in an open match.
+    Playing,
 }
 
 impl WaitingTicket {
-    pub fn new(key: u64, party: Arc<Party>, since: Timestamp, routes: Routes) -> Self {
+    pub fn new(
+        key: u64,
+        party: Arc<Party>,
+        since: Timestamp,
+        routes: Routes,
+        queue: &Queue,
+    ) -> Self {
         Self {
             key,
             since,
             routes,
-            rating: party.rating() as f32,
+            rating: queue.party_rating.of(party.players.iter().map(|it| it.mu)) as f32,
             traits: Traits::of(&party),
             size: party.players.len() as u8,
             estimate: f32::NAN,
@@ -45,9 +62,17 @@ impl WaitingTicket {
             next_look_millis: 0,
             looks: 0,
             refusals: 0,
-            always_refused: false,
+            standing: Standing::Ordinary,
             party,
         }
+    }
+
+    pub fn is_always_refused(&self) -> bool {
+        self.standing == Standing::AlwaysRefused
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.standing == Standing::Playing
     }
 
     /// Whether no pass has seen the ticket yet.
@@ -99,7 +124,7 @@ pub(super) struct Traits {
     pub mixed_input: bool,
     pub same_input_only: bool,
     pub same_platform_only: bool,
-    /// Whether the party has an avoid list, or asks for one input device or platform.
+    /// Whether the party asks anything of the others, as with an avoid list.
     pub demanding: bool,
 }
 
@@ -117,7 +142,11 @@ impl Traits {
             mixed_input: players.iter().any(|player| player.input != first.input),
             same_input_only: party.same_input_only,
             same_platform_only: party.same_platform_only,
-            demanding: party.same_input_only || party.same_platform_only || !party.avoid.is_empty(),
+            demanding: party.same_input_only
+                || party.same_platform_only
+                || party.max_party_size.is_some()
+                || party.avoid.len() + party.avoid_softly.len() + party.avoid_as_teammates.len()
+                    > 0,
         }
     }
 

@@ -37,3 +37,7 @@ pub(super) const LOW_SCARCITY_DISCOUNT: f32 = 0.5;
 pub(super) const PARTY_PREMIUM: f32 = 0.08;
 /// A wait cost is multiplied by this for each look in which a scorer refused the best lineups.
 pub(super) const REFUSAL_PREMIUM: f32 = 1.3;
+
+/// A plan that undoes a match must save this share of a time-out for each further player whom it
+/// matches. Plans are rough, and later passes often do better than they foresee.
+pub(super) const UNDOING_MARGIN: f32 = 0.25;

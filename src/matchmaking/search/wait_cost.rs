@@ -31,12 +31,13 @@ pub(super) fn estimate_from_density(run: &mut [Participant], settings: &Settings
         let participant = &mut run[index];
         let estimate = (required_savings(settings) * sparseness).sqrt()
             + urgency(participant.waited, settings) * sparseness;
-        participant.wait_cost = from_estimate(
-            estimate + participant.latency_cost,
+        let estimate = estimate + participant.latency_cost;
+        *participant = participant.with_wait_cost(from_estimate(
+            estimate,
             participant.size,
             participant.waited,
             settings,
-        );
+        ));
     }
 }
 

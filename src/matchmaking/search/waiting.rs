@@ -3,6 +3,8 @@
 use std::ops::{Index, IndexMut};
 
 use super::{
+    divisions::{DivisionKey, Divisions},
+    profile::Profile,
     rating_order::{Entry, RatingOrder, TicketRegions},
     route::Route,
     settings::Settings,
@@ -16,11 +18,15 @@ use crate::{PlayerId, Timestamp};
 #[derive(Debug, Default)]
 pub(super) struct WaitingTickets {
     slots: Vec<Option<WaitingTicket>>,
+    /// One for each slot, if the queue keeps profiles.
+    profiles: Vec<Profile>,
     free: Vec<Slot>,
+    /// How many slots hold tickets that play in open matches. Those are in no index.
+    playing: usize,
     by_key: SlotLookup,
     by_player: SlotLookup,
-    /// A ticket leaves this order in the first pass after its time-out.
-    by_rating: RatingOrder,
+    /// A ticket leaves its order of ratings in the first pass after its time-out.
+    divisions: Divisions,
     timers: Timers,
     players: usize,
     extremes: Extremes,
@@ -40,7 +46,7 @@ pub(super) struct Extremes {
 
 impl WaitingTickets {
     pub fn len(&self) -> usize {
-        self.slots.len() - self.free.len()
+        self.slots.len() - self.free.len() - self.playing
     }
 
     pub fn players(&self) -> usize {
@@ -52,13 +58,23 @@ impl WaitingTickets {
         self.slots.len()
     }
 
+    /// The slots of the tickets that wait.
     pub fn occupied_slots(&self) -> impl Iterator<Item = Slot> {
-        let slots = (0..).zip(&self.slots);
-        slots.filter_map(|(slot, ticket)| ticket.is_some().then_some(slot))
+        (0..self.slots.len() as Slot).filter(|&slot| ticket_in(&self.slots, slot).is_some())
     }
 
-    pub fn by_rating(&self) -> &RatingOrder {
-        &self.by_rating
+    /// The order of ratings of the ticket's division.
+    pub fn by_rating(&self, slot: Slot) -> &RatingOrder {
+        self.divisions.order(self.profile(slot).division)
+    }
+
+    pub fn profile(&self, slot: Slot) -> &Profile {
+        static NONE: Profile = Profile::NONE;
+        self.profiles.get(slot as usize).unwrap_or(&NONE)
+    }
+
+    pub fn profile_mut(&mut self, slot: Slot) -> Option<&mut Profile> {
+        self.profiles.get_mut(slot as usize)
     }
 
     pub fn extremes(&self) -> Extremes {
@@ -71,7 +87,10 @@ impl WaitingTickets {
     }
 
     pub fn into_tickets(self) -> impl Iterator<Item = WaitingTicket> {
-        self.slots.into_iter().flatten()
+        self.slots
+            .into_iter()
+            .flatten()
+            .filter(|it| !it.is_playing())
     }
 
     pub fn slot_of(&self, key: u64) -> Option<Slot> {
@@ -79,16 +98,22 @@ impl WaitingTickets {
         self.by_key.find(key, has_key)
     }
 
-    pub fn ticket_of(&self, player: &PlayerId) -> Option<&WaitingTicket> {
+    pub fn slot_of_player(&self, player: &PlayerId) -> Option<Slot> {
         let has_player = |slot| players_in(&self.slots, slot).any(|id| id == player);
-        Some(&self[self.by_player.find(player, has_player)?])
+        self.by_player.find(player, has_player)
     }
 
-    /// Adds a ticket, which is due for a look at once.
-    pub fn insert(&mut self, ticket: WaitingTicket, settings: &Settings) {
-        if self.len() == 0 {
+    /// Gives a ticket its slot. One that waits is due for a look at once.
+    pub fn insert(
+        &mut self,
+        ticket: WaitingTicket,
+        (mut profile, division): (Profile, DivisionKey),
+        settings: &Settings,
+    ) -> Slot {
+        if self.slots.len() == self.free.len() {
             // A pass allocates a flag for each slot, so a past rush must not leave its slots behind.
             self.slots.clear();
+            self.profiles.clear();
             self.free.clear();
         }
         // Outdated timers pile up while no pass runs.
@@ -102,11 +127,25 @@ impl WaitingTickets {
             self.slots.push(None);
             self.slots.len() as Slot - 1
         });
-        self.players += usize::from(ticket.size);
-        self.by_rating.insert(entry(slot, &ticket, settings));
-        self.timers.set(ticket.next_look(), slot);
-        let key = ticket.key;
-        self.slots[slot as usize] = Some(ticket);
+        if settings.keeps_profiles {
+            profile.division = self.divisions.join(division);
+            self.profiles
+                .resize_with(self.slots.len(), || Profile::NONE);
+            self.profiles[slot as usize] = profile;
+        }
+        if self.slots[slot as usize].insert(ticket).is_playing() {
+            self.playing += 1;
+        } else {
+            self.add_to_indexes(slot, settings);
+        }
+        slot
+    }
+
+    fn add_to_indexes(&mut self, slot: Slot, settings: &Settings) {
+        let (key, entry) = (self[slot].key, entry(slot, &self[slot], settings));
+        self.players += usize::from(self[slot].size);
+        self.order_mut(slot).insert(entry);
+        self.timers.set(self[slot].next_look(), slot);
         self.add_to_extremes(slot);
         let (slots, tickets) = (&self.slots, self.len());
         self.by_key
@@ -122,7 +161,7 @@ impl WaitingTickets {
     }
 
     pub fn remove(&mut self, slot: Slot) -> WaitingTicket {
-        self.by_rating.remove(self[slot].rating, slot);
+        self.remove_from_order(slot);
         self.vacate(slot)
     }
 
@@ -133,12 +172,12 @@ impl WaitingTickets {
         slots: impl ExactSizeIterator<Item = Slot> + Clone,
         is_leaving: &[bool],
     ) -> impl Iterator<Item = WaitingTicket> {
-        if slots.len() > self.len() / 8 {
-            self.by_rating.retain(|slot| !is_leaving[slot as usize]);
-        } else {
-            for slot in slots.clone() {
-                self.by_rating.remove(self[slot].rating, slot);
+        if slots.len() > self.len() / 8 + self.divisions.orders().len() {
+            for order in self.divisions.orders_mut() {
+                order.retain(|slot| !is_leaving[slot as usize]);
             }
+        } else {
+            slots.clone().for_each(|slot| self.remove_from_order(slot));
         }
         slots.map(|slot| self.vacate(slot))
     }
@@ -147,12 +186,13 @@ impl WaitingTickets {
     /// caller must match each of them or [set its next look](Self::set_next_look).
     pub fn take_due(&mut self, now: Timestamp, early: usize, settings: &Settings) -> Vec<Slot> {
         let mut due = self.timers.take_due(now, early, is_current(&self.slots));
-        for slot in due.extract_if(.., |&mut slot| {
-            ticket_in(&self.slots, slot).is_some_and(|it| it.waited(now) > settings.timeout)
-        }) {
-            let expired = ticket_in(&self.slots, slot).expect("the slot holds a ticket");
-            self.by_rating.remove(expired.rating, slot);
-        }
+        due.retain(|&slot| {
+            let has_timed_out = self[slot].waited(now) > settings.timeout;
+            if has_timed_out {
+                self.remove_from_order(slot);
+            }
+            !has_timed_out
+        });
         due
     }
 
@@ -161,7 +201,8 @@ impl WaitingTickets {
         let before = routes_by_next_look(&self[slot], settings).count();
         self[slot].set_next_look(seconds);
         if routes_by_next_look(&self[slot], settings).count() != before {
-            self.by_rating.insert(entry(slot, &self[slot], settings));
+            let entry = entry(slot, &self[slot], settings);
+            self.order_mut(slot).insert(entry);
         }
         self.timers.set(self[slot].next_look(), slot);
     }
@@ -176,13 +217,27 @@ impl WaitingTickets {
         self.add_to_extremes(slot);
     }
 
+    fn order_mut(&mut self, slot: Slot) -> &mut RatingOrder {
+        self.divisions.order_mut(self.profile(slot).division)
+    }
+
+    fn remove_from_order(&mut self, slot: Slot) {
+        let rating = self[slot].rating;
+        self.order_mut(slot).remove(rating, slot);
+    }
+
     /// Frees the slot of a ticket that has left the rating order.
     fn vacate(&mut self, slot: Slot) -> WaitingTicket {
         let ticket = self.slots[slot as usize]
             .take()
             .expect("the slot holds a ticket");
         self.free.push(slot);
-        self.players -= usize::from(ticket.size);
+        self.divisions.leave(self.profile(slot).division);
+        if ticket.is_playing() {
+            self.playing -= 1;
+        } else {
+            self.players -= usize::from(ticket.size);
+        }
         ticket
     }
 
@@ -191,7 +246,7 @@ impl WaitingTickets {
         self.additions_to_extremes += 1;
         // Only a scan can lower the extremes. At this interval it costs one read for each addition.
         if self.additions_to_extremes > self.slots.len() {
-            let tickets = self.slots.iter().flatten();
+            let tickets = self.slots.iter().flatten().filter(|it| !it.is_playing());
             self.extremes = tickets.fold(Extremes::default(), Extremes::with);
             self.additions_to_extremes = 0;
         }
@@ -199,7 +254,7 @@ impl WaitingTickets {
 
     fn rebuild_timers(&mut self) {
         let mut timers = Timers::default();
-        for entry in self.by_rating.iter() {
+        for entry in self.divisions.orders().flat_map(RatingOrder::iter) {
             timers.set(self[entry.slot].next_look(), entry.slot);
         }
         self.timers = timers;
@@ -210,7 +265,9 @@ impl Index<Slot> for WaitingTickets {
     type Output = WaitingTicket;
 
     fn index(&self, slot: Slot) -> &WaitingTicket {
-        ticket_in(&self.slots, slot).expect("the slot holds a ticket")
+        self.slots[slot as usize]
+            .as_ref()
+            .expect("the slot holds a ticket")
     }
 }
 
@@ -278,8 +335,12 @@ fn routes_by_next_look<'a>(
     routes.filter(move |route| route.rtts.highest() <= max_rtt)
 }
 
+/// The ticket that waits in the slot, if one does.
 fn ticket_in(slots: &[Option<WaitingTicket>], slot: Slot) -> Option<&WaitingTicket> {
-    slots.get(slot as usize)?.as_ref()
+    slots
+        .get(slot as usize)?
+        .as_ref()
+        .filter(|it| !it.is_playing())
 }
 
 fn players_in(slots: &[Option<WaitingTicket>], slot: Slot) -> impl Iterator<Item = &PlayerId> {
