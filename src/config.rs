@@ -23,6 +23,7 @@ use serde::de::DeserializeOwned;
 use tracing::{error, info};
 
 pub(crate) use self::{
+    advice::Section,
     maps::without_repeats,
     parse::{Problem, checked, locate_all, parse},
     place::{Step, place},
@@ -43,6 +44,9 @@ use crate::{
 pub(crate) trait Config:
     Resource<Mutability = Mutable> + TypePath + Clone + DeserializeOwned
 {
+    /// The parts of the file, for advice on a mistake.
+    const SECTIONS: &[Section] = &[];
+
     /// Finds the first value that parses but is not allowed.
     fn validate(&self) -> Result<(), Problem>;
 }

@@ -196,6 +196,14 @@ pub(crate) fn nearest<'a>(
     })
 }
 
+/// The [`nearest`] name, if at most a third of `typed` differs from it.
+pub(crate) fn similar<'a>(
+    typed: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Option<&'a str> {
+    nearest(typed, known).filter(|name| 3 * strsim::osa_distance(name, typed) <= typed.len().max(3))
+}
+
 /// The [`nearest`] name, if `typed` is so like it that it is probably a slip of the hand.
 pub(crate) fn misspelt<'a>(
     typed: &str,

@@ -5,13 +5,29 @@ use ron::Error;
 
 use crate::text;
 
+/// One part of a file and its keys, for advice on a key that is in the wrong place or has the wrong
+/// kind of value.
+pub(crate) struct Section {
+    /// Such as `in a pool`.
+    pub place: &'static str,
+    /// A key whose value is easy to get wrong comes with an example: `levels: (5, 30)`.
+    pub keys: &'static [&'static str],
+}
+
 /// `before` and `after` are the two parts of the line, split at the error. With `None`, RON's own
 /// message will do.
-pub(super) fn advice(error: &Error, before: &str, after: &str) -> Option<String> {
+pub(super) fn advice(
+    error: &Error,
+    before: &str,
+    after: &str,
+    sections: &[Section],
+) -> Option<String> {
+    let example =
+        || example_for_last_key(before, sections).filter(|_| *error != Error::ExpectedComma);
     match error {
         Error::NoSuchStructField {
             expected, found, ..
-        } => return Some(unknown_key(found, expected)),
+        } => return Some(unknown_key(found, expected, sections)),
         Error::NoSuchEnumVariant {
             expected, found, ..
         } => {
@@ -28,6 +44,9 @@ pub(super) fn advice(error: &Error, before: &str, after: &str) -> Option<String>
             return Some(format!(
                 "`{word}` cannot be a key or a choice: write `{fixed}`"
             ));
+        }
+        Error::SuggestRawIdentifier(_) => {
+            return Some("a number has no comma: write it like 60000, or 1.5".into());
         }
         Error::MissingStructField { field, .. } => {
             return Some(format!("`{field}` is missing from what ends here: add it"));
@@ -54,11 +73,14 @@ pub(super) fn advice(error: &Error, before: &str, after: &str) -> Option<String>
         (_, Some('=')) => "a key is followed by a colon and not `=`, as in `min_level: 5`",
         (_, Some(';')) => "values are separated by commas and not `;`",
         (_, Some('\u{a0}')) => "there is a no-break space, as in text from a web page: retype it",
+        (Error::ExpectedIdentifier, Some('"')) => "a key or a choice has no quotes: remove them",
+        (_, Some(_)) if let Some(example) = example() => {
+            return Some(format!("this cannot be read: write it like `{example}`"));
+        }
         (Error::ExpectedStructLike | Error::ExpectedNamedStructLike(_), _)
         | (Error::ExpectedDifferentStructName { .. }, _) => {
             r#"keys go in round brackets, as in `(id: "main")`"#
         }
-        (Error::ExpectedIdentifier, Some('"')) => "a key or a choice has no quotes: remove them",
         (Error::ExpectedIdentifier, Some(',')) => "there is a comma too many: remove it",
         (Error::ExpectedString, _) => r#"expected text in double quotes, as in "main""#,
         (Error::ExpectedArray, _) => r#"expected a list in square brackets, as in ["shiny"]"#,
@@ -78,6 +100,10 @@ pub(super) fn advice(error: &Error, before: &str, after: &str) -> Option<String>
             "the file ends too early: close each bracket"
         }
         (Error::ExpectedComma, _) => "a comma is missing before this",
+        (Error::IntegerOutOfBounds, _) => "the number is negative, or too large",
+        (Error::TrailingCharacters, _) => {
+            "this comes after the bracket that closes the file: move it inside, or remove it"
+        }
         (Error::ExpectedStringEnd, _) => "a double quote is not closed",
         _ => return None,
     };
@@ -86,19 +112,38 @@ pub(super) fn advice(error: &Error, before: &str, after: &str) -> Option<String>
 
 const COMMENT: &str = "a comment starts with `//` and not `#`";
 
-/// Names the nearest key, and lists them all only if none is near.
-fn unknown_key(found: &str, known: &[&str]) -> String {
+/// The example for the key whose value `before` ends in.
+fn example_for_last_key(before: &str, sections: &[Section]) -> Option<&'static str> {
+    let (start, value) = before.rsplit_once(':')?;
+    let key = start
+        .rsplit(|it: char| !it.is_alphanumeric() && it != '_')
+        .next()?;
+    let mut entries = sections.iter().flat_map(|section| section.keys).copied();
+    let example = entries.find(|entry| entry.split_once(':').is_some_and(|it| it.0 == key));
+    example.filter(|_| !value.contains(','))
+}
+
+/// Says where the key belongs, or else names the nearest. Only a few keys are listed in full.
+fn unknown_key(found: &str, known: &[&str], sections: &[Section]) -> String {
+    const MAX_LISTED: usize = 10;
+    let is_found = |entry: &&str| entry.split(':').next() == Some(found);
+    if let Some(Section { place, .. }) = sections.iter().find(|it| it.keys.iter().any(is_found)) {
+        return format!("unknown key `{found}` here: it belongs {place}");
+    }
     let typed = found.to_lowercase().replace('_', "");
     let extends = |key: &&str| {
         let key = key.replace('_', "");
         typed.len() > 3 && (key.starts_with(&typed) || key.ends_with(&typed))
     };
     let keys = known.iter().copied();
-    let near = text::nearest(found, keys.clone());
-    let near = near.filter(|key| 3 * strsim::osa_distance(key, found) <= found.len().max(3));
-    match near.or_else(|| text::nearest(found, keys.filter(extends))) {
-        Some(key) => format!("unknown key `{found}`: did you mean `{key}`?"),
-        None => format!("unknown key `{found}`: here, use {}", list(known)),
+    let near = text::similar(found, keys.clone());
+    let near = near.or_else(|| text::nearest(found, keys.clone().filter(extends)));
+    match (near, text::nearest(found, keys)) {
+        (Some(key), _) => format!("unknown key `{found}`: did you mean `{key}`?"),
+        (None, Some(key)) if known.len() > MAX_LISTED => {
+            format!("unknown key `{found}`: remove it, unless you meant `{key}`")
+        }
+        (None, _) => format!("unknown key `{found}`: here, use {}", list(known)),
     }
 }
 

@@ -7,7 +7,12 @@ use std::{
 
 use ron::error::{Position, Span, SpannedError};
 
-use super::{Config, Step, advice::advice, place::Locator, syntax::options};
+use super::{
+    Config, Step,
+    advice::{Section, advice},
+    place::Locator,
+    syntax::options,
+};
 use crate::{bounded::SizeLimit, text::Printable};
 
 /// The most bytes in a config file.
@@ -91,14 +96,14 @@ pub(crate) fn parse<C: Config>(bytes: &[u8]) -> Result<C, ConfigError> {
     }
     let config: C = options()
         .from_str(&text)
-        .map_err(|error| explain(&text, &error))?;
+        .map_err(|error| explain(&text, &error, C::SECTIONS))?;
     config
         .validate()
         .map_err(|problem| locate(&mut Locator::new(&text), problem))?;
     Ok(config)
 }
 
-fn explain(text: &str, error: &SpannedError) -> ConfigError {
+fn explain(text: &str, error: &SpannedError, sections: &[Section]) -> ConfigError {
     if text.trim().is_empty() {
         return ConfigError::new("the file is empty");
     }
@@ -131,7 +136,7 @@ fn explain(text: &str, error: &SpannedError) -> ConfigError {
             let line = text.lines().nth(at.line - 1).unwrap_or_default();
             let column = line.char_indices().nth(at.col - 1);
             let (before, after) = line.split_at(column.map_or(line.len(), |(offset, _)| offset));
-            advice(&error.code, before, after).unwrap_or_else(|| error.code.to_string())
+            advice(&error.code, before, after, sections).unwrap_or_else(|| error.code.to_string())
         }
     };
     ConfigError {

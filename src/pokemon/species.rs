@@ -165,7 +165,6 @@ impl Species {
         let Some(form) = self.form_of(&words) else {
             let hint = self
                 .nearest(name)
-                .filter(|_| !name.eq_ignore_ascii_case("random"))
                 .map(|it| format!(": did you mean {it:?}?"));
             return Some(format!(
                 "unknown species {name:?}{}",
@@ -191,13 +190,13 @@ impl Species {
         self.0.known.contains_key(&Name::new(species))
     }
 
-    /// The listed name that is spelt most like this one.
+    /// The listed name that is spelt most like this one, if any is close.
     pub(crate) fn nearest(&self, species: &str) -> Option<&str> {
         if species.len() > Pokemon::MAX_TEXT_BYTES {
             return None;
         }
         let names = self.0.known.keys().map(Name::as_str);
-        let nearest = text::nearest(Name::new(species).as_str(), names)?;
+        let nearest = text::similar(Name::new(species).as_str(), names)?;
         Some(&self.0.known.get(nearest)?.spelling)
     }
 

@@ -3,7 +3,7 @@
 use super::{channel::Channels, channel_doubts, channel_errors};
 use crate::{
     clock::{Clock, Timestamp},
-    config::{self, Config, ConfigError, Problem},
+    config::{self, Config, ConfigError, Problem, Section},
     pokemon::Species,
 };
 
@@ -35,6 +35,72 @@ impl Channels {
 }
 
 impl Config for Channels {
+    const SECTIONS: &[Section] = &[
+        Section {
+            place: "at the top of the file, beside `channels`",
+            keys: &[
+                "max_queued_per_player_per_channel",
+                "allow_cancel_queued",
+                "keep_one_in_party",
+                r#"time_zone: "Europe/Paris""#,
+                r#"day_starts: "04:00""#,
+                "seed_keys",
+                "pools",
+            ],
+        },
+        Section {
+            place: "in each channel",
+            keys: &[
+                r#"open: ["Fri 18:00 - Sun 23:00"]"#,
+                "permission",
+                "queue_capacity",
+                "max_queued_per_player",
+                "daily_limit",
+                "cooldown_seconds",
+                "min_level",
+                "max_level",
+                "allow_shinies",
+                "allow_legendaries",
+                "allow_mythicals",
+                "allowed_species",
+                "blocked_species",
+                "required_aspects",
+                "blocked_aspects",
+                "required_labels",
+                "blocked_labels",
+                "confirm",
+                "wishes",
+                r#"banding: Labels(["legendary", "shiny"])"#,
+                r#"rule: (module: "bands.wat")"#,
+                "pool_id",
+                "pool_wait_seconds",
+                "pool_draw: (not_own: true)",
+                r#"pool_odds: {"shiny": 4}"#,
+                r#"pity: (labels: ["shiny"], after: 20)"#,
+                "max_wait_seconds",
+                "delivery: OnClaim",
+            ],
+        },
+        Section {
+            place: "in a channel's `pool_draw`",
+            keys: &["same_band", "channel_rules", "not_own"],
+        },
+        Section {
+            place: "in a pool",
+            keys: &[
+                "seeds",
+                "generate: (count: 200)",
+                "max_per_species",
+                "min_age_seconds",
+                "max_age_seconds",
+            ],
+        },
+        Section {
+            place: "in a pool's `generate`",
+            keys: &["count", "levels: (5, 30)", "shiny_odds: 128"],
+        },
+    ];
+
     fn validate(&self) -> Result<(), Problem> {
         channel_errors::check(self)
     }

@@ -231,8 +231,19 @@ fn the_habits_of_other_formats_get_the_right_advice() {
         ("\"name\": \"Main\"", "no quotes"),
         ("enabled: yes", "`true` or `false`"),
         ("confirm: \"shiny\"", "square brackets"),
-        ("pool_odds: [\"shiny\"]", "in braces"),
-        ("pool_draw: {not_own: true}", "round brackets"),
+        (
+            "pool_odds: [\"shiny\"]",
+            r#"like `pool_odds: {"shiny": 4}`"#,
+        ),
+        (
+            "pool_draw: {not_own: true}",
+            "like `pool_draw: (not_own: true)`",
+        ),
+        ("banding: [\"shiny\"]", "like `banding: Labels(["),
+        ("min_age_seconds: 5", "it belongs in a pool"),
+        ("colour: 5", "remove it, unless you meant `"),
+        ("daily_limit: -1", "negative"),
+        ("cooldown_seconds: 60,000", "a number has no comma"),
         ("banding: Colour", "use `None`, `Rarity` or `Labels`"),
         ("banding: \"Rarity\"", "no quotes"),
     ];
@@ -242,6 +253,15 @@ fn the_habits_of_other_formats_get_the_right_advice() {
         ("channels: [(id: \"a\")]", "round brackets"),
         ("{\"channels\": []}", "round brackets"),
         ("(channels: [(id: \"a\")]", "ends too early"),
+        ("(channels: []) (pools: [])", "move it inside"),
+        (
+            "(pools: [(generate: (levels: [5, 30]))])",
+            "like `levels: (5, 30)`",
+        ),
+        (
+            "(pools: [(generate: (shiny_odds: 1/128))])",
+            "like `shiny_odds: 128`",
+        ),
     ];
     let whole = whole.map(|(text, words)| (text.to_owned(), words));
     let wrong = in_channel.iter().chain(&whole).filter_map(|(text, words)| {
