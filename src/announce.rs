@@ -32,7 +32,7 @@ use std::{path::PathBuf, sync::Arc};
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 
-use self::announcer::{Announcer, FindName};
+use self::announcer::Announcer;
 #[cfg(feature = "discord")]
 pub use self::discord::{InvalidWebhook, Webhook};
 pub use self::{
@@ -42,7 +42,7 @@ pub use self::{
 use crate::{
     config::Source,
     node::require_plugin,
-    player::PlayerId,
+    player::{FindName, PlayerId},
     trade::{TradePlugin, TradeSystems},
 };
 

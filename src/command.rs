@@ -18,15 +18,22 @@
 //! ```
 
 mod admin;
+mod arguments;
 mod caller;
+mod channels;
 mod chat;
+mod dispatch;
 mod grammar;
 mod listing;
 mod lookup;
 mod news;
+mod offers;
+mod overview;
+mod page;
 mod parse;
 mod phrase;
 mod plugin;
+mod status;
 mod texts;
 mod words;
 

@@ -15,7 +15,9 @@ mod tickets;
 
 pub(crate) use self::{
     admin::dry_run,
+    player::player,
     pool::pool,
+    report::ReportScan,
     scan::Scan,
     tickets::{queue, stuck},
 };
@@ -31,7 +33,5 @@ pub use self::{
     status::{ChannelStatus, LeaseStatus, QueueDepth, Status},
     tickets::{OpenTicket, TicketState},
 };
-#[allow(unused_imports, reason = "for chat")]
-pub(crate) use self::{player::player, report::ReportScan};
 pub use crate::trade::PastTrade;
 pub(crate) use crate::trade::history::history_page;

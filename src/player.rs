@@ -12,6 +12,9 @@ text_id! {
     PlayerId
 }
 
+/// The game's way to find the name that a player is shown by.
+pub(crate) type FindName = dyn Fn(&World, &PlayerId) -> Option<String> + Send + Sync;
+
 /// Marks the entity of a player who is on this node. Despawn it when they leave.
 #[derive(Component, Clone, Debug, PartialEq, Eq)]
 #[component(immutable, on_insert = Players::arrive, on_discard = Players::depart)]

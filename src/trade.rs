@@ -55,6 +55,7 @@ pub(crate) use self::{
     active_rules::ActiveRules,
     custom_rules::ChannelModules,
     link::TradeLink,
+    local::refuse,
     player_records::PlayerRecords,
     protocol::{Notice, Request, STREAM},
     refusal::Wait,

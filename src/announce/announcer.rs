@@ -20,7 +20,7 @@ use crate::{
     clock::{Alarm, Clock},
     node::{Node, Role},
     notify::notify,
-    player::{PlayerId, Players},
+    player::{FindName, PlayerId, Players},
     pokemon::{Pokemon, Species},
     text::Printable,
     trade::{
@@ -28,9 +28,6 @@ use crate::{
         TradeRecorded,
     },
 };
-
-/// The game's way to find the name that a player is shown by.
-pub(super) type FindName = dyn Fn(&World, &PlayerId) -> Option<String> + Send + Sync;
 
 /// The state that the announcing system keeps between ticks.
 #[derive(Resource)]

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     config::ConfigLoaded,
     player::Permissions,
-    trade::{AdminRequest, TradeEvent, TradeLink, TradeRecorded},
+    trade::{AdminAction, AdminRequest, TradeEvent, TradeLink, TradeRecorded},
 };
 
 pub(super) fn register(app: &mut App) {
@@ -38,11 +38,21 @@ fn bring_report(recorded: On<TradeRecorded>, mut askers: ResMut<Askers>, mut com
     if let TradeEvent::Administered(report) = &recorded.event().event
         && let Some(admin) = askers.0.remove(&report.request.id)
     {
-        let line = match &report.result {
-            Ok(report) => phrase!("admin.done", report = report),
-            Err(report) => phrase!("admin.failed", report = report),
+        let is_dry_run = matches!(report.request.action, AdminAction::PreviewClearPool(..));
+        let lines = match &report.result {
+            Ok(report) if is_dry_run => vec![
+                phrase!("admin.dry_run", report = report),
+                phrase!("admin.confirm"),
+            ],
+            Ok(report) => vec![phrase!("admin.done", report = report)],
+            Err(report) if report.ends_with('?') => {
+                vec![phrase!("admin.failed_with_question", report = report)]
+            }
+            Err(report) => vec![phrase!("admin.failed", report = report)],
         };
-        commands.queue(move |world: &mut World| say(world, admin, line));
+        for line in lines {
+            commands.queue(move |world: &mut World| say(world, admin, line));
+        }
     }
 }
 

@@ -2,15 +2,20 @@
 
 use super::phrase::{Phrase, Wording, phrase};
 use crate::{
+    player::PlayerId,
     pokemon::PokemonId,
-    trade::{AdminAction, ChannelId, PoolId, Slot},
+    trade::{AdminAction, ChannelId, PoolId, Slot, Wish, WishError},
 };
 
 /// A `/wonder` command, as [`parse`](Self::parse) reads it. Pages are counted from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum ChatCommand {
-    /// Offers a Pokemon, in this channel or the default one.
-    Trade(Choice, Option<ChannelId>),
+    /// Offers a Pokemon, in this channel or the default one, for anything or for a wish.
+    Trade(Choice, Option<ChannelId>, Option<Wish>),
+    /// Sends the offer that the player was asked about.
+    Confirm,
+    /// Lists a page of the offers that a wish accepts, or of all that can be searched.
+    Search(Option<Wish>, usize),
     /// Takes offers back. Only the player's own offers tell whether a word is a channel or an id.
     Cancel(Option<String>),
     /// Collects the oldest result, or the oldest for this channel or offer.
@@ -45,18 +50,31 @@ pub(super) enum Choice {
 /// A `/wonder admin` command.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum AdminCommand {
-    /// Lists a page of a channel's entries.
-    Queue(ChannelId, usize),
-    /// Lists a page of the tickets that are held up.
-    Stuck(usize),
-    /// Lists a page of a pool's Pokemon.
-    Pool(PoolId, usize),
-    /// Lists what an action that still lacks its `confirm` would write off.
-    DryRun(AdminAction),
+    /// Reads the database.
+    LookUp(Lookup),
     /// Asks the coordinator to act.
     Act(AdminAction),
     /// Lists the admin commands.
     Help,
+}
+
+/// What a command wants to read from the database.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Lookup {
+    /// A page of a player's past trades.
+    History(PlayerId, usize),
+    /// A page of a channel's entries.
+    Queue(ChannelId, usize),
+    /// A page of the tickets that are held up.
+    Stuck(usize),
+    /// A page of a pool's Pokemon.
+    Pool(PoolId, usize),
+    /// All that is on record about a player.
+    Player(PlayerId),
+    /// The commonest partners and species of this many days.
+    Report(u32),
+    /// What an action that still lacks its `confirm` would write off.
+    DryRun(AdminAction),
 }
 
 /// Why a line that starts with `/wonder` is no command.
@@ -68,6 +86,8 @@ pub(super) enum ChatCommandError {
     UnknownAdmin(String),
     /// The arguments do not fit this usage.
     Usage(String),
+    Wish(WishError),
+    Search(WishError),
     TooLong,
 }
 
@@ -79,6 +99,8 @@ impl Wording for ChatCommandError {
                 phrase!("error.unknown", word = word, help = "/wonder admin")
             }
             Self::Usage(usage) => phrase!("error.usage", usage = usage),
+            Self::Wish(error) => phrase!("refused.wish", reason = error.to_string()),
+            Self::Search(error) => phrase!("error.search", reason = error.to_string()),
             Self::TooLong => phrase!("error.too_long"),
         }
     }

@@ -1,32 +1,26 @@
 //! Lists that come from the database, a page at a time.
 
-use super::phrase::{Phrase, Wording, phrase};
+use super::{
+    grammar::Lookup,
+    overview::{self, open_ticket},
+    page::{MAX_LINES, PAGE_LINES, Page, abridged},
+    phrase::{Phrase, Wording, phrase},
+};
 use crate::{
     clock::Timestamp,
-    inspect::{self, OpenTicket, PastTrade, PooledPokemon, Scan, TicketState},
-    player::PlayerId,
+    inspect::{self, OpenTicket, PastTrade, PooledPokemon, ReportScan, Scan, TradeReport},
     store::{StoreError, Transaction},
-    trade::{AdminAction, Cause, ChannelId, PoolId, WriteOff, records::HISTORY},
+    trade::{Cause, WriteOff, records::HISTORY},
 };
 
-const PAGE_LINES: usize = 8;
-/// A list that has no pages stops here.
-const MAX_LINES: usize = 40;
-
-/// What a command wants to read. The numbers are pages.
-pub(super) enum Lookup {
-    History(PlayerId, usize),
-    Queue(ChannelId, usize),
-    Stuck(usize),
-    Pool(PoolId, usize),
-    DryRun(AdminAction),
-}
+const DAY_MILLIS: u64 = 86_400_000;
 
 /// A lookup, and what it has found so far.
 pub(super) struct Listing {
     lookup: Lookup,
     tickets: Scan<OpenTicket>,
     pooled: Scan<PooledPokemon>,
+    report: Option<ReportScan>,
 }
 
 impl Listing {
@@ -35,6 +29,7 @@ impl Listing {
             lookup,
             tickets: Scan::default(),
             pooled: Scan::default(),
+            report: None,
         }
     }
 
@@ -53,19 +48,54 @@ impl Listing {
             }
             Lookup::Queue(channel, page) => {
                 let queued = inspect::queue(tx, &mut self.tickets, Some(channel))?;
-                queued.map(|queued| admin_page(&queued, *page, ticket))
+                queued.map(|queued| Page::of("admin", &queued, *page, ticket))
             }
             Lookup::Stuck(page) => {
                 let stuck = inspect::stuck(tx, &mut self.tickets, now, OpenTicket::STUCK_AFTER)?;
-                stuck.map(|stuck| admin_page(&stuck, *page, ticket))
+                stuck.map(|stuck| Page::of("admin", &stuck, *page, ticket))
             }
             Lookup::Pool(pool, page) => {
                 let pooled = inspect::pool(tx, &mut self.pooled, Some(pool))?;
-                pooled.map(|pooled| admin_page(&pooled, *page, pool_item))
+                pooled.map(|pooled| Page::of("admin", &pooled, *page, pool_item))
+            }
+            Lookup::Player(player) => {
+                let found = inspect::player(tx, player, now, PAGE_LINES)?;
+                Some(overview::lines(player, &found, now))
+            }
+            Lookup::Report(days) => {
+                let since = now
+                    .as_millis()
+                    .saturating_sub(u64::from(*days) * DAY_MILLIS);
+                let start = || ReportScan::new(Timestamp::from_millis(since), PAGE_LINES);
+                let found = self.report.get_or_insert_with(start).step(tx)?;
+                found.map(|found| report(&found, *days))
             }
             Lookup::DryRun(action) => Some(dry_run(&inspect::dry_run(tx, action)?)),
         })
     }
+}
+
+fn report(report: &TradeReport, days: u32) -> Vec<Phrase> {
+    let pairs = report.pairs.iter().map(|pair| {
+        let [first, second] = &pair.players;
+        phrase!(
+            "admin.report.pair",
+            first = first,
+            second = second,
+            direct = pair.direct,
+            pooled = pair.through_pools
+        )
+    });
+    let species = report.species.iter();
+    let species = species.map(|it| {
+        phrase!(
+            "admin.report.species",
+            species = it.species,
+            count = it.offers
+        )
+    });
+    let title = phrase!("admin.report.title", count = report.trades, days = days);
+    [title].into_iter().chain(pairs).chain(species).collect()
 }
 
 fn dry_run(write_offs: &[WriteOff]) -> Vec<Phrase> {
@@ -80,59 +110,6 @@ fn dry_run(write_offs: &[WriteOff]) -> Vec<Phrase> {
     lines
 }
 
-/// The first lines, and a count of the rest.
-pub(super) fn abridged(mut all: impl Iterator<Item = Phrase>) -> Vec<Phrase> {
-    let mut lines = Vec::from_iter(all.by_ref().take(MAX_LINES));
-    let more = all.count();
-    lines.extend((more > 0).then(|| phrase!("more", count = more)));
-    lines
-}
-
-/// One page of a list of `items` lines.
-struct Page {
-    number: usize,
-    pages: usize,
-    items: usize,
-}
-
-impl Page {
-    /// A page past the end is the last one.
-    fn new(wanted: usize, items: usize) -> Self {
-        let pages = items.div_ceil(PAGE_LINES);
-        let number = wanted.min(pages).max(1);
-        Self {
-            number,
-            pages,
-            items,
-        }
-    }
-
-    /// How many lines the earlier pages hold.
-    fn skipped(&self) -> usize {
-        (self.number - 1) * PAGE_LINES
-    }
-
-    fn titled(&self, kind: &str, lines: impl Iterator<Item = Phrase>) -> Vec<Phrase> {
-        if self.items == 0 {
-            return vec![phrase!(format!("{kind}.none"))];
-        }
-        let key = format!("{kind}.title");
-        let title = phrase!(
-            key,
-            count = self.items,
-            page = self.number,
-            pages = self.pages
-        );
-        [title].into_iter().chain(lines).collect()
-    }
-}
-
-fn admin_page<T>(items: &[T], page: usize, line: impl Fn(&T) -> Phrase) -> Vec<Phrase> {
-    let page = Page::new(page, items.len());
-    let shown = items.iter().skip(page.skipped()).take(PAGE_LINES);
-    page.titled("admin", shown.map(line))
-}
-
 fn past_trade(trade: &PastTrade, now: Timestamp) -> Phrase {
     let outcome = &trade.outcome;
     let (time, sent, received) = (now - outcome.decided_at, &outcome.sent, &outcome.received);
@@ -143,7 +120,7 @@ fn past_trade(trade: &PastTrade, now: Timestamp) -> Phrase {
             time = time,
             sent = sent,
             received = received,
-            partner = partner,
+            partner = Phrase::Player(partner.clone()),
         ),
         Cause::PoolTrade { .. } => phrase!(
             "history.pool_trade",
@@ -154,21 +131,6 @@ fn past_trade(trade: &PastTrade, now: Timestamp) -> Phrase {
         Cause::Cancel => phrase!("history.cancel", time = time, sent = sent),
         Cause::Refusal(_) | Cause::Return(_) => phrase!("history.return", time = time, sent = sent),
     }
-}
-
-fn open_ticket(ticket: &OpenTicket, now: Timestamp) -> Phrase {
-    let key = match ticket.state {
-        TicketState::Queued => "admin.queued",
-        TicketState::Ready | TicketState::Unclaimed => "admin.ready",
-    };
-    phrase!(
-        key,
-        id = ticket.offered.id,
-        pokemon = ticket.offered,
-        player = ticket.player,
-        channel = ticket.channel,
-        time = now - ticket.since,
-    )
 }
 
 fn pool_item(item: &PooledPokemon) -> Phrase {

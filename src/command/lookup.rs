@@ -8,7 +8,8 @@ use foldhash::HashMap;
 
 use super::{
     chat::say,
-    listing::{Listing, Lookup},
+    grammar::Lookup,
+    listing::Listing,
     phrase::{Phrase, phrase},
 };
 use crate::{
@@ -37,6 +38,9 @@ impl Lookups {
         if self.waiting.len() >= MAX_WAITING {
             return false;
         }
+        if self.refilled_at.len() == self.refilled_at.capacity() {
+            self.refilled_at.retain(|_, refilled_at| *refilled_at > now);
+        }
         let refilled_at = self.refilled_at.entry(player).or_default();
         // A debt beyond the burst only means that the clock was set back, and is forgiven.
         let debt = Some(*refilled_at - now).filter(|debt| *debt <= REFILL * BURST);
@@ -47,19 +51,25 @@ impl Lookups {
     }
 }
 
-pub(super) fn enqueue(world: &mut World, player: Entity, lookup: Lookup) {
+/// Counts a costly command against its player's allowance. If that is spent, they are told so.
+pub(super) fn admit(world: &mut World, player: Entity) -> bool {
     let Some(Player(id)) = world.get(player).cloned() else {
-        return;
+        return false;
     };
     let now = world.resource::<Clock>().now();
-    let reachable = *world.resource::<StoreStatus>() == StoreStatus::Ready;
-    let mut lookups = world.resource_mut::<Lookups>();
-    if !reachable {
-        say(world, player, phrase!("error.unreadable"));
-    } else if lookups.admit(id, now) {
-        lookups.waiting.push_back((player, Listing::new(lookup)));
-    } else {
+    let is_admitted = world.resource_mut::<Lookups>().admit(id, now);
+    if !is_admitted {
         say(world, player, phrase!("error.slow_down"));
+    }
+    is_admitted
+}
+
+pub(super) fn enqueue(world: &mut World, player: Entity, lookup: Lookup) {
+    if *world.resource::<StoreStatus>() != StoreStatus::Ready {
+        say(world, player, phrase!("error.unreadable"));
+    } else if admit(world, player) {
+        let waiting = &mut world.resource_mut::<Lookups>().waiting;
+        waiting.push_back((player, Listing::new(lookup)));
     }
 }
 
@@ -82,9 +92,6 @@ pub(super) fn advance(world: &mut World) {
         if !lookups.job.is_running()
             && let Some(next) = lookups.waiting.pop_front()
         {
-            lookups
-                .refilled_at
-                .retain(|_, refilled_at| *refilled_at > now);
             lookups.job.start(
                 world.resource::<Store>(),
                 next,

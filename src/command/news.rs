@@ -18,11 +18,15 @@ use crate::trade::{
 pub(super) fn register(app: &mut App) {
     tell(app, |TradeQueued { offer, .. }, trading| {
         let channel = title(trading, &offer.channel);
-        Some(phrase!(
-            "queued",
-            pokemon = offer.pokemon,
-            channel = channel
-        ))
+        Some(match &offer.wish {
+            Some(wish) => phrase!(
+                "queued.wish",
+                pokemon = offer.pokemon,
+                channel = channel,
+                wish = wish
+            ),
+            None => phrase!("queued", pokemon = offer.pokemon, channel = channel),
+        })
     });
     tell(app, |TradeRefused { reason, .. }, _| Some(reason.wording()));
     tell(app, |TradeReady { result, .. }, trading| {
@@ -63,7 +67,7 @@ fn delivery(outcome: &Outcome) -> Phrase {
             "delivered.player_trade",
             sent = sent,
             received = received,
-            partner = partner,
+            partner = Phrase::Player(partner.clone()),
         ),
         Cause::PoolTrade {
             depositor: Some(depositor),
@@ -72,7 +76,7 @@ fn delivery(outcome: &Outcome) -> Phrase {
             "delivered.pool_deposit",
             sent = sent,
             received = received,
-            depositor = depositor,
+            depositor = Phrase::Player(depositor.clone()),
         ),
         Cause::PoolTrade { .. } => {
             phrase!("delivered.pool_trade", sent = sent, received = received)

@@ -1,15 +1,16 @@
 //! From a chat line to a command. One table serves the parser, its errors and the help.
 
 use super::{
-    grammar::{AdminCommand, ChatCommand, ChatCommandError, Choice},
+    arguments::{choice, clear_pool, confirmed, scope, search, trade},
+    grammar::{AdminCommand, ChatCommand, ChatCommandError, Choice, Lookup},
     phrase::{Phrase, Wording, phrase},
     words::Words,
 };
-use crate::trade::{AdminAction, Slot};
+use crate::trade::AdminAction;
 
 const NAMES: [&str; 3] = ["/wonder", "/wt", "/wondertrade"];
 const MAX_LINE_BYTES: usize = 1024;
-const PARTY_SLOTS: usize = 6;
+const REPORT_DAYS: u32 = 30;
 
 /// The commands that follow one prefix: each with its name, its arguments and their reader.
 pub(super) struct Verbs<C: 'static> {
@@ -21,25 +22,34 @@ pub(super) struct Verbs<C: 'static> {
 
 type Reader<C> = fn(&mut Words) -> Option<C>;
 
-pub(super) const PLAYER: Verbs<ChatCommand> = {
+/// A wish has errors of its own, which say more than the usage.
+pub(super) const PLAYER: Verbs<Result<ChatCommand, ChatCommandError>> = {
     use ChatCommand::*;
     Verbs {
         prefix: "/wonder",
         help_key: "help",
         unknown: ChatCommandError::Unknown,
         verbs: &[
-            ("trade", "1-6|pc:N|ID [CHANNEL]", |words| {
-                Some(Trade(choice(words.next()?)?, words.optional()?))
+            ("trade", "1-6|pc:N|ID [CHANNEL]", trade),
+            ("cancel", "[CHANNEL|ID]", |words| {
+                Some(Ok(Cancel(scope(words)?)))
             }),
-            ("cancel", "[CHANNEL|ID]", |words| scope(words).map(Cancel)),
-            ("claim", "[CHANNEL|ID]", |words| scope(words).map(Claim)),
-            ("claimall", "", |_| Some(ClaimAll)),
-            ("results", "", |_| Some(Results)),
-            ("status", "", |_| Some(Status)),
-            ("channels", "", |_| Some(Channels)),
-            ("history", "[PAGE]", |words| words.page().map(History)),
-            ("pool", "[CHANNEL]", |words| words.optional().map(Pool)),
-            ("help", "", |_| Some(Help)),
+            ("claim", "[CHANNEL|ID]", |words| {
+                Some(Ok(Claim(scope(words)?)))
+            }),
+            ("claimall", "", |_| Some(Ok(ClaimAll))),
+            ("confirm", "", |_| Some(Ok(Confirm))),
+            ("results", "", |_| Some(Ok(Results))),
+            ("status", "", |_| Some(Ok(Status))),
+            ("channels", "", |_| Some(Ok(Channels))),
+            ("search", "[SPECIES [level=10-30] [shiny]] [PAGE]", search),
+            ("history", "[PAGE]", |words| {
+                Some(Ok(History(words.page()?)))
+            }),
+            ("pool", "[CHANNEL]", |words| {
+                Some(Ok(Pool(words.optional()?)))
+            }),
+            ("help", "", |_| Some(Ok(Help))),
         ],
     }
 };
@@ -47,17 +57,26 @@ pub(super) const PLAYER: Verbs<ChatCommand> = {
 pub(super) const ADMIN: Verbs<AdminCommand> = {
     use AdminAction::*;
     use AdminCommand::*;
+    use Lookup::*;
     Verbs {
         prefix: "/wonder admin",
         help_key: "help.admin",
         unknown: ChatCommandError::UnknownAdmin,
         verbs: &[
             ("queue", "CHANNEL [PAGE]", |words| {
-                Some(Queue(words.required()?, words.page()?))
+                Some(LookUp(Queue(words.required()?, words.page()?)))
             }),
-            ("stuck", "[PAGE]", |words| words.page().map(Stuck)),
+            ("stuck", "[PAGE]", |words| {
+                Some(LookUp(Stuck(words.page()?)))
+            }),
             ("pool", "POOL [PAGE]", |words| {
-                Some(Pool(words.required()?, words.page()?))
+                Some(LookUp(Pool(words.required()?, words.page()?)))
+            }),
+            ("player", "PLAYER", |words| {
+                Some(LookUp(Player(words.required()?)))
+            }),
+            ("report", "[DAYS]", |words| {
+                Some(LookUp(Report(words.optional()?.unwrap_or(REPORT_DAYS))))
             }),
             ("return", "ID", |words| {
                 Some(Act(ReturnEntry(words.required()?)))
@@ -71,8 +90,25 @@ pub(super) const ADMIN: Verbs<AdminCommand> = {
             ("pool-remove", "ID", |words| {
                 Some(Act(RemoveFromPool(words.required()?)))
             }),
+            (
+                "pool-clear",
+                "POOL [species=NAME] [label=NAME] [depositor=PLAYER] [confirm]",
+                clear_pool,
+            ),
             ("reseed", "POOL", |words| {
                 Some(Act(ReseedPool(words.required()?)))
+            }),
+            ("ban", "PLAYER [REASON]", |words| {
+                Some(Act(Ban(words.required()?, words.rest().map(String::from))))
+            }),
+            ("unban", "PLAYER", |words| {
+                Some(Act(Unban(words.required()?)))
+            }),
+            ("link", "PLAYER PLAYER", |words| {
+                Some(Act(Link(words.required()?, words.required()?)))
+            }),
+            ("unlink", "PLAYER", |words| {
+                Some(Act(Unlink(words.required()?)))
             }),
             ("pause", "CHANNEL", |words| {
                 Some(Act(Pause(words.required()?)))
@@ -119,9 +155,13 @@ impl ChatCommand {
         if line.len() > MAX_LINE_BYTES {
             return Some(Err(ChatCommandError::TooLong));
         }
+        let after_name = Words(words.0);
         let verb = words.next().unwrap_or("help");
+        if let Some(Choice::Slot(_)) = choice(verb) {
+            return Some(PLAYER.read("trade", after_name).flatten());
+        }
         if !verb.eq_ignore_ascii_case("admin") {
-            return Some(PLAYER.read(verb, words));
+            return Some(PLAYER.read(verb, words).flatten());
         }
         let command = match words.next() {
             Some(verb) if !verb.eq_ignore_ascii_case("help") => ADMIN.read(verb, words),
@@ -132,13 +172,14 @@ impl ChatCommand {
 }
 
 impl<C> Verbs<C> {
-    pub fn help(&self) -> Vec<Phrase> {
+    pub fn help(&self, is_shown: impl Fn(&str) -> bool) -> Vec<Phrase> {
         let line = |(name, arguments, _): &(&str, &str, _)| {
             let purpose = phrase!(format!("{}.{name}", self.help_key));
             let usage = self.usage(name, arguments);
             phrase!("help.line", usage = usage, purpose = purpose)
         };
-        self.verbs.iter().map(line).collect()
+        let shown = self.verbs.iter().filter(|(name, ..)| is_shown(name));
+        shown.map(line).collect()
     }
 
     fn read(&self, verb: &str, mut words: Words) -> Result<C, ChatCommandError> {
@@ -155,37 +196,10 @@ impl<C> Verbs<C> {
     }
 }
 
-fn choice(word: &str) -> Option<Choice> {
-    let index = |number: &str| number.parse::<usize>().ok()?.checked_sub(1);
-    match word.split_once(':') {
-        Some((kind, number)) if kind.eq_ignore_ascii_case("pc") => {
-            Some(Choice::Slot(Slot::Pc(index(number)?)))
-        }
-        Some((kind, id)) if kind.eq_ignore_ascii_case("id") => id.parse().ok().map(Choice::Id),
-        _ => match index(word) {
-            Some(index @ ..PARTY_SLOTS) => Some(Choice::Slot(Slot::Party(index))),
-            _ => word.parse().ok().map(Choice::Id),
-        },
-    }
-}
-
-/// A word that could be an id, if there is any word.
-fn scope(words: &mut Words) -> Option<Option<String>> {
-    let word: Option<crate::PokemonId> = words.optional()?;
-    Some(word.map(|word| word.to_string()))
-}
-
-fn confirmed(action: AdminAction, words: &mut Words) -> Option<AdminCommand> {
-    Some(if words.flag("confirm")? {
-        AdminCommand::Act(action)
-    } else {
-        AdminCommand::DryRun(action)
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::trade::Slot;
 
     fn parse(line: &str) -> Result<ChatCommand, ChatCommandError> {
         ChatCommand::parse(line).unwrap()
@@ -205,7 +219,7 @@ mod tests {
             ("\"old timer\"", id("old timer")),
         ] {
             let parsed = parse(&format!("/wonder trade {word}"));
-            assert_eq!(parsed, Ok(ChatCommand::Trade(choice, None)));
+            assert_eq!(parsed, Ok(ChatCommand::Trade(choice, None, None)));
         }
     }
 
@@ -219,7 +233,13 @@ mod tests {
             "history 0",
             "history -1",
             "claimall main",
+            "2 main now",
+            "search eevee 0",
             "admin pause",
+            "admin link ash",
+            "admin pool-clear main magikarp confirm",
+            "admin pool-clear main species= confirm",
+            "admin pool-clear main species=abra species=onix confirm",
             "admin pool-add main",
             "admin remove-player ash yes",
             "admin accept-rollback",

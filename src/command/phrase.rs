@@ -9,13 +9,15 @@ use crate::{
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
     text::Printable,
-    trade::{ChannelId, Refusal},
+    trade::{ChannelId, Refusal, Wish},
 };
 
 #[derive(Clone, Debug)]
 pub(super) enum Phrase {
     /// A name or a number. It is never searched for placeholders.
     Verbatim(String),
+    /// A player, who is shown by their id unless the game knows a name.
+    Player(PlayerId),
     /// The text of this key, with a value for each of its placeholders.
     Keyed(SmolStr, Vec<(&'static str, Phrase)>),
 }
@@ -34,14 +36,33 @@ pub(super) use phrase;
 impl Phrase {
     pub fn key(&self) -> &str {
         match self {
-            Self::Verbatim(_) => "",
+            Self::Verbatim(_) | Self::Player(_) => "",
             Self::Keyed(key, _) => key,
+        }
+    }
+
+    /// Adds what an offer wants to a line about it.
+    pub fn with_wish(self, wish: Option<&Wish>) -> Self {
+        match wish {
+            Some(wish) => phrase!("with_wish", line = self, wish = wish),
+            None => self,
+        }
+    }
+
+    pub fn name_players(&mut self, find_name: &dyn Fn(&PlayerId) -> Option<String>) {
+        match self {
+            Self::Verbatim(_) => {}
+            Self::Player(id) => *self = Self::Verbatim(find_name(id).unwrap_or(id.to_string())),
+            Self::Keyed(_, values) => values
+                .iter_mut()
+                .for_each(|(_, value)| value.name_players(find_name)),
         }
     }
 
     pub fn render(&self, texts: &ReplyTexts, escape: &dyn Fn(String) -> String) -> String {
         let (key, values) = match self {
             Self::Verbatim(text) => return escape(Printable(text).to_string()),
+            Self::Player(id) => return escape(id.to_string()),
             Self::Keyed(key, values) => (key, values),
         };
         let text = texts.get(key);
@@ -72,7 +93,7 @@ macro_rules! verbatim {
         }
     )*};
 }
-verbatim!(str, u32, u64, usize, ChannelId, PlayerId, PokemonId);
+verbatim!(str, u32, u64, usize, ChannelId, PlayerId, PokemonId, Wish);
 
 impl Wording for Phrase {
     fn wording(&self) -> Phrase {

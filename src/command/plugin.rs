@@ -1,6 +1,6 @@
 //! Adds the chat commands to an App, and serves each line.
 
-use std::{mem, path::PathBuf, time::Duration};
+use std::{mem, path::PathBuf, sync::Arc, time::Duration};
 
 use bevy_app::prelude::*;
 use bevy_ecs::{prelude::*, system::SystemState};
@@ -8,9 +8,10 @@ use bevy_ecs::{prelude::*, system::SystemState};
 use super::{
     admin,
     caller::{Caller, Effect},
-    chat::{ChatLine, Reply, say},
+    chat::{ChatLine, PlayerNames, Reply, say},
     grammar::ChatCommand,
     lookup, news,
+    offers::Unconfirmed,
     phrase::Wording,
     texts::ReplyTexts,
 };
@@ -19,7 +20,8 @@ use crate::{
     config::Source,
     node::{NodeSystems, require_plugin},
     notify::Inbox,
-    trade::{TradePlugin, Trading},
+    player::PlayerId,
+    trade::{TradePlugin, Trading, refuse},
 };
 
 /// How long a command waits for its player or the config to load, and how many can.
@@ -30,6 +32,7 @@ const MAX_HELD: usize = 10_000;
 #[derive(Debug)]
 pub struct CommandPlugin {
     texts: Source<ReplyTexts>,
+    names: PlayerNames,
 }
 
 impl Default for CommandPlugin {
@@ -42,16 +45,28 @@ impl Default for CommandPlugin {
 impl CommandPlugin {
     /// Replies with these texts.
     pub fn new(texts: ReplyTexts) -> Self {
-        Self {
-            texts: Source::Value(texts),
-        }
+        Self::from_source(Source::Value(texts))
     }
 
     /// Replies with the texts of a RON asset, and in English until a valid one has loaded.
     pub fn from_asset(path: impl Into<PathBuf>) -> Self {
-        Self {
-            texts: Source::Asset(path.into()),
-        }
+        Self::from_source(Source::Asset(path.into()))
+    }
+
+    /// Calls other players by the names that the game finds, and otherwise by their ids. The player
+    /// may be offline, or on another node. The admins' lists keep the ids.
+    #[must_use]
+    pub fn with_names(
+        mut self,
+        find: impl Fn(&World, &PlayerId) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        self.names = PlayerNames(Arc::new(find));
+        self
+    }
+
+    fn from_source(texts: Source<ReplyTexts>) -> Self {
+        let names = PlayerNames(Arc::new(|_, _| None));
+        Self { texts, names }
     }
 }
 
@@ -63,6 +78,7 @@ impl Plugin for CommandPlugin {
         admin::register(app);
         // Not on the fixed tick: a slot must be read before the game can rearrange it.
         app.add_message::<Reply>()
+            .insert_resource(self.names.clone())
             .init_resource::<ReplyTexts>()
             .init_resource::<lookup::Lookups>()
             .add_systems(
@@ -91,8 +107,14 @@ fn serve_lines(
     let now = world.resource::<Clock>().now();
     for ChatLine { player, text } in Inbox::take(world) {
         match ChatCommand::parse(&text) {
+            Some(Ok(ChatCommand::Search(..))) if !lookup::admit(world, player) => {
+                drop_unconfirmed(world, player)
+            }
             Some(Ok(command)) => held.push((player, command, Countdown::new(now, MAX_EARLY_WAIT))),
-            Some(Err(error)) => say(world, player, error.wording()),
+            Some(Err(error)) => {
+                drop_unconfirmed(world, player);
+                say(world, player, error.wording());
+            }
             None => {}
         }
     }
@@ -107,11 +129,26 @@ fn serve_lines(
             held.push((player, command, wait));
             continue;
         }
-        match caller.decide(command) {
+        let effect = caller.decide(command);
+        drop_unconfirmed(world, player);
+        match effect {
             Effect::Say(lines) => lines.into_iter().for_each(|line| say(world, player, line)),
             Effect::Request(request) => world.trigger(request),
+            Effect::Refuse(request, reason) => refuse(world, request, reason),
+            Effect::AskToConfirm(request, question) => {
+                world
+                    .entity_mut(player)
+                    .insert(Unconfirmed::new(request, now));
+                say(world, player, question);
+            }
             Effect::Administer(request) => admin::send(world, player, request),
             Effect::LookUp(lookup) => lookup::enqueue(world, player, lookup),
         }
+    }
+}
+
+fn drop_unconfirmed(world: &mut World, player: Entity) {
+    if let Ok(mut player) = world.get_entity_mut(player) {
+        player.remove::<Unconfirmed>();
     }
 }

@@ -96,7 +96,7 @@ pub(super) fn advice(
             "a number has no unit: write it alone, with a length of time in seconds"
         }
         (Error::ExpectedComma, Some(')' | ']' | '}')) => "this bracket closes one of another kind",
-        (Error::ExpectedComma | Error::ExpectedStructLikeEnd | Error::Eof, None) => {
+        (Error::ExpectedComma | Error::ExpectedStructLikeEnd, None) | (Error::Eof, _) => {
             "the file ends too early: close each bracket"
         }
         (Error::ExpectedComma, _) => "a comma is missing before this",

@@ -69,13 +69,6 @@ impl Calendar {
         }
     }
 
-    /// Such as `2027-03-05 18:00 CET`.
-    #[allow(dead_code)]
-    pub fn show(&self, moment: Timestamp) -> String {
-        let zoned = instant(moment).to_zoned(self.zone.clone());
-        zoned.strftime("%Y-%m-%d %H:%M %Z").to_string()
-    }
-
     /// The latest local time that the clocks have shown by `now`.
     pub(super) fn minute_at(&self, now: Timestamp) -> LocalMinute {
         const SECOND: SignedDuration = SignedDuration::from_secs(1);
@@ -160,6 +153,12 @@ pub(super) mod tests {
     pub fn at(text: &str) -> Timestamp {
         let moment: jiff::Timestamp = text.parse().unwrap();
         Timestamp::from_millis(moment.as_millisecond().cast_unsigned())
+    }
+
+    /// Such as `2027-03-05 18:00 CET`.
+    pub fn show(calendar: &Calendar, moment: Timestamp) -> String {
+        let zoned = instant(moment).to_zoned(calendar.zone.clone());
+        zoned.strftime("%Y-%m-%d %H:%M %Z").to_string()
     }
 
     fn day_in_paris(day_starts: &str, now: &str) -> [Timestamp; 2] {

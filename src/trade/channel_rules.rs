@@ -13,7 +13,6 @@ pub(crate) struct ChannelRules {
     pub config: Channel,
     pub hours: OpeningHours,
     /// An offer with any of these waits for `/wonder confirm`.
-    #[allow(dead_code)]
     pub confirm: Labels,
     /// Empty without `pity`.
     pub pity: Labels,

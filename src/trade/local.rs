@@ -22,6 +22,7 @@ mod trader;
 mod view;
 mod worklist;
 
+pub(crate) use self::requests::refuse;
 pub(super) use self::{
     arrival::{apply_records, ask_about_arrivals, ask_again},
     cooldown::correct_cooldowns,

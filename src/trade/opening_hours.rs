@@ -120,7 +120,7 @@ fn merged(mut ranges: Vec<Range<i64>>) -> Vec<Range<i64>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::trade::calendar::tests::at;
+    use crate::trade::calendar::tests::{at, show};
 
     /// Whether a channel in Paris is open at `now`, and its next four changes in local time.
     fn outlook(periods: &[&str], now: &str) -> (bool, Vec<String>) {
@@ -128,7 +128,7 @@ mod tests {
         let periods = Vec::from_iter(periods.iter().map(|period| period.to_string()));
         let hours = OpeningHours::new(&periods, &calendar).unwrap();
         let changes = std::iter::successors(Some(at(now)), |now| hours.next_change(*now));
-        let changes = changes.skip(1).take(4).map(|at| calendar.show(at));
+        let changes = changes.skip(1).take(4).map(|at| show(&calendar, at));
         (hours.is_open(at(now)), changes.collect())
     }
 

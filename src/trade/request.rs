@@ -91,7 +91,7 @@ impl TradeRequest {
         self
     }
 
-    fn new(player: Entity, action: TradeAction) -> Self {
+    pub(crate) fn new(player: Entity, action: TradeAction) -> Self {
         Self {
             player,
             action,

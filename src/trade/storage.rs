@@ -53,7 +53,7 @@ pub trait PokemonStorage: Send + Sync + 'static {
 /// A Pokemon in a player's storage, and what may keep it there.
 #[derive(Clone, Debug)]
 pub struct Held {
-    pub(super) pokemon: Pokemon,
+    pub(crate) pokemon: Pokemon,
     pub(super) busy: bool,
     pub(super) last_in_party: bool,
 }

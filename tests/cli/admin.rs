@@ -107,6 +107,32 @@ fn pools() {
 }
 
 #[test]
+fn bans_links_and_clearing_a_pool() {
+    let mut server = Server::start(Shell::new());
+    server.offer("ash", "abra");
+    server.act("link ash ash-alt", 0);
+    server.act("ban ash-alt sells Pokemon", 0);
+    let ash = &server.shell.json("player ash")[0];
+    assert_eq!(
+        json!([ash["ban"]["reason"], ash["linked"], ash["tickets"]]),
+        json!(["sells Pokemon", ["ash-alt"], []])
+    );
+    server.shell.says("player ash", 0, "Cooldown in main");
+    server.act("unban ash", 0);
+    server.act("unlink ash", 0);
+
+    let pool_size = |server: &Server| server.shell.json("status")[0]["pools"]["main"].clone();
+    let dry_run = server.act("pool-clear main --label shiny", 0);
+    assert!(
+        dry_run.contains("would remove 1 of 8") && dry_run.contains("--confirm"),
+        "{dry_run}"
+    );
+    assert_eq!(pool_size(&server), 8);
+    server.act("pool-clear main --label shiny --confirm", 0);
+    assert_eq!(pool_size(&server), 7);
+}
+
+#[test]
 fn what_destroys_takes_a_dry_run_and_a_confirmation() {
     let mut server = Server::start(Shell::new());
     server.offer("ash", "abra");

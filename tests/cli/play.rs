@@ -182,3 +182,21 @@ fn a_channels_module_is_found_in_the_asset_folder() {
     let state = shell.play(script, "--assets .").pop().unwrap();
     assert_eq!(species(&state["players"]["ash"]["party"]), ["onix"]);
 }
+
+#[test]
+fn the_manuals_community_server_is_the_example_and_plays_as_it_says() {
+    let config = include_str!("../../examples/community/channels.ron");
+    let page = include_str!("../../docs/community.md");
+    assert!(page.contains(config));
+    let script = page.split("```text").nth(1).unwrap().split("```").next();
+    let shell = Shell::new();
+    shell.write("channels.ron", config);
+    let events = shell.play(script.unwrap(), "--assets . --start 2027-03-05T17:59+01:00");
+    let refused = all(&events, "refused");
+    assert!(
+        matches!(refused[..], [only] if only["reason"] == "channel_closed" && only["seconds_left"] == 60.0)
+    );
+    let delivered = all(&events, "delivered").into_iter();
+    let causes = Vec::from_iter(delivered.map(|event| &event["cause"]));
+    assert_eq!(causes, ["pool_trade", "player_trade", "player_trade"]);
+}

@@ -7,8 +7,10 @@ use serde_json::json;
 
 use crate::shell::{Shell, all, printed};
 
-const READERS: [&str; 8] = [
+const READERS: [&str; 10] = [
     "status",
+    "player ash",
+    "report --days 99999",
     "history --player ash",
     "history --pokemon 1",
     "pool",
@@ -93,6 +95,36 @@ fn history_says_where_each_pokemon_went() {
 }
 
 #[test]
+fn a_player_is_shown_with_what_waits_and_the_ids_of_both_pokemon() {
+    let (shell, ids) = after_some_trades("Pal");
+    let printed = shell.run("player ash", 0);
+    assert!(ids.iter().all(|id| printed.contains(id)), "{printed}");
+    shell.says("player ash --last 1", 0, "1 more on record");
+    shell.says("history --player ash", 0, &ids[3]);
+    let waiting = &shell.json("history --player ash")[0]["waiting"];
+    assert_eq!(*waiting, shell.json("admin queue")[0]["tickets"]);
+
+    shell.play("give gary eevee\ngary /wt 1 rare", "--db wonder.db");
+    shell.says("history --player gary", 0, "These still wait");
+}
+
+#[test]
+fn the_report_counts_partners_and_species_of_the_last_days() {
+    let (shell, _) = after_some_trades("Pal");
+    let report = &shell.json("report --days 99999 --top 2")[0];
+    let pair = json!({"players": ["ash", "misty"], "direct": 1, "through_pools": 0});
+    assert_eq!(
+        (&report["trades"], &report["pairs"]),
+        (&json!(2), &json!([pair]))
+    );
+    assert_eq!(report["species"].as_array().unwrap().len(), 2);
+    let old = Shell::new();
+    old.write("s.txt", "give ash abra\nash /wt 1\nwait 10");
+    old.run("play s.txt --db wonder.db --start 2020-01-01T00:00Z", 0);
+    assert_eq!(old.json("report")[0]["trades"], 0);
+}
+
+#[test]
 fn a_hidden_result_takes_reveal() {
     let shell = Shell::new();
     let channel = r#"(id: "main", delivery: OnClaim, pool_id: "p")"#;
@@ -103,7 +135,7 @@ fn a_hidden_result_takes_reveal() {
         "--db wonder.db --assets .",
     );
     assert!(!json!(events).to_string().contains("mew"));
-    for command in ["history --player ash", "events --last 1"] {
+    for command in ["history --player ash", "player ash", "events --last 1"] {
         for format in ["", " --json"] {
             assert!(!shell.run(&format!("{command}{format}"), 0).contains("mew"));
             shell.says(&format!("{command}{format} --reveal"), 0, "mew");

@@ -49,12 +49,16 @@ fn nothing_is_done_or_shown_without_the_permission() {
         "stuck",
         "remove-player oak",
         "reload",
+        "ban oak",
+        "player oak",
+        "report",
+        "pool-clear box",
     ] {
         let told = chat.types("ash", &format!("/wt admin {command}"));
         assert_eq!(told, ["You do not have permission for that."]);
     }
     assert!(recorded.take().is_empty());
-    assert_eq!(chat.types("oak", "/wt admin").len(), 13);
+    assert_eq!(chat.types("oak", "/wt admin").len(), 20);
     assert!(
         chat.types("oak", "/wt help")
             .concat()

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use bevy_app::Plugin;
+use bevy_app::{App, Plugin};
 use bevy_wonder::{
     prelude::*,
     testing::{Recorder, TestApp, TestBed},
@@ -35,10 +35,22 @@ impl Chat {
     }
 
     pub fn on<G: Plugin>(bed: &TestBed, game: fn() -> G) -> Self {
-        let mut app = bed.start(move |app| {
-            let trading = TradePlugin::new(Channels::from_ron(CHANNELS).unwrap());
-            app.add_plugins((trading, game(), CommandPlugin::default()));
-        });
+        Self::start(bed, CHANNELS, move |app| {
+            app.add_plugins((game(), CommandPlugin::default()));
+        })
+    }
+
+    /// With other channels.
+    pub fn with(channels: &str) -> Self {
+        Self::start(&TestBed::default(), channels, |app| {
+            app.add_plugins((party(), CommandPlugin::default()));
+        })
+    }
+
+    pub fn start(bed: &TestBed, channels: &str, plugins: impl Fn(&mut App) + 'static) -> Self {
+        let channels = Channels::from_ron(channels).unwrap();
+        let mut app =
+            bed.start(move |app| plugins(app.add_plugins(TradePlugin::new(channels.clone()))));
         let replies = app.record();
         Self { app, replies }
     }

@@ -10,9 +10,8 @@ use crate::chat::Chat;
 
 #[test]
 fn any_line_gets_a_plain_answer_and_no_pokemon_goes_astray() {
-    let verb =
-        "trade|cancel|claim|history|pool|admin (queue|stuck|return|pool-add|pause|resume)|.{0,4}";
-    let word = r#"main|gift|box|[1-7]|(pc:|id:)?[0-9]{0,21}|["“{\x00\x1b]|.{0,6}"#;
+    let verb = "trade|cancel|claim|history|pool|search|confirm|1|admin (queue|stuck|return|pool-add|pool-clear|player|report|link|pause|resume)|.{0,4}";
+    let word = r#"main|gift|box|want|species=.?|[1-7]|(pc:|id:)?[0-9]{0,21}|["“{\x00\x1b]|.{0,6}"#;
     let chat = std::cell::RefCell::new(Chat::new());
     chat.borrow_mut().grant("ash", "wonder.admin");
     for _ in 0..6 {

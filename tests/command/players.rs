@@ -23,6 +23,18 @@ fn a_pokemon_is_named_by_party_slot_pc_slot_or_id() {
 }
 
 #[test]
+fn a_slot_alone_is_an_offer_but_no_other_word_is() {
+    let mut chat = Chat::new();
+    chat.gets("ash", "abra");
+    let onix = chat.gets("ash", "onix");
+    assert!(chat.types("ash", &format!("/wt {onix}"))[0].starts_with("There is no command"));
+    assert_eq!(
+        chat.types("ash", "/wt 2 slow"),
+        ["onix (level 1) is waiting for a partner in slow."]
+    );
+}
+
+#[test]
 fn a_slot_sent_twice_in_one_frame_never_takes_the_pokemon_that_moved_up() {
     let mut chat = Chat::new();
     let ash = chat.join("ash");

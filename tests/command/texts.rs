@@ -83,6 +83,7 @@ fn every_refusal_has_a_text_of_its_own() {
         Legendary,
         Mythical,
         Aspect,
+        Label,
         Rule("No.".into()),
         CancelDisabled,
         NothingQueued,

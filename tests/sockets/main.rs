@@ -35,6 +35,7 @@ fn a_result_waits_for_a_client_who_left() {
     let folder = tempfile::tempdir().unwrap();
     let database = folder.path().join("wonder.db");
     let server = Server::start(&database);
+    server.process.read_after("loaded species.ron");
 
     // `rare` has no pool that could step in, and bands only part a Mew from the rest.
     let (mut ash, mut ashs) = server.join("ash");
@@ -56,6 +57,7 @@ fn a_result_waits_for_a_client_who_left() {
     misty.read_after("The connection ended: ");
 
     let server = Server::start(&database);
+    server.process.read_after("loaded replies.ron");
     let (mut ash, _) = server.join("ash");
     ashs.push(from_misty);
     expect_party(&mut ash, &ashs);

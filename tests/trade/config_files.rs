@@ -253,6 +253,7 @@ fn the_habits_of_other_formats_get_the_right_advice() {
         ("channels: [(id: \"a\")]", "round brackets"),
         ("{\"channels\": []}", "round brackets"),
         ("(channels: [(id: \"a\")]", "ends too early"),
+        ("(", "ends too early"),
         ("(channels: []) (pools: [])", "move it inside"),
         (
             "(pools: [(generate: (levels: [5, 30]))])",

@@ -9,7 +9,7 @@ use anyhow::anyhow;
 use bevy_wonder::{
     Clock, PlayerId, PokemonId, Properties, PropertiesError,
     inspect::OpenTicket,
-    trade::{AdminAction, ChannelId, PoolId},
+    trade::{AdminAction, ChannelId, PoolFilter, PoolId},
 };
 use uuid::Uuid;
 
@@ -56,8 +56,36 @@ enum Verb {
     },
     /// Destroy a pooled Pokemon
     PoolRemove { pokemon: PokemonId },
+    /// Destroy all of a pool's Pokemon, or those that fit every option that is given
+    PoolClear {
+        pool: PoolId,
+        /// Only this species and its forms
+        #[arg(long, value_name = "NAME")]
+        species: Option<String>,
+        /// Only those with this label or aspect
+        #[arg(long, value_name = "NAME")]
+        label: Option<String>,
+        /// Only those that this player left
+        #[arg(long, value_name = "PLAYER")]
+        depositor: Option<PlayerId>,
+        /// Do it; without this, only say what would be destroyed
+        #[arg(long)]
+        confirm: bool,
+    },
     /// Add a pool's seeds to it again
     Reseed { pool: PoolId },
+    /// Bar a player and their linked accounts from trading, and send their entries back
+    Ban {
+        player: PlayerId,
+        /// For other admins; the player is not shown it
+        reason: Vec<String>,
+    },
+    /// Lift a ban
+    Unban { player: PlayerId },
+    /// Treat two accounts as one person, who never trade with each other and share their limits
+    Link { player: PlayerId, other: PlayerId },
+    /// Treat an account as its own person again
+    Unlink { player: PlayerId },
     /// Close a channel until it is resumed
     Pause { channel: ChannelId },
     /// Open a paused channel
@@ -93,7 +121,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         sending,
         verb,
     } = args;
-    let (action, confirmed) = match verb {
+    let (action, is_sent) = match verb {
         Verb::Queue { channel } => {
             return lists::tickets(&options, &options.inspector()?.queue(channel.as_ref())?);
         }
@@ -119,6 +147,26 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             (AddToPool(pool, description), true)
         }
         Verb::PoolRemove { pokemon } => (RemoveFromPool(pokemon), true),
+        Verb::PoolClear {
+            pool,
+            species,
+            label,
+            depositor,
+            confirm,
+        } => {
+            let mut filter = PoolFilter::default();
+            (filter.species, filter.label, filter.depositor) = (species, label, depositor);
+            // Only the coordinator has the species list, so the dry run is sent to it too.
+            let action = if confirm { ClearPool } else { PreviewClearPool };
+            (action(pool, filter), true)
+        }
+        Verb::Ban { player, reason } => {
+            let reason = (!reason.is_empty()).then(|| reason.join(" "));
+            (Ban(player, reason), true)
+        }
+        Verb::Unban { player } => (Unban(player), true),
+        Verb::Link { player, other } => (Link(player, other), true),
+        Verb::Unlink { player } => (Unlink(player), true),
         Verb::Reseed { pool } => (ReseedPool(pool), true),
         Verb::Pause { channel } => (Pause(channel), true),
         Verb::Resume { channel } => (Resume(channel), true),
@@ -128,7 +176,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             player, confirm, ..
         } => (AcceptRollback(player), confirm),
     };
-    if confirmed {
+    if is_sent {
         sending.send(&options, action)
     } else {
         lists::write_offs(&options, &options.inspector()?.dry_run(&action)?)

@@ -1,18 +1,56 @@
-//! Formats the times and trade outcomes that several commands print.
+//! Formats the times, tickets and trade outcomes that several commands print.
 
-use std::fmt;
+use std::{fmt, io, time::Duration};
 
 use bevy_wonder::{
     Clock, Timestamp,
+    inspect::{OpenTicket, PastTrade, TicketState},
     trade::{Cause, Outcome, ReturnReason},
 };
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-/// The time since then, such as `2h 5m 9s`.
+use crate::output::say_table;
+
+/// Such as `2h 5m 9s`.
+pub fn length(time: Duration) -> String {
+    format!(
+        "{:#}",
+        SignedDuration::from_secs(time.as_secs().cast_signed())
+    )
+}
+
+/// The time since then.
 pub fn age(since: Timestamp) -> String {
-    let seconds = (Clock::default().now() - since).as_secs();
-    format!("{:#}", SignedDuration::from_secs(seconds.cast_signed()))
+    length(Clock::default().now() - since)
+}
+
+pub fn say_tickets(tickets: &[OpenTicket], when_empty: &str) -> io::Result<()> {
+    let rows = tickets.iter().map(|ticket| {
+        let awaited = match (ticket.state, &ticket.wish) {
+            (TicketState::Queued, Some(wish)) => format!("a partner with {wish}"),
+            (TicketState::Queued, None) => "a partner".into(),
+            (TicketState::Unclaimed, _) => "a claim".into(),
+            _ => "its owner".into(),
+        };
+        [
+            ticket.player.to_string(),
+            ticket.channel.to_string(),
+            ticket.offered.to_string(),
+            ticket.offered.id.to_string(),
+            awaited,
+            age(ticket.since),
+        ]
+    });
+    let header = ["PLAYER", "CHANNEL", "OFFERED", "ITS ID", "WAITS FOR", "AGE"];
+    say_table(header, rows, when_empty)
+}
+
+pub fn trade_to_json(trade: &PastTrade, reveal: bool) -> Value {
+    let mut object = Story::of(trade, reveal).to_json();
+    object["at"] = json!(trade.outcome.decided_at);
+    object["collected"] = json!(!trade.waiting);
+    object
 }
 
 /// How a deposit ended. `Display` tells what became of the offer.
@@ -25,6 +63,11 @@ impl<'a> Story<'a> {
     pub fn new(outcome: &'a Outcome) -> Self {
         let secret = false;
         Self { outcome, secret }
+    }
+
+    /// A result that is still hidden stays so, unless it is to be revealed.
+    pub fn of(trade: &'a PastTrade, reveal: bool) -> Self {
+        Self::new(&trade.outcome).secret(trade.is_secret() && !reveal)
     }
 
     /// Leaves out what was received, and from whom.

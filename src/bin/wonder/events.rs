@@ -3,8 +3,8 @@
 use std::{io, process::ExitCode, thread, time::Duration};
 
 use bevy_wonder::{
-    StoreError,
-    trade::{TradeEvent, TradeRecorded},
+    PlayerId, StoreError,
+    trade::{RemovalReason, TradeEvent, TradeRecorded},
 };
 use serde_json::{Value, json};
 
@@ -110,7 +110,9 @@ fn words(event: &TradeEvent, reveal: bool) -> Option<String> {
     Some(match event {
         Queued(offer) => {
             let (player, pokemon, channel) = (&offer.player, &offer.pokemon, &offer.channel);
-            format!("{player} offered {pokemon} in {channel}, id {}", pokemon.id)
+            let wish = offer.wish.as_ref().map(|wish| format!(" for {wish}"));
+            let (wish, id) = (wish.unwrap_or_default(), &pokemon.id);
+            format!("{player} offered {pokemon} in {channel}{wish}, id {id}")
         }
         Ready(outcome) => {
             let story = Story::new(outcome).secret(outcome.hidden && !reveal);
@@ -119,7 +121,28 @@ fn words(event: &TradeEvent, reveal: bool) -> Option<String> {
         Claimed { player, ticket, .. } => format!("{player} collected ticket {ticket}"),
         CancelRefused { player, reason, .. } => format!("{player}: {}", reason.code()),
         PoolFilled { pool, pokemon, .. } => format!("{} Pokemon joined {pool}", pokemon.len()),
-        PoolItemRemoved { pool, pokemon, .. } => format!("{pokemon} left {pool}"),
+        PoolItemRemoved {
+            pool,
+            pokemon,
+            reason,
+            ..
+        } => match reason {
+            RemovalReason::TooOld => format!("{pokemon} left {pool}, as too old"),
+            RemovalReason::TooMany => {
+                format!("{pokemon} left {pool}, as one too many of its species")
+            }
+            _ => format!("{pokemon} left {pool}"),
+        },
+        Banned(ban) => format!("{}, by {}", ban.player, ban.by),
+        Unbanned(player) => player.to_string(),
+        Linked(players) if players.len() == 1 => format!("{} is their own person", players[0]),
+        Linked(players) => format!("{} are one person", list(players)),
+        DailyCount {
+            players,
+            channel,
+            today,
+            ..
+        } => format!("{}: {} today in {channel}", list(players), today.offers),
         CooldownReset {
             player, channel, ..
         } => format!("{player} in {channel}"),
@@ -144,4 +167,8 @@ fn words(event: &TradeEvent, reveal: bool) -> Option<String> {
         },
         _ => return None,
     })
+}
+
+fn list(players: &[PlayerId]) -> String {
+    Vec::from_iter(players.iter().map(PlayerId::as_str)).join(", ")
 }

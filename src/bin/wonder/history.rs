@@ -3,18 +3,18 @@
 use std::{io, process::ExitCode};
 
 use bevy_wonder::{
-    PlayerId, PokemonId,
-    inspect::{PastTrade, Whereabouts},
+    Clock, PlayerId, PokemonId,
+    inspect::{PastTrade, TicketState, Whereabouts},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
-    describe::Story,
+    describe::{Story, say_tickets, trade_to_json},
     options::DatabaseOptions,
     output::{say, say_json, say_table},
 };
 
-/// List a player's trades, or follow one Pokemon to where it is now
+/// List a player's trades and waiting offers, or follow one Pokemon to where it is now
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("subject").required(true))]
 pub struct Args {
@@ -36,9 +36,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut inspector = args.options.inspector()?;
-    let (mut trades, mut places) = (Vec::new(), None);
+    let (mut trades, mut waiting, mut places) = (Vec::new(), Vec::new(), None);
     if let Some(player) = &args.player {
-        trades = inspector.recent_history(player, args.last.unwrap_or(u32::MAX))?;
+        let found = inspector.player(
+            player,
+            Clock::default().now(),
+            args.last.unwrap_or(u32::MAX),
+        )?;
+        (trades, waiting) = (found.history, found.tickets);
+        waiting.retain(|ticket| ticket.state == TicketState::Queued);
     }
     if let Some(pokemon) = &args.pokemon {
         let trail = inspector.trail(pokemon)?;
@@ -48,10 +54,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         leave_out_spoilers(&mut trades, pokemon);
     }
     if args.options.json {
-        let trades = Vec::from_iter(trades.iter().map(|trade| to_json(trade, args.reveal)));
+        let trades = Vec::from_iter(trades.iter().map(|trade| trade_to_json(trade, args.reveal)));
         let mut object = json!({"trades": trades});
-        if let Some(places) = places {
-            object["places"] = json!(places);
+        match places {
+            Some(places) => object["places"] = json!(places),
+            None => object["waiting"] = json!(waiting),
         }
         say_json(&object)?;
     } else {
@@ -65,7 +72,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             "WHAT CAME OF IT",
             "COLLECTED",
         ];
-        say_table(header, rows, "No trade is on record.")?;
+        if waiting.is_empty() {
+            say_table(header, rows, "No trade is on record.")?;
+        } else {
+            say_table(header, rows, "No offer has ended yet. These still wait:")?;
+            say("")?;
+            say_tickets(&waiting, "")?;
+        }
         places.as_deref().map(print_places).transpose()?;
     }
     Ok(ExitCode::SUCCESS)
@@ -80,17 +93,6 @@ fn leave_out_spoilers(trades: &mut Vec<PastTrade>, pokemon: &PokemonId) {
     trades.retain(|trade| !hidden.contains(&trade.outcome.sent.id));
 }
 
-fn story(trade: &PastTrade, reveal: bool) -> Story<'_> {
-    Story::new(&trade.outcome).secret(trade.is_secret() && !reveal)
-}
-
-fn to_json(trade: &PastTrade, reveal: bool) -> Value {
-    let mut object = story(trade, reveal).to_json();
-    object["at"] = json!(trade.outcome.decided_at);
-    object["collected"] = json!(!trade.waiting);
-    object
-}
-
 fn row(trade: &PastTrade, reveal: bool) -> [String; 7] {
     let outcome = &trade.outcome;
     [
@@ -99,7 +101,7 @@ fn row(trade: &PastTrade, reveal: bool) -> [String; 7] {
         outcome.channel.to_string(),
         outcome.sent.to_string(),
         outcome.sent.id.to_string(),
-        story(trade, reveal).to_string(),
+        Story::of(trade, reveal).to_string(),
         if trade.waiting { "not yet" } else { "yes" }.into(),
     ]
 }

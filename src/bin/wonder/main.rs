@@ -15,9 +15,11 @@ mod lines;
 mod options;
 mod output;
 mod play;
+mod player;
 mod pool;
 mod prune;
 mod replay;
+mod report;
 #[cfg_attr(not(feature = "wasm"), path = "rules/disabled.rs")]
 mod rules;
 mod status;
@@ -43,8 +45,10 @@ enum Command {
     Keys(keys::Args),
     Match(replay::Args),
     Play(play::Args),
+    Player(player::Args),
     Pool(pool::Args),
     Prune(prune::Args),
+    Report(report::Args),
     Rules(rules::Args),
     Status(status::Args),
 }
@@ -68,8 +72,10 @@ fn main() -> ExitCode {
         Command::Keys(args) => keys::run(args),
         Command::Match(args) => replay::run(args),
         Command::Play(args) => play::run(args),
+        Command::Player(args) => player::run(args),
         Command::Pool(args) => pool::run(args),
         Command::Prune(args) => prune::run(args),
+        Command::Report(args) => report::run(args),
         Command::Rules(args) => rules::run(args),
         Command::Status(args) => status::run(args),
     };

@@ -17,7 +17,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use bevy_wonder::{Role, bounded::SizeLimit};
+use bevy_wonder::{Role, Timestamp, bounded::SizeLimit};
 
 use self::{
     console::{Console, INTERRUPTED},
@@ -45,6 +45,9 @@ pub struct Args {
     /// Makes every draw repeatable [default: random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Where a script's clock starts, such as 2027-03-05T18:00+01:00 [default: 2026-01-01T00:00Z]
+    #[arg(long, value_name = "TIME", requires = "script", value_parser = start_time)]
+    start: Option<Timestamp>,
     /// This node's part in a cluster on --db
     #[arg(long, value_enum, ignore_case = true, default_value = "local")]
     role: RoleName,
@@ -68,6 +71,14 @@ impl From<RoleName> for Role {
             RoleName::Worker => Self::Worker,
         }
     }
+}
+
+fn start_time(text: &str) -> Result<Timestamp, &'static str> {
+    let millis = text.parse().ok().map(jiff::Timestamp::as_millisecond);
+    let millis = millis.and_then(|millis| u64::try_from(millis).ok());
+    millis.map(Timestamp::from_millis).ok_or(
+        "write a date since 1970, a time and its offset from UTC, as in 2027-03-05T18:00+01:00",
+    )
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {

@@ -93,7 +93,7 @@ fn refuse_overflow(world: &mut World) {
     }
 }
 
-pub(super) fn refuse(world: &mut World, request: TradeRequest, reason: Refusal) {
+pub(crate) fn refuse(world: &mut World, request: TradeRequest, reason: Refusal) {
     let default_channel = || {
         let rules = ActiveRules::of(world).filter(|_| request.action == TradeAction::Submit)?;
         Some(rules.channel(None)?.config.id.clone())

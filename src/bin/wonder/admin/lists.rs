@@ -2,40 +2,21 @@
 
 use std::process::ExitCode;
 
-use bevy_wonder::{
-    inspect::{OpenTicket, TicketState},
-    trade::WriteOff,
-};
+use bevy_wonder::{inspect::OpenTicket, trade::WriteOff};
 use serde_json::json;
 
 use crate::{
-    describe::age,
+    describe::say_tickets,
     options::DatabaseOptions,
-    output::{say, say_json, say_table},
+    output::{say, say_json},
 };
 
 pub fn tickets(options: &DatabaseOptions, tickets: &[OpenTicket]) -> anyhow::Result<ExitCode> {
     if options.json {
         say_json(&json!({"tickets": tickets}))?;
-        return Ok(ExitCode::SUCCESS);
+    } else {
+        say_tickets(tickets, "There are none.")?;
     }
-    let rows = tickets.iter().map(|ticket| {
-        let awaited = match ticket.state {
-            TicketState::Queued => "a partner",
-            TicketState::Unclaimed => "a claim",
-            _ => "its owner",
-        };
-        [
-            ticket.player.to_string(),
-            ticket.channel.to_string(),
-            ticket.offered.to_string(),
-            ticket.offered.id.to_string(),
-            awaited.into(),
-            age(ticket.since),
-        ]
-    });
-    let header = ["PLAYER", "CHANNEL", "OFFERED", "ITS ID", "WAITS FOR", "AGE"];
-    say_table(header, rows, "There are none.")?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -121,7 +121,14 @@ pub fn look_up(options: &DatabaseOptions, id: Uuid) -> anyhow::Result<ExitCode> 
 }
 
 fn print(options: &DatabaseOptions, report: &AdminReport) -> anyhow::Result<ExitCode> {
+    let is_dry_run = matches!(report.request.action, AdminAction::PreviewClearPool(..));
     let (outcome, lead, message, status) = match &report.result {
+        Ok(plan) if is_dry_run => (
+            "dry_run",
+            "without --confirm this is a dry run",
+            plan,
+            ExitCode::SUCCESS,
+        ),
         Ok(done) => ("done", "done", done, ExitCode::SUCCESS),
         Err(why) => ("refused", "nothing was done", why, ExitCode::FAILURE),
     };

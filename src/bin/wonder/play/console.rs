@@ -76,6 +76,9 @@ impl Console {
             .with_database(database.clone())
             .with_role(args.role.into())
             .with_seed(args.seed.unwrap_or_else(rand::random));
+        if let Some(start) = args.start {
+            bed.clock().set(start);
+        }
         let scripted = args.script.is_some();
         if !scripted {
             bed = bed.with_clock(Clock::default());

@@ -67,7 +67,7 @@ impl Printer {
     /// describe the trade events.
     pub fn observe(&self, app: &mut App) {
         self.observe_player_event(app, "queued", |TradeQueued { offer, .. }| {
-            json!({"channel": offer.channel, "ticket": offer.ticket, "pokemon": offer.pokemon})
+            json!({"channel": offer.channel, "ticket": offer.ticket, "pokemon": offer.pokemon, "wish": offer.wish})
         });
         self.observe_player_event(app, "refused", refusal);
         self.observe_player_event(app, "matched", |matched: &TradeMatched| {
@@ -164,7 +164,10 @@ fn refusal(TradeRefused { action, reason, .. }: &TradeRefused) -> Value {
     };
     let mut object =
         json!({"action": action, "reason": reason.code(), "message": reason.to_string()});
-    if let Refusal::Cooldown(left) = reason {
+    if let Refusal::Cooldown(left)
+    | Refusal::DailyLimit(left)
+    | Refusal::ChannelClosed(Some(left)) = reason
+    {
         object["seconds_left"] = json!(left.as_secs_f64());
     }
     object
