@@ -45,6 +45,7 @@ fn no_ticket_is_lost_or_in_two_matches_and_no_seat_is_given_twice() {
             "fault",
             "checkpoint",
             "left",
+            "joined",
             "matched elsewhere"
         ]
         .iter()

@@ -12,7 +12,7 @@ use bevy_wonder::{RegionId, Role, handoff::*, matchmaking::*, testing::TestBed};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use crate::rig::*;
+use crate::{backfill, rig::*};
 
 /// An allocator that fails as it is told, and writes down its calls.
 #[derive(Clone, Default)]
@@ -24,6 +24,7 @@ struct Script {
     silent: Vec<&'static str>,
     failing_releases: u32,
     calls: Vec<String>,
+    confirmed: Vec<Roster>,
 }
 
 impl Scripted {
@@ -49,9 +50,10 @@ impl Allocator for Scripted {
         Ok(GameServer::new(name, region.clone(), address, address))
     }
 
-    fn confirm(&self, _: &Roster, server: &GameServer) -> Result<(), AllocationError> {
+    fn confirm(&self, roster: &Roster, server: &GameServer) -> Result<(), AllocationError> {
         let mut script = self.0.lock();
         script.calls.push(format!("confirm {}", server.name));
+        script.confirmed.push(roster.clone());
         match script.silent.contains(&server.name.as_str()) {
             true => Err(AllocationError::TimedOut),
             false => Ok(()),
@@ -286,4 +288,51 @@ fn an_assignment_names_the_relay_of_the_players_best_path() {
         relays,
         [(id("ash"), Some(id("lisbon"))), (id("misty"), None)]
     );
+}
+
+/// A match of roles on a server, which one of its healers has left.
+fn with_a_leaver() -> (Rig, Scripted, Arc<Match>) {
+    let allocator = Scripted::default();
+    let (queues, own) = (
+        Queues::new([backfill::arena("")]).unwrap(),
+        allocator.clone(),
+    );
+    let mut rig = Rig::with(&TestBed::default(), move |app| {
+        app.add_plugins((MatchmakingPlugin::new(queues.clone()), plugin(own.clone())));
+    });
+    let game = backfill::start(&mut rig);
+    backfill::leave(&mut rig, &game, "misty");
+    assert_eq!(allocator.calls(), ["allocate eu", "confirm eu-0"]);
+    (rig, allocator, game)
+}
+
+#[test]
+fn a_newcomer_gets_a_token_once_the_server_has_the_new_roster() {
+    let (mut rig, allocator, _) = with_a_leaver();
+    let assigned = rig.record::<Assigned>();
+    backfill::queue_as(&mut rig, "may", "healer");
+    assert_eq!(allocator.calls(), ["confirm eu-0"]);
+    let [first, second] = allocator.0.lock().confirmed.clone().try_into().unwrap();
+    let [token] = assigned.take().try_into().unwrap();
+    assert_eq!((first.revision, &*second.roles[&id("may")]), (0, "healer"));
+    assert!(second.revision > 0 && second.seat(&id("misty")).is_none());
+    assert_eq!(second.seat(&id("may")), Some(token.seat));
+
+    rig.find("misty");
+    assert!(assigned.take().is_empty());
+}
+
+#[test]
+fn a_server_that_takes_no_new_roster_keeps_its_match_and_gets_no_newcomers() {
+    let (mut rig, allocator, game) = with_a_leaver();
+    let (assigned, changes) = (rig.record::<Assigned>(), rig.record());
+    allocator.0.lock().silent = vec!["eu-0"];
+    backfill::queue_as(&mut rig, "may", "healer");
+    rig.wait(20);
+    assert_eq!(allocator.calls(), ["confirm eu-0"; 2]);
+    assert_eq!(backfill::kinds(&changes), [MatchChange::Closed]);
+    assert_eq!(rig.status("may"), TicketStatus::Waiting);
+    assert!(assigned.take().is_empty() && rig.call_offs().is_empty());
+    rig.send(ReportResult::new(game.queue.clone(), game.id, [1, 2]));
+    assert_eq!(allocator.calls(), ["release eu-0"]);
 }

@@ -1,11 +1,13 @@
 //! The matchmaking plugin, on a virtual clock.
 
+mod backfill;
 mod clock;
 mod cluster;
 #[cfg(feature = "handoff")]
 mod handoff;
 #[cfg(feature = "sqlite")]
 mod history;
+mod ladders;
 mod logs;
 #[cfg(feature = "signed_pings")]
 mod pings;

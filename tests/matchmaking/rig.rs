@@ -34,6 +34,19 @@ pub fn duel() -> Queue {
     queue("duel", 1)
 }
 
+/// A queue in one region that matches as soon as it may, with these further keys.
+pub fn queue_with(name: &str, keys: &str) -> Queue {
+    let weights = "weights: (wait: 100000, unmatched: 100000)";
+    let text = format!(r#"(queues: [(id: "{name}", regions: ["eu"], {weights}, {keys})])"#);
+    let queues = Queues::from_ron(text).unwrap();
+    queues.get(&id(name)).unwrap().clone()
+}
+
+pub fn with_roles(mut player: Member, roles: &[&str]) -> Member {
+    player.roles = roles.iter().map(|role| id(role)).collect();
+    player
+}
+
 pub fn member(name: &str, mu: f64) -> Member {
     Member::new(id(name), mu, 100.0)
 }

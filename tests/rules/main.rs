@@ -19,6 +19,7 @@ mod replaced;
 #[cfg(feature = "postgres")]
 #[path = "../support/schema.rs"]
 mod schema;
+mod shapes;
 mod shipped;
 mod support;
 mod versions;
