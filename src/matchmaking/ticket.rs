@@ -179,7 +179,8 @@ impl Ticket {
 
     /// Whether two tickets with one id ask for the same thing.
     pub(super) fn repeats(&self, other: &Self) -> bool {
-        self.queue() == other.queue() && self.players().eq(other.players())
+        let is_same_party = Arc::ptr_eq(&self.0.party, &other.0.party);
+        self.queue() == other.queue() && (is_same_party || self.players().eq(other.players()))
     }
 
     /// The next revision.

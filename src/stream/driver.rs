@@ -25,6 +25,13 @@ use crate::{
 /// How often an idle node looks for news.
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
+/// Each request of a round puts the next round off by this much, up to the domain's longest pause.
+/// So a quiet node answers at once, and a busy one shares the fixed cost of a commit among more.
+const PAUSE_PER_REQUEST: Duration = Duration::from_micros(250);
+
+/// With this many requests waiting, a larger round would save nothing more.
+const FULL_ROUND: usize = 512;
+
 /// The most of this node's requests, and of its questions, that go into one round. It bounds how
 /// long a round holds the stream's lock.
 const REQUESTS_PER_ROUND: usize = 8192;
@@ -73,6 +80,8 @@ pub(crate) struct Driver<D: Domain> {
     news: VecDeque<News<D>>,
     cursor: Option<u64>,
     now: Timestamp,
+    /// How many of this node's requests the last round had.
+    last_requests: usize,
     /// Whether the last round left work for the next.
     has_more_work: bool,
     large_backlog_since: Option<Instant>,
@@ -91,6 +100,7 @@ impl<D: Domain> Driver<D> {
             news: VecDeque::new(),
             cursor: None,
             now: Timestamp::default(),
+            last_requests: 0,
             has_more_work: false,
             large_backlog_since: None,
             is_overloaded: false,
@@ -157,8 +167,11 @@ impl<D: Domain> Driver<D> {
 
     /// How many requests, questions and pieces of news wait on this node.
     pub fn backlog(&self) -> usize {
-        let requests: usize = self.claims.iter().map(Claim::untaken).sum();
-        requests + self.questions.len() + self.news.len()
+        self.untaken() + self.questions.len() + self.news.len()
+    }
+
+    fn untaken(&self) -> usize {
+        self.claims.iter().map(Claim::untaken).sum()
     }
 
     /// Whether new work for the lease should be refused.
@@ -198,8 +211,13 @@ impl<D: Domain> Driver<D> {
 
     /// Whether to start a round now. `has_input` says that the domain has something to write.
     pub fn is_round_due(&self, store: &Store, has_input: bool) -> bool {
-        let busy = has_input || self.has_work();
-        let interval = if busy { Duration::ZERO } else { POLL_INTERVAL };
+        let interval = if !has_input && !self.has_work() {
+            POLL_INTERVAL
+        } else if self.untaken() < FULL_ROUND {
+            (PAUSE_PER_REQUEST * self.last_requests as u32).min(D::LONGEST_PAUSE)
+        } else {
+            Duration::ZERO
+        };
         self.news.len() < MAX_NEWS && self.round.is_due(store, interval)
     }
 
@@ -235,6 +253,7 @@ impl<D: Domain> Driver<D> {
             true => usize::MAX,
             false => REQUESTS_PER_ROUND / senders.max(1),
         };
+        self.last_requests = self.untaken().min(REQUESTS_PER_ROUND);
         round.claims = self.claims.iter_mut().map(|it| it.lend(share)).collect();
         let questions = self.questions.len().min(REQUESTS_PER_ROUND);
         round.questions = self.questions.drain(..questions).collect();

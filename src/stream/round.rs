@@ -22,6 +22,8 @@ const REQUEST_ROWS_PER_ROUND: usize = 128;
 pub(crate) trait Domain: Send + Sync + Sized + 'static {
     /// The name of its stream.
     const STREAM: &'static str;
+    /// The longest that a busy node lets requests gather, from the start of one round to the next.
+    const LONGEST_PAUSE: Duration = Duration::ZERO;
 
     /// A request can arrive late or twice, so handling it must be idempotent.
     type Request: Stored + Clone + Send + Sync;
