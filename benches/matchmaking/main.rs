@@ -1,10 +1,12 @@
 //! What matchmaking costs through the plugin, in real time at 64 ticks a second.
 //!
 //! Run it with `.ci/postgres cargo bench --features postgres --bench matchmaking`. Without a server
-//! it measures SQLite alone. Name `lives`, `crowd`, `overload`, `cluster` or `takeover` after `--`
-//! to run only that. `WONDER_RATE` replaces the 5,000 tickets that arrive a second.
+//! it measures SQLite alone. Name `lives`, `crowd`, `overload`, `leaderboard`, `cluster` or
+//! `takeover` after `--` to run only that. `WONDER_RATE` replaces the 5,000 tickets that arrive a
+//! second.
 
 mod cluster;
+mod leaderboard;
 #[path = "../support/measure.rs"]
 mod measure;
 mod overload;
@@ -22,6 +24,7 @@ fn main() {
         ("lives", "sqlite", steady::measure_lives),
         ("crowd", "sqlite", steady::measure_crowd),
         ("overload", "sqlite", overload::measure),
+        ("leaderboard", "sqlite", leaderboard::measure),
         ("cluster", "postgres", cluster::measure_three_nodes),
         ("takeover", "postgres", cluster::measure_takeover),
     ]);

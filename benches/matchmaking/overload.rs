@@ -25,7 +25,7 @@ pub fn measure(new_site: NewSite) {
     server.run(PHASE, FLOOD, busy, POINTS);
     let capacity = server.tally().admitted as f64 / PHASE.as_secs_f64();
     println!("  it takes {capacity:.0} tickets a second");
-    server.run_until(Server::has_caught_up);
+    server.run_until(|server| server.has_caught_up(POINTS));
 
     // These meet nobody, and time out in the midst of the overload.
     (0..100).for_each(|point| server.submit(lonely, point));
@@ -53,7 +53,7 @@ pub fn measure(new_site: NewSite) {
     );
 
     let start = Instant::now();
-    server.run_until(Server::has_caught_up);
+    server.run_until(|server| server.has_caught_up(POINTS));
     at_most("seconds to catch up", start.elapsed().as_secs_f64(), 10.0);
     let refused = server.tally().refused;
     server.run(PHASE / 2, capacity / 4.0, busy, POINTS);

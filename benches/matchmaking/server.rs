@@ -92,13 +92,14 @@ impl Server {
         self.submitted - self.tally().admitted - self.tally().refused
     }
 
-    /// Whether every ticket and every result has been answered, and every match has been told.
-    pub fn has_caught_up(&mut self) -> bool {
+    /// Whether every ticket and every result has been answered, and every match has been made and
+    /// told. Tickets on different `points` cannot meet, so that many may be left.
+    pub fn has_caught_up(&mut self, points: u64) -> bool {
         let waiting: usize = self.queue_statuses().iter().map(|it| it.tickets).sum();
         let (unanswered, tally) = (self.unanswered(), self.tally());
         let reported = tally.matches - tally.in_play.len() as u64;
         let open = tally.admitted - 2 * tally.matches - tally.timeouts.len() as u64;
-        unanswered == 0 && tally.results == reported && open == waiting as u64
+        unanswered == 0 && tally.results == reported && open == waiting as u64 && open <= points
     }
 
     pub fn queue_statuses(&mut self) -> Vec<QueueStatus> {

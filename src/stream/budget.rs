@@ -3,13 +3,11 @@
 use std::time::{Duration, Instant};
 
 /// A tick is divided into this many shares, and a domain usually gets one.
-const SHARES: u32 = 20;
+const SHARES: f64 = 20.0;
 
-/// This much piles up behind one slow commit, and the usual share soon clears it.
-const ORDINARY_BACKLOG: usize = 4096;
-
-/// Beyond that, a domain gets another share for each this many items that wait on the node.
-const BACKLOG_PER_SHARE: usize = 1024;
+/// With this many items waiting on the node, a domain gets a second share. The extra shares grow
+/// with the square of the backlog, so what piles up behind one slow commit adds little.
+const BACKLOG_FOR_TWO_SHARES: f64 = 6144.0;
 
 /// The time that one domain has left in this tick.
 #[derive(Clone, Copy)]
@@ -45,11 +43,11 @@ impl Budget {
     /// That grows with a large backlog, up to half. With a fixed budget, a rush would pile up
     /// while the processor idles.
     pub(super) fn refill(&mut self, tick: Duration, backlog: usize, lockstep: bool) {
-        let extra = backlog.saturating_sub(ORDINARY_BACKLOG) / BACKLOG_PER_SHARE;
-        let shares = (1 + extra).min(SHARES as usize / 2) as u32;
+        let extra = (backlog as f64 / BACKLOG_FOR_TWO_SHARES).powi(2);
+        let shares = (1.0 + extra).min(SHARES / 2.0);
         self.left = match lockstep {
             true => self.in_lockstep,
-            false => Some(tick * shares / SHARES),
+            false => Some(tick.mul_f64(shares / SHARES)),
         };
     }
 
@@ -90,12 +88,12 @@ mod tests {
 
     #[test]
     fn a_node_that_falls_behind_takes_up_to_half_of_the_tick() {
-        let seconds = [0, 4096, 6144, 1_000_000].map(|backlog| {
+        let seconds = [0, 3072, 12_288, 1_000_000].map(|backlog| {
             let mut budget = Budget::default();
-            budget.refill(Duration::from_secs(20), backlog, false);
+            budget.refill(Duration::from_secs(80), backlog, false);
             budget.left.unwrap().as_secs()
         });
-        assert_eq!(seconds, [1, 1, 3, 10]);
+        assert_eq!(seconds, [4, 5, 20, 40]);
     }
 
     #[test]
