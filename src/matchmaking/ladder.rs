@@ -12,23 +12,30 @@ pub(super) struct Ladder {
 impl Ladder {
     /// The ladder on which a queue rates a player in this role.
     pub fn of(queue: &Queue, role: Option<&PlayerRole>) -> Self {
-        let has_roles = || queue.team_shapes().any(|team| !team.roles.is_empty());
         Self {
             name: queue.ladder_id().clone(),
-            role: role
-                .filter(|_| queue.rating.per_role && has_roles())
-                .cloned(),
+            role: role.filter(|_| queue.rating.per_role).cloned(),
         }
     }
 
     /// The ladders whose ratings a queue matches a player by, that of their first role first.
     pub fn for_search<'a>(queue: &'a Queue, player: &'a Member) -> impl Iterator<Item = Self> + 'a {
-        let others = player
-            .roles
-            .iter()
-            .skip(1)
-            .filter(|_| queue.rating.per_role);
-        let roles = [player.roles.first()].into_iter().chain(others.map(Some));
+        let is_by_role =
+            queue.rating.per_role && queue.team_shapes().any(|it| !it.roles.is_empty());
+        let roles = if is_by_role { &player.roles[..] } else { &[] };
+        let roles = [roles.first()]
+            .into_iter()
+            .chain(roles.iter().skip(1).map(Some));
         roles.map(|role| Self::of(queue, role))
+    }
+
+    /// Whether a queue could rate anyone on it. A request can name any role.
+    pub fn is_used_by(&self, queue: &Queue) -> bool {
+        let has = |role| {
+            queue
+                .team_shapes()
+                .any(|team| team.roles.contains_key(role))
+        };
+        self.role.as_ref().is_none_or(has)
     }
 }

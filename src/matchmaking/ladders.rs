@@ -91,10 +91,7 @@ impl Ladders {
             loaded.unread = next.filter(|key| key.starts_with(&prefix));
         }
         let page = (loaded.unread.is_none()).then(|| loaded.leaderboard.page(request));
-        // A request can name any role, and those that nobody plays must not use up memory.
-        if !loaded.leaderboard.is_empty() {
-            self.leaderboards.insert(ladder.clone(), loaded);
-        }
+        self.leaderboards.insert(ladder.clone(), loaded);
         Ok(page)
     }
 }

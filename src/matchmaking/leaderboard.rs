@@ -51,10 +51,6 @@ impl Leaderboard {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.ratings.is_empty()
-    }
-
     pub fn knows(&self, player: &PlayerId) -> bool {
         self.ratings.contains_key(player)
     }

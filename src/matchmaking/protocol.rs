@@ -68,7 +68,8 @@ pub(super) struct Submission {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Report {
     Ranks(Vec<u32>),
-    NoShow(Vec<PlayerId>),
+    /// With the time at which the game reported it, since an outage must not make it late.
+    NoShow(Vec<PlayerId>, Timestamp),
     Leavers(Vec<PlayerId>),
     StopBackfill,
 }
@@ -76,7 +77,7 @@ pub(super) enum Report {
 impl Report {
     /// Whether the match is over if the report is taken.
     pub fn is_final(&self) -> bool {
-        matches!(self, Self::Ranks(_) | Self::NoShow(_))
+        matches!(self, Self::Ranks(_) | Self::NoShow(..))
     }
 }
 

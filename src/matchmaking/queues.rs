@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
 use serde::{Deserialize, Deserializer};
 
-use super::{InvalidQueue, Queue, QueueId};
+use super::{InvalidQueue, Queue, QueueId, TeamShape};
 use crate::{
     ConfigError,
     config::{Config, Problem, Step, checked, parse, place},
@@ -102,6 +102,14 @@ fn check(queue: &Queue, earlier: &[Arc<Queue>]) -> Result<(), InvalidQueue> {
             other.id
         );
         return Err(InvalidQueue::new("rating", fix));
+    }
+    let has_roles = |team: TeamShape| !team.roles.is_empty();
+    if queue.rating.per_role
+        && queue.team_shapes().any(has_roles)
+        && !queue.team_shapes().all(has_roles)
+    {
+        let fix = "needs roles on every side; give the side without any a role of its own";
+        return Err(InvalidQueue::new("rating.per_role", fix));
     }
     let needs = |key, feature| {
         let fix = format!("needs the `{feature}` feature, which this build lacks");

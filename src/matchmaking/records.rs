@@ -151,7 +151,7 @@ impl<'a> Records<'a> {
                     let stored = game.participants().filter(|it| it.player.stored_rating);
                     rated.extend(stored.map(|it| (Ladder::of(queue, it.role), &it.player.id)));
                 }
-                Report::NoShow(_) => {
+                Report::NoShow(..) => {
                     keys.extend(game.tickets().map(|it| IndexKey::Ticket(&it.id)));
                     keys.extend(game.players().map(|it| IndexKey::Player(&it.id)));
                 }

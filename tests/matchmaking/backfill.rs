@@ -263,3 +263,27 @@ fn a_result_counts_against_a_leaver_only_with_a_penalty() {
         (-32.0, 12.0, false)
     );
 }
+
+#[test]
+fn nobody_joins_a_match_that_everyone_has_left() {
+    let (mut rig, game, _) = playing("ready_check_seconds: 20");
+    leave(&mut rig, &game, "misty");
+    queue_as(&mut rig, "may", "healer");
+    assert_eq!(rig.status("may").match_id(), Some(game.id));
+    ["ash", "brock", "gary"]
+        .iter()
+        .for_each(|it| leave(&mut rig, &game, it));
+    assert_eq!(rig.status("may"), TicketStatus::Waiting);
+}
+
+#[test]
+fn a_timely_no_show_counts_however_long_it_waits_for_a_coordinator() {
+    let bed = TestBed::default();
+    let game = start(&mut Rig::on(&bed, Role::Orchestrator, [arena("")]));
+    let mut host = Rig::on(&bed, Role::Worker, [arena("")]);
+    host.send(ReportNoShow::new(id("arena"), game.id, [id("ash")]));
+    host.wait(400);
+    let mut boss = Rig::on(&bed, Role::Orchestrator, [arena("")]);
+    run(&mut [&mut boss, &mut host], 10);
+    assert_eq!(host.call_offs(), [CallOff::NoShow]);
+}

@@ -129,3 +129,11 @@ fn dynamics_keep_a_veterans_rating_moving() {
     };
     assert!(gain("rating: (dynamics: 30)") > 1.9 * gain(""));
 }
+
+#[test]
+fn a_rating_for_each_role_needs_roles_on_every_side() {
+    let text = r#"(queues: [(id: "hunt", rating: (per_role: true), sides: [
+        (name: "beast", team_size: 1), (name: "prey", team_size: 1, roles: {"medic": 1})])])"#;
+    let error = Queues::from_ron(text).unwrap_err().to_string();
+    assert!(error.contains("needs roles on every side"), "{error}");
+}

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::decisions::Coordinator;
 use crate::{
     PlayerId,
@@ -68,12 +70,16 @@ impl Coordinator<'_, '_> {
         if !player.stored_rating {
             return PlayerRatings::of(player);
         }
-        let rating = |on: &Ladder| queue.rating.current(self.records.rating(on, &player.id));
-        let ladders = Ladder::for_search(queue, player);
-        let role_mus = ladders.filter_map(|on| Some((on.role.clone()?, rating(&on).mu)));
+        let rating = |on: Ladder| {
+            let stored = self.records.rating(&on, &player.id);
+            (queue.rating.current(stored), on.role)
+        };
+        let ratings: SmallVec<[_; 4]> = Ladder::for_search(queue, player).map(rating).collect();
+        let role_mus =
+            (ratings.iter()).filter_map(|(it, role)| Some((role.as_ref()?.as_str(), it.mu)));
         PlayerRatings {
-            first: rating(&Ladder::of(queue, player.roles.first())),
-            role_mus: role_mus.map(|(role, mu)| (role.to_string(), mu)).collect(),
+            first: ratings[0].0,
+            role_mus: role_mus.collect(),
         }
     }
 

@@ -96,6 +96,8 @@ impl Coordinator<'_, '_> {
         self.revise(record.clone(), MatchChange::Left(leavers));
         if record.game.leavers.len() >= MAX_LEAVERS {
             self.close_to_newcomers(record);
+        } else if record.game.players().next().is_none() {
+            self.call_off_backfill(&record);
         }
         Ok(())
     }

@@ -45,12 +45,12 @@ impl OpenMatchIndex {
         Some(id)
     }
 
-    /// Forgets the oldest matches whose time is over, as the search has.
-    pub fn forget_closed(&mut self, now: Timestamp) {
-        while let Some((&key, &(_, until))) = self.matches.first_key_value()
+    /// Withdraws the oldest matches whose time is over.
+    pub fn withdraw_closed(&mut self, now: Timestamp, changes: &mut Vec<SearchChange>) {
+        while let Some((_, &(id, until))) = self.matches.first_key_value()
             && until <= Some(now)
         {
-            self.take_from_search(key);
+            self.withdraw(id, changes);
         }
     }
 }

@@ -140,11 +140,13 @@ impl Coordinator<'_, '_> {
     }
 
     /// No server has taken a match, or a match's server has not taken its newcomers. That server is
-    /// not asked again, since each try would hold up other tickets.
+    /// not asked again, since each try would hold up other tickets, unless it was an outage or a
+    /// change of coordinator that used up the time.
     pub(super) fn give_up_on_server(&mut self, match_id: Uuid) {
         let queue = self.queue().id.clone();
+        let was_asked = !self.state.inherited_matches.contains(&match_id);
         self.call_off(&queue, match_id, CallOff::NoServer, |_| None);
-        if let Some(record) = self.open_match(match_id) {
+        if let Some(record) = self.open_match(match_id).filter(|_| was_asked) {
             self.close_to_newcomers(record.clone());
         }
     }

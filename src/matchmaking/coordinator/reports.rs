@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use super::decisions::Coordinator;
 use crate::{
-    NodeId, PlayerId,
+    NodeId, PlayerId, Timestamp,
     matchmaking::{
         CallOff, Ending, ReportRefusal, Ticket,
         event::Event,
@@ -34,7 +34,7 @@ impl Coordinator<'_, '_> {
         let server = (record.placement.server.clone()).filter(|_| report.is_final());
         match report {
             Report::Ranks(ranks) => self.rate(record, by, ranks)?,
-            Report::NoShow(players) => self.abandon(record, &players)?,
+            Report::NoShow(players, at) => self.abandon(record, &players, at)?,
             Report::Leavers(players) => self.remove_leavers(record, &players)?,
             Report::StopBackfill => self.close_to_newcomers(record),
         }
@@ -91,14 +91,19 @@ impl Coordinator<'_, '_> {
         Ok(())
     }
 
-    fn abandon(&mut self, record: MatchRecord, missing: &[PlayerId]) -> Result<(), ReportRefusal> {
+    fn abandon(
+        &mut self,
+        record: MatchRecord,
+        missing: &[PlayerId],
+        reported_at: Timestamp,
+    ) -> Result<(), ReportRefusal> {
         let game = record.game.clone();
         if missing.is_empty() || !missing.iter().all(|id| game.has_player(id)) {
             return Err(ReportRefusal::Players);
         }
         // Calling off a match that is well under way would queue those who still play.
         let has_newcomers = game.tickets().any(|ticket| ticket.joined_at.is_some());
-        let age = (self.now() - record.started_at).as_secs_f64();
+        let age = (reported_at - record.started_at).as_secs_f64();
         if age > self.queue().no_show_seconds || has_newcomers || !game.leavers.is_empty() {
             return Err(ReportRefusal::TooLate);
         }

@@ -1,5 +1,6 @@
-//! What a coordinator keeps from one round to the next. All of it can be worked out again from the
-//! replica, so it is thrown away with the lease.
+//! What a coordinator keeps from one round to the next. It is thrown away with the lease, and the
+//! next coordinator works it out again from the replica. Only the search's memory of recent waits
+//! and opponents then starts empty.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -76,7 +77,8 @@ pub struct CoordinatorState {
     pub(super) passes: Passes,
     /// So many requests came in the last round that more are likely on their way.
     pub(super) in_rush: bool,
-    /// The ready checks of an earlier coordinator, in which silence may not be the players' fault.
+    /// The pending matches of an earlier coordinator, in which silence may not be the fault of the
+    /// players or of the game server.
     pub(super) inherited_matches: HashSet<Uuid>,
     /// The other nodes that have players.
     pub(super) nodes: BTreeMap<NodeId, OtherNode>,
@@ -132,7 +134,7 @@ impl CoordinatorState {
             self.unindexed = tickets_of(&settings.queue, replica);
         }
         (self.settings, self.conditions) = (settings, conditions);
-        self.open_matches.forget_closed(self.conditions.now);
+        (self.open_matches).withdraw_closed(self.conditions.now, &mut self.search_changes);
 
         self.passes.poll();
         if self.passes.is_ready() {

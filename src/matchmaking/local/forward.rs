@@ -12,7 +12,7 @@ use super::{
     submit::submit,
 };
 use crate::{
-    Node, NodeId, PlayerId, Players, StoreStatus,
+    Clock, Node, NodeId, PlayerId, Players, StoreStatus,
     config::ConfigStatus,
     matchmaking::{
         Ending, LeaderboardFound, Queue, QueueId, Queues, RatingFound, ReportRefusal,
@@ -69,11 +69,14 @@ fn take_tickets(world: &mut World) {
             player: answer.player.clone(),
             accept: answer.accept,
         };
-        match ticket_of(world, &answer.player) {
-            Some(ticket) => world
-                .resource_mut::<QueueLinks>()
-                .send(ticket.first_queue(), request),
-            None => world.resource_mut::<QueueLinks>().broadcast(&request),
+        let ticket = ticket_of(world, &answer.player);
+        let mut links = world.resource_mut::<QueueLinks>();
+        match ticket {
+            // This node may not have heard yet which of its queues has found the match.
+            Some(ticket) => ticket
+                .queues()
+                .for_each(|it| links.send(it, request.clone())),
+            None => links.broadcast(&request),
         }
     }
 }
@@ -152,12 +155,13 @@ fn take_questions(world: &mut World) {
         }
     }
     for request in Inbox::<FindLeaderboard>::take(world) {
-        match world.resource::<QueueLinks>().open(&request.queue) {
-            Some(link) => {
-                let ladder = Ladder::of(&link.queue, request.role.as_ref());
-                let listing = Listing::from(&link.queue.rating);
-                ask(world, Question::Leaderboard(request, ladder, listing));
-            }
+        let link = world.resource::<QueueLinks>().open(&request.queue);
+        let board = link.and_then(|link| {
+            let ladder = Ladder::of(&link.queue, request.role.as_ref());
+            (ladder.is_used_by(&link.queue)).then(|| (ladder, Listing::from(&link.queue.rating)))
+        });
+        match board {
+            Some((ladder, listing)) => ask(world, Question::Leaderboard(request, ladder, listing)),
             None => notify(world, LeaderboardFound::empty(request)),
         }
     }
@@ -174,7 +178,7 @@ fn take_reports(world: &mut World) {
     };
     // Leavers come before a result of the same tick, so that it can count against them.
     for it in Inbox::<ReportNoShow>::take(world) {
-        let missing = Report::NoShow(it.players);
+        let missing = Report::NoShow(it.players, world.resource::<Clock>().now());
         report(world, node, &it.queue, it.match_id, missing);
     }
     for it in Inbox::<StopBackfill>::take(world) {
@@ -193,7 +197,7 @@ fn report(world: &mut World, by: NodeId, queue: &QueueId, match_id: Uuid, report
     let reason = match (world.resource::<QueueLinks>().open(queue), &report) {
         (None, _) => ReportRefusal::UnknownQueue,
         (_, Report::Ranks(ranks)) if ranks.len() > Queue::MAX_PLAYERS => ReportRefusal::Ranks,
-        (_, Report::NoShow(ids) | Report::Leavers(ids)) if ids.len() > Queue::MAX_PLAYERS => {
+        (_, Report::NoShow(ids, _) | Report::Leavers(ids)) if ids.len() > Queue::MAX_PLAYERS => {
             ReportRefusal::Players
         }
         (Some(_), _) => {

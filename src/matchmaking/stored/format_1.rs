@@ -255,7 +255,7 @@ impl OldRequest {
                 match_id,
                 report: match report {
                     OldReport::Ranks(ranks) => Report::Ranks(ranks),
-                    OldReport::NoShow(players) => Report::NoShow(players),
+                    OldReport::NoShow(players) => Report::NoShow(players, Timestamp::default()),
                 },
             },
             Self::Arrive {} | Self::Leave {} | Self::Alive {} | Self::Outlook(_) => return None,

@@ -10,7 +10,7 @@ use super::{
     ticket::StoredTicket,
 };
 use crate::{
-    NodeId, PlayerId,
+    NodeId, PlayerId, Timestamp,
     matchmaking::{
         TicketId, TicketRefusal,
         protocol::{Report, Request, Submission},
@@ -33,7 +33,7 @@ enum StoredRequest {
     Heartbeat(NodeId, Duration, Option<usize>),
     Outlook(TicketId, NodeId),
     ReportRanks(NodeId, Uuid, Vec<u32>),
-    ReportNoShow(NodeId, Uuid, Vec<PlayerId>),
+    ReportNoShow(NodeId, Uuid, Vec<PlayerId>, Timestamp),
     ReportLeavers(NodeId, Uuid, Vec<PlayerId>),
     StopBackfill(NodeId, Uuid),
 }
@@ -84,7 +84,7 @@ impl StoredRequest {
                 report,
             } => match report {
                 Report::Ranks(ranks) => Self::ReportRanks(by, match_id, ranks),
-                Report::NoShow(players) => Self::ReportNoShow(by, match_id, players),
+                Report::NoShow(players, at) => Self::ReportNoShow(by, match_id, players, at),
                 Report::Leavers(players) => Self::ReportLeavers(by, match_id, players),
                 Report::StopBackfill => Self::StopBackfill(by, match_id),
             },
@@ -127,7 +127,7 @@ impl StoredRequest {
             },
             Self::Outlook(ticket, by) => Request::Outlook { ticket, by },
             Self::ReportRanks(by, id, ranks) => report(by, id, Report::Ranks(ranks)),
-            Self::ReportNoShow(by, id, players) => report(by, id, Report::NoShow(players)),
+            Self::ReportNoShow(by, id, players, at) => report(by, id, Report::NoShow(players, at)),
             Self::ReportLeavers(by, id, players) => report(by, id, Report::Leavers(players)),
             Self::StopBackfill(by, id) => report(by, id, Report::StopBackfill),
         })
