@@ -48,13 +48,17 @@ impl Server {
         }
     }
 
-    /// The players each catch a Pokemon and offer it at once. They release whatever they held before.
+    /// The players each catch a Pokemon and offer it at once. Of what they held, they keep one.
     fn offer(&mut self, id: &str, offers: &[(&str, &str, Option<&str>)]) {
         let mut requests = Vec::new();
         for (name, species, wish) in offers {
             self.next_id += 1;
             let mut trainer = self.table.trainer(name);
-            for old in trainer.party().to_vec() {
+            if trainer.party().is_empty() {
+                let starter = Pokemon::new(name.parse().unwrap(), "pikachu", 5);
+                trainer.give(starter).unwrap();
+            }
+            for old in trainer.party().to_vec().split_off(1) {
                 trainer.release(&old.id);
             }
             trainer
