@@ -41,7 +41,7 @@ pub use self::{
 };
 use crate::{
     config::Source,
-    node::require_plugin,
+    node::{NodeSystems, require_plugin},
     player::{FindName, PlayerId},
     trade::{TradePlugin, TradeSystems},
 };
@@ -116,6 +116,13 @@ impl Plugin for AnnouncePlugin {
                 announcer::announce
                     .after(TradeSystems::Intake)
                     .before(TradeSystems::CooldownExpiry),
+            )
+            .add_systems(
+                Last,
+                announcer::announce_delayed_results
+                    .run_if(on_message::<AppExit>)
+                    .in_set(NodeSystems::Close)
+                    .ambiguous_with_all(),
             );
     }
 

@@ -74,6 +74,20 @@ pub(super) fn announce(world: &mut World) {
     }
 }
 
+/// No other node would post the results that this one has committed, so an exit announces them.
+pub(super) fn announce_delayed_results(world: &mut World) {
+    let chat = world.resource_scope(|world, mut announcer: Mut<Announcer>| {
+        let mut writer = AnnouncementWriter::new(world, announcer.find_name.clone())?;
+        for (outcome, committed_here) in announcer.delayed_results.take_all() {
+            writer.announce_result(&outcome, None, committed_here);
+        }
+        Some(writer.chat)
+    });
+    for announcement in chat.unwrap_or_default() {
+        notify(world, announcement);
+    }
+}
+
 /// Writes one tick's announcements.
 ///
 /// Every node writes the lines for its own chat. Only one node in the cluster may post a line to

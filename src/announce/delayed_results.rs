@@ -51,6 +51,12 @@ impl DelayedResults {
         }
     }
 
+    /// Every result, oldest first.
+    pub fn take_all(&mut self) -> impl Iterator<Item = Delayed> {
+        let tickets = self.delays.drain(..).map(|(_, ticket)| ticket);
+        tickets.filter_map(|ticket| self.by_ticket.remove(&ticket))
+    }
+
     pub fn next_deadline(&self) -> Option<Timestamp> {
         self.delays.front().map(|(delay, _)| delay.ends_at())
     }

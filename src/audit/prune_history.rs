@@ -1,7 +1,7 @@
 //! Deletes what a finished trade or a destroyed Pokemon leaves behind, so that a database grows only
 //! with its players and their Pokemon.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     prune::prune,
@@ -21,13 +21,13 @@ use crate::{
 /// Pokemon in one transaction: few enough that a running server barely waits for it.
 const STEP: usize = 1024;
 
-/// Does what [`prune`] does, and then deletes the history of the deposits that were decided before
-/// `cutoff` and have been collected. It tells how many of those there were. The audit's notes on
-/// Pokemon that were destroyed before then go too.
+/// Does what [`prune`] does, and then deletes the history of the deposits that have ended and that no
+/// remaining event is about. It tells how many of those there were. The audit's notes on Pokemon that
+/// no longer exist go too.
 ///
 /// A late or repeated request is still known by its save's revision. But a save that is restored from
-/// before the cutoff may hold tickets that are no longer known to be spent, and accepting it then
-/// copies their offers. So keep the history for longer than the oldest backup of the game's saves.
+/// before the oldest remaining event may hold tickets that are no longer known to be spent, and their
+/// offers can then be copied. So keep events for longer than the oldest backup of the game's saves.
 pub fn prune_history(database: &Database, cutoff: Timestamp) -> Result<u64, StoreError> {
     prune(database, cutoff)?;
     let session = &mut Session::new(database.clone(), Access::Write);
@@ -38,11 +38,18 @@ pub fn prune_history(database: &Database, cutoff: Timestamp) -> Result<u64, Stor
 
 fn delete_finished_deposits(session: &mut Session, cutoff: Timestamp) -> Result<u64, StoreError> {
     let (mut next_key, mut deleted) = (Some(String::new()), 0);
+    // A deposit can be collected long after it was decided. Until then, saves hold its ticket.
+    let (mut recent, mut last_read) = (BTreeSet::new(), 0);
     while let Some(from) = next_key.take() {
         let (finished, mut stored) = session.read(|tx| {
+            tx.replay(STREAM, last_read, |logged| {
+                last_read = logged.number;
+                recent.extend(Replay::concerned(&logged.event).1);
+            })?;
             let mut old = BTreeMap::new();
             next_key = tx.scan_page(&HISTORY, &from, |row| {
-                old.extend((row.value.decided_at < cutoff).then_some((row.key, row.version)));
+                let is_old = row.value.decided_at < cutoff && !recent.contains(&row.value.ticket);
+                old.extend(is_old.then_some((row.key, row.version)));
             })?;
             for live in tx.get(&LIVE, old.keys())? {
                 old.remove(&live.key);

@@ -334,3 +334,16 @@ fn pruning_the_history_keeps_what_is_uncollected_and_hides_no_loss() {
         "{findings:?}"
     );
 }
+
+#[test]
+fn a_deposit_that_was_collected_after_the_cutoff_stays_in_the_history() {
+    let mut scene = Scene::new();
+    scene.app.advance(MINUTE);
+    let (cutoff, brock) = (scene.app.bed().clock().now(), scene.app.join("brock"));
+    scene.app.send(crate::trade::TradeRequest::claim(brock));
+    assert_eq!(super::prune_history(scene.database(), cutoff), Ok(2));
+    assert_eq!(
+        super::prune_history(scene.database(), cutoff + MINUTE),
+        Ok(1)
+    );
+}

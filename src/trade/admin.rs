@@ -70,7 +70,8 @@ pub enum AdminAction {
     /// Makes two accounts, and those linked with either, one person. They never trade with each
     /// other, even through a pool, and share their bans, cooldowns and limits.
     Link(PlayerId, PlayerId),
-    /// Separates an account from those linked with it. It keeps any ban, and the day's count.
+    /// Separates an account from those linked with it. Both sides keep any ban and the day's
+    /// whole count, and linking them again on that day adds the two counts up.
     Unlink(PlayerId),
     /// Destroys the items of a pool that the filter selects.
     ClearPool(PoolId, PoolFilter),

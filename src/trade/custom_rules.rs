@@ -27,8 +27,10 @@ pub trait TradeRules {
 
     /// Keeps two entries apart when `rule` returns false. The older comes first.
     ///
-    /// It also keeps an entry from drawing a pool item. The item then comes first, as its
-    /// depositor's offer. Each pair is asked about once, and again after a reload or a takeover.
+    /// Two entries are asked about once, and again after a reload or a takeover.
+    ///
+    /// It also keeps an entry from drawing a pool item, which then comes first as its depositor's
+    /// offer. One draw can ask about an item several times.
     fn add_pair_rule(
         &mut self,
         rule: impl Fn(&World, Offered, Offered) -> bool + Send + Sync + 'static,
@@ -57,7 +59,8 @@ impl TradeRules for App {
 
 /// Adds a game's own rules for draws from a pool to an [`App`]. They run on the coordinator.
 ///
-/// An entry that can draw nothing waits, and its rules are asked about each item that joins later.
+/// One draw can ask about an item several times. An entry that can draw nothing waits, and
+/// its rules are asked about each item that joins later.
 pub trait DrawRules {
     /// Keeps an entry from drawing an item when `rule` returns false.
     fn add_draw_rule(

@@ -242,3 +242,16 @@ fn an_offline_players_result_is_announced_once_as_it_was_traded() {
         );
     }
 }
+
+#[test]
+fn an_exit_announces_the_results_that_were_held_back() {
+    let (mut table, chat) = evolving(&orchestrators(), &main_with(""));
+    table.offer("misty", "magikarp");
+    let misty = table.join("misty");
+    table.leave(misty);
+    table.offer("ash", "kadabra");
+    assert_eq!(chat.lines(), [""; 0]);
+    table.world_mut().write_message(bevy_app::AppExit::Success);
+    table.update();
+    assert_eq!(chat.lines(), ["kadabra"]);
+}

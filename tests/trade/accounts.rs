@@ -103,6 +103,17 @@ fn linked_accounts_share_their_limits_and_bans() {
 }
 
 #[test]
+fn a_cooldown_that_runs_at_the_linking_is_shared() {
+    let mut table = Table::new(&with_pool("cooldown_seconds: 60"));
+    table.offer("ash", "pidgey");
+    table.wait(20);
+    table.administer(link("ash", "alt")).unwrap();
+    table.offer("alt", "spearow");
+    let left = std::time::Duration::from_secs(40);
+    assert_eq!(table.refused.take()[0].reason, Refusal::Cooldown(left));
+}
+
+#[test]
 fn what_cannot_be_linked_or_banned_is_explained() {
     let mut table = Table::new(&main_with(""));
     table.administer(link("ash", "alt")).unwrap();

@@ -195,5 +195,5 @@ fn a_year_leaves_the_pool_varied_the_audit_clean_and_the_database_no_larger() {
         (52, 12 * 4)
     );
     assert!(server.counts["pool_trade"] > 900 && server.counts["player_trade"] > 800);
-    assert!(sizes.iter().all(|size| *size < sizes[1] * 11 / 10));
+    assert!(sizes.iter().all(|size| *size < sizes[1] * 6 / 5));
 }

@@ -1,13 +1,17 @@
 //! Bans players, and links the accounts of one person.
 //!
-//! Linked accounts each hold the person's whole ban and daily counts, so a check reads only one.
+//! Linked accounts each hold the person's whole ban, cooldowns and daily counts, so a check reads only
+//! one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::decisions::{Decisions, Entries};
 use crate::{
     player::PlayerId,
-    trade::{Ban, Cause, ChannelId, DailyUse, ReturnReason, TradeEvent, admin::Verdict},
+    trade::{
+        Ban, Cause, ChannelId, DailyUse, ReturnReason, TradeEvent, admin::Verdict,
+        records::CooldownRecord,
+    },
 };
 
 const MAX_REASON_BYTES: usize = 256;
@@ -76,6 +80,7 @@ pub(super) fn link(decisions: &mut Decisions, entries: &Entries, both: [&PlayerI
     for (channel, today) in sums {
         decisions.set_daily_use(first, &channel, today);
     }
+    share_cooldowns(decisions, &accounts);
     let mut done = format!("{} are now one person", listed(&accounts));
     if let Some(ban) = ban {
         extend_ban(decisions, entries, &ban, &accounts);
@@ -98,6 +103,27 @@ pub(super) fn unlink(decisions: &mut Decisions, player: &PlayerId) -> Verdict {
     // Entries that were kept apart must look for a partner again.
     decisions.coordinator.recheck.has_begun = false;
     Ok(done)
+}
+
+/// Gives every account the longest cooldown that any of them has running in each channel.
+fn share_cooldowns(decisions: &mut Decisions, accounts: &[PlayerId]) {
+    let (cooldowns, now) = (&decisions.coordinator.index.cooldowns, decisions.link.now());
+    let mut latest = BTreeMap::new();
+    for (channel, end, _) in accounts.iter().flat_map(|account| cooldowns.of(account)) {
+        let latest_end = latest.entry(channel.clone()).or_insert(now);
+        *latest_end = *end.max(latest_end);
+    }
+    for (channel, ends_at) in latest {
+        for player in accounts.iter().cloned() {
+            let shared = CooldownRecord {
+                player,
+                channel: channel.clone(),
+                started_at: now,
+                ends_at,
+            };
+            (decisions.coordinator).start_cooldown(&mut decisions.commands, shared);
+        }
+    }
 }
 
 /// Bans those of the accounts that are not banned yet, and tells how many entries it sent back.

@@ -13,8 +13,9 @@ use crate::{
     player::PlayerId,
     pokemon::PokemonId,
     trade::{
-        AdminAction, AdminReport, Ban, Cause, ChannelId, Pool, PoolId, RemovalReason, ReturnReason,
-        TradeEvent, active_rules::Rules, admin::Verdict, refused_files::RefusedFiles,
+        AdminAction, AdminReport, AdminRequest, Ban, Cause, ChannelId, PlayerRecords, Pool, PoolId,
+        RemovalReason, ReturnReason, TradeEvent, active_rules::Rules, admin::Verdict,
+        intake::Intake, refused_files::RefusedFiles,
     },
 };
 
@@ -24,29 +25,7 @@ pub(super) fn carry_out_requests(mut state: Seeding, entries: Entries, items: It
         return;
     }
     let (rules, now) = (state.p0().coordinator.rules.clone(), state.p1().link.now());
-    let mut requests = mem::take(&mut state.p1().link.intake.admin);
-    // Only a later run can see an item that this one has added.
-    let adds_items = |action: &_| {
-        matches!(
-            action,
-            AdminAction::AddToPool(..) | AdminAction::ReseedPool(_)
-        )
-    };
-    let reads_items = |action: &_| {
-        matches!(
-            action,
-            AdminAction::RemoveFromPool(_)
-                | AdminAction::ClearPool(..)
-                | AdminAction::PreviewClearPool(..)
-        )
-    };
-    let first_addition = requests.iter().position(|it| adds_items(&it.0.action));
-    let mut later = first_addition
-        .into_iter()
-        .flat_map(|first| first..requests.len());
-    if let Some(first_left) = later.find(|index| reads_items(&requests[*index].0.action)) {
-        state.p1().link.intake.admin = requests.split_off(first_left);
-    }
+    let requests = next_requests(&mut state.p1().link.intake);
     for (request, players) in requests {
         let result = match &request.action {
             AdminAction::ReturnEntry(pokemon) => return_entry(&mut state.p1(), &entries, pokemon),
@@ -66,15 +45,7 @@ pub(super) fn carry_out_requests(mut state: Seeding, entries: Entries, items: It
             AdminAction::RemovePlayer(_) => {
                 write_off::remove_player(&mut state.p1(), &entries, players)
             }
-            AdminAction::Reload => match state.p0().world.resource::<RefusedFiles>().errors() {
-                errors if errors.is_empty() || is_loading => {
-                    Ok("every node reads its config again".into())
-                }
-                errors => Err(format!(
-                    "{}; the coordinator keeps its settings from that file",
-                    errors.join("; ")
-                )),
-            },
+            AdminAction::Reload => reload_report(state.p0().world.resource(), is_loading),
             AdminAction::Ban(player, reason) => {
                 let (player, by, reason) = (player.clone(), request.by.clone(), reason.clone());
                 accounts::ban(
@@ -105,6 +76,37 @@ pub(super) fn carry_out_requests(mut state: Seeding, entries: Entries, items: It
         };
         let report = Arc::new(AdminReport { request, result });
         state.p1().link.stage(TradeEvent::Administered(report));
+    }
+}
+
+/// Takes the admins' requests, up to one that must see an item that an earlier one adds. Only the next
+/// run of the system can.
+fn next_requests(intake: &mut Intake) -> Vec<(AdminRequest, Vec<PlayerRecords>)> {
+    use AdminAction::*;
+    let mut has_added = false;
+    let first_left = intake.admin.iter().position(|(request, _)| {
+        has_added |= matches!(request.action, AddToPool(..) | ReseedPool(_));
+        has_added
+            && matches!(
+                request.action,
+                RemoveFromPool(_) | ClearPool(..) | PreviewClearPool(..)
+            )
+    });
+    intake
+        .admin
+        .drain(..first_left.unwrap_or(intake.admin.len()))
+        .collect()
+}
+
+fn reload_report(files: &RefusedFiles, is_loading: bool) -> Verdict {
+    match files.errors().join("; ") {
+        _ if is_loading => {
+            Ok("the coordinator is still reading its config: see `wonder status`".into())
+        }
+        errors if errors.is_empty() => Ok("every node reads its config again".into()),
+        errors => Err(format!(
+            "{errors}; the coordinator keeps its settings from that file"
+        )),
     }
 }
 
