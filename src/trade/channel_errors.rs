@@ -14,6 +14,8 @@ use crate::{
 const MAX_ODDS: f64 = 1_000_000.0;
 /// Each keeps a list of the species that it chooses from.
 const MAX_GENERATING_POOLS: usize = 64;
+/// For each list of species in `generate`, which are held against each other.
+const MAX_GENERATED_SPECIES: usize = 2048;
 const MAX_ODDS_LABELS: usize = 16;
 /// For each list of labels, and for `seed_keys`.
 const MAX_LIST_LENGTH: usize = 64;
@@ -255,6 +257,15 @@ fn check_generate(generate: &Generate) -> Result<(), Mistake> {
     if lowest > highest {
         let message = format!("`levels` is backwards: write ({highest}, {lowest})");
         return Err(("levels", message));
+    }
+    for (key, names) in [
+        ("species", &generate.species),
+        ("blocked_species", &generate.blocked_species),
+    ] {
+        if names.len() > MAX_GENERATED_SPECIES {
+            let message = format!("`{key}` can have {MAX_GENERATED_SPECIES} names: use a label");
+            return Err((key, message));
+        }
     }
     (generate.species.iter()).try_for_each(|name| check_name("species", name))?;
     check_names("labels", &generate.labels)?;

@@ -174,6 +174,13 @@ fn a_value_that_cannot_work_is_an_error_with_its_line_and_fix() {
         ("", "", "max_per_species: 3", 3, "add `generate"),
         ("", "", "max_age_seconds: 600", 3, "add `generate"),
         ("", "", "min_age_seconds: -1", 3, "must be from 0"),
+        (
+            "",
+            "",
+            &format!("generate: (count: 9, species: {:?})", ["abra"; 2049]),
+            3,
+            "use a label",
+        ),
         ("", "", "generate: (count: 0)", 3, "from 1 to"),
         (
             "",

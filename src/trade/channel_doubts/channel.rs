@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::review::{Doubts, Review, keys_behind};
+use super::review::{Doubts, MAX_TRIED, Review, keys_behind};
 use crate::{
     config::place,
     pokemon::Name,
@@ -73,7 +73,7 @@ fn check_what_passes(review: &Review, rules: &ChannelRules, doubts: &mut Doubts)
     }
     doubts.add_for_each(
         place!["allowed_species"],
-        &channel.allowed_species,
+        channel.allowed_species.iter().take(MAX_TRIED),
         |name| {
             let keys = keys_behind(&refusal(name)?);
             Some(format!(

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use super::review::{Doubts, Review, keys_behind};
+use super::review::{Doubts, MAX_TRIED, Review, keys_behind};
 use crate::{
     config::place,
     pokemon::{Name, Pokemon, Traits},
@@ -30,8 +30,11 @@ pub(super) fn doubts(review: &Review, pool: &Pool) -> Doubts {
     check_use(review, pool, &mut doubts);
     doubts.add_for_each(
         place!["seeds"],
-        seeds.iter().zip(&traits),
-        |(seed, traits)| seed_doubt(review, pool, seed, traits),
+        seeds.iter().enumerate(),
+        |(index, seed)| {
+            let misfit = || seed_misfit(review, pool, seed, &traits[index]);
+            name_doubt(review, seed).or_else(|| (index < MAX_TRIED).then(misfit)?)
+        },
     );
     check_limits(pool, &traits, &mut doubts);
     if let Some((settings, generator)) = pool.generate.as_ref().zip(generator.as_ref()) {
@@ -60,13 +63,15 @@ fn check_use(review: &Review, pool: &Pool, doubts: &mut Doubts) {
     );
 }
 
-fn seed_doubt(review: &Review, pool: &Pool, seed: &Pokemon, traits: &Traits) -> Option<String> {
+fn name_doubt(review: &Review, seed: &Pokemon) -> Option<String> {
     let vocabulary = &review.vocabulary;
     let mut tags = seed.aspects.iter().chain(&seed.labels);
-    let name_doubt = vocabulary.species_doubt(&seed.species);
-    if let Some(doubt) = name_doubt.or_else(|| tags.find_map(|tag| vocabulary.slip(tag))) {
-        return Some(doubt);
-    }
+    let species_doubt = vocabulary.species_doubt(&seed.species);
+    species_doubt.or_else(|| tags.find_map(|tag| vocabulary.slip(tag)))
+}
+
+/// How a seed does not fit the channels that draw it.
+fn seed_misfit(review: &Review, pool: &Pool, seed: &Pokemon, traits: &Traits) -> Option<String> {
     let channels = review.channels_on(&pool.id);
     let is_taken = channels.clone().any(|it| it.check(traits).is_ok());
     let refused = channels.filter_map(|channel| {

@@ -17,6 +17,9 @@ pub(super) const MAX_WARNINGS: usize = 32;
 /// Channels and pools are held against each other, so only this many of each are looked at.
 pub(super) const MAX_REVIEWED: usize = 128;
 
+/// A channel's lists can be long, so only this many species of a list are held against its rules.
+pub(super) const MAX_TRIED: usize = 1100;
+
 pub(super) struct Review<'a> {
     pub config: &'a Channels,
     pub species: &'a Species,
