@@ -206,6 +206,7 @@ struct Manual;
 ))]
 #[doc = include_str!("../docs/announcements.md")]
 #[doc = include_str!("../docs/matchmaking.md")]
+#[doc = include_str!("../docs/shapes.md")]
 #[doc = include_str!("../docs/beacons.md")]
 #[doc = include_str!("../docs/handoff.md")]
 struct FullManual;

@@ -50,6 +50,7 @@ mod plugin;
 mod protocol;
 mod queue;
 mod queue_links;
+mod queue_warnings;
 mod queues;
 mod rating;
 mod records;
@@ -82,7 +83,7 @@ pub use party::{
 pub use plugin::MatchmakingPlugin;
 pub use queue::{
     InvalidQueue, OnFailure, PartyRating, PlayerRole, Queue, QueueId, Requirement, RequirementList,
-    Scope, Scoring, Seat, Side, SideName, TeamShape, Weights, Widening,
+    Scope, Scoring, Side, SideName, TeamShape, Vacancy, Weights, Widening,
 };
 pub use queue_links::QueueStatus;
 pub use queues::Queues;

@@ -37,6 +37,7 @@ use self::{
 const TICKETS: usize = 1_000_000;
 const ROUNDS: usize = 3;
 const MAX_GROWTH: f64 = 13.0;
+const MAX_SORTS_WITH_ROLES: f64 = 150.0;
 const MAX_BYTES: isize = 512;
 const MAX_STEADY_SORTS: f64 = 2.0;
 
@@ -111,9 +112,14 @@ fn print_first_passes(wanted: impl Fn(&str) -> bool) {
     );
     for (team_size, max_sorts) in [(1, 30.0), (5, 100.0)] {
         use Workload::*;
-        for workload in [OneRegion, SixteenRegions, OneRating, NoneCanMatch, OnlyDuos] {
+        let plain = [OneRegion, SixteenRegions, OneRating, NoneCanMatch];
+        let of_teams = [OnlyDuos, Roles, RolesManyValues, RolesNoTank, RolesFarApart];
+        for workload in plain
+            .into_iter()
+            .chain(of_teams.into_iter().filter(|_| team_size > 1))
+        {
             let row = format!("{team_size}v{team_size} {workload:?}");
-            if !wanted(&row) || (workload == OnlyDuos && team_size == 1) {
+            if !wanted(&row) {
                 continue;
             }
             let parties = workload.parties(TICKETS, team_size);
@@ -126,7 +132,9 @@ fn print_first_passes(wanted: impl Fn(&str) -> bool) {
                 (large, matched) = (large.min(time), share * 100.0);
             }
             let (sorts, growth) = (large.div_duration_f64(sort), large.div_duration_f64(small));
-            let met = growth <= MAX_GROWTH && (workload != OneRegion || sorts <= max_sorts);
+            let met = growth <= MAX_GROWTH
+                && (workload != OneRegion || sorts <= max_sorts)
+                && (!workload.has_roles() || sorts <= MAX_SORTS_WITH_ROLES);
             println!(
                 "{row:<20} {small:>9.1?} {large:>9.2?} {matched:>7.1}% {sorts:>7.1} {growth:>7.1}  {}",
                 verdict(met)

@@ -4,9 +4,13 @@ use std::sync::Arc;
 
 use bevy_wonder::{
     RegionId,
-    matchmaking::{Member, Party, Queue, Widening},
+    matchmaking::{Member, Party, PlayerRole, Queue, Requirement, Tags, Widening},
 };
-use rand::{RngExt, SeedableRng, rngs::SmallRng};
+use rand::{
+    RngExt, SeedableRng,
+    rngs::SmallRng,
+    seq::{IndexedRandom, SliceRandom},
+};
 use rand_distr::StandardNormal;
 
 pub const REGIONS: usize = 16;
@@ -21,13 +25,30 @@ pub enum Workload {
     NoneCanMatch,
     /// No teams of five can be made of them.
     OnlyDuos,
+    /// Like `OneRegion`, with three roles, one of two versions and a list of maps.
+    Roles,
+    /// Like `Roles`, with one of 100,000 versions.
+    RolesManyValues,
+    /// Like `Roles`, but nobody plays the tank, so none can match.
+    RolesNoTank,
+    /// Like `Roles`, with the ratings of `NoneCanMatch`.
+    RolesFarApart,
 }
+
+const ROLES: [(&str, usize); 3] = [("tank", 1), ("damage", 2), ("support", 2)];
+const MAPS: [&str; 6] = ["docks", "dunes", "forge", "glacier", "market", "temple"];
 
 impl Workload {
     pub fn queue(self, team_size: usize) -> Queue {
         let mut queue = Queue::new("bench".parse().unwrap(), 2, team_size);
-        if self == Self::NoneCanMatch {
+        if matches!(self, Self::NoneCanMatch | Self::RolesFarApart) {
             queue.skill_window = Widening::fixed(0.5);
+        }
+        if self.has_roles() {
+            queue.roles = ROLES
+                .map(|(role, seats)| (role.parse().unwrap(), seats))
+                .into();
+            queue.require = vec![Requirement::same("version"), Requirement::shared("maps")];
         }
         queue
     }
@@ -43,7 +64,9 @@ impl Workload {
         let mu = match self {
             Self::OneRating => 1500.0,
             // A stride with no factor in common with a million visits every rating once.
-            Self::NoneCanMatch => (generator.parties * 618_033 % 1_000_000) as f64,
+            Self::NoneCanMatch | Self::RolesFarApart => {
+                (generator.parties * 618_033 % 1_000_000) as f64
+            }
             _ => normal_rating(rng),
         };
         let size = match (self, team_size, rng.random_range(0..100)) {
@@ -54,7 +77,46 @@ impl Workload {
         };
         let lists_all = self == Self::SixteenRegions;
         let home = rng.random_range(0..if lists_all { REGIONS } else { 6 });
-        generator.party(size, mu, home, lists_all)
+        let mut party = generator.party(size, mu, home, lists_all);
+        if self.has_roles() {
+            self.give_roles_and_tags(Arc::make_mut(&mut party), &mut generator.rng);
+        }
+        party
+    }
+
+    pub fn has_roles(self) -> bool {
+        matches!(
+            self,
+            Self::Roles | Self::RolesManyValues | Self::RolesNoTank | Self::RolesFarApart
+        )
+    }
+
+    /// Each player's first role is that of a random seat of a team, and one in three has a second.
+    fn give_roles_and_tags(self, party: &mut Party, rng: &mut SmallRng) {
+        let version = match self {
+            Self::RolesManyValues => rng.random_range(0..100_000),
+            _ => u32::from(rng.random_bool(0.1)),
+        };
+        let maps = MAPS
+            .into_iter()
+            .enumerate()
+            .filter(|map| map.0 == 0 || rng.random_bool(0.8));
+        let tags = Tags::default()
+            .with("maps", maps.map(|map| map.1))
+            .with("version", [version.to_string()]);
+        let roles = &ROLES[usize::from(self == Self::RolesNoTank)..];
+        let seats = roles
+            .iter()
+            .flat_map(|&(role, seats)| vec![role.parse().unwrap(); seats]);
+        let mut seats: Vec<PlayerRole> = seats.collect();
+        seats.shuffle(rng);
+        for (player, first) in party.players.iter_mut().zip(&seats) {
+            let second = seats
+                .choose(rng)
+                .filter(|&it| it != first && rng.random_bool(0.5));
+            player.roles = [first].into_iter().chain(second).cloned().collect();
+            player.tags = tags.clone();
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 
 mod attributes;
 mod interner;
+mod partial_match;
 mod roles;
-mod roster;
 mod round_trips;
 mod validation;
 
@@ -16,8 +16,8 @@ pub use self::{
     validation::InvalidParty,
 };
 pub(super) use self::{
+    partial_match::PartialMatch,
     roles::assign_roles,
-    roster::Roster,
     round_trips::{PackedRoundTrip, RegionList},
 };
 use super::{queue::PlayerRole, tags::Tags};

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     invalid::InvalidQueue,
     requirement::{Requirement, RequirementList, Scope},
-    teams::{PartyRating, PlayerRole, Seat, Side, SideName, TeamShape},
+    teams::{PartyRating, PlayerRole, Side, SideName, TeamShape, Vacancy},
     weights::{Scoring, Weights},
     widening::Widening,
 };
@@ -267,7 +267,7 @@ impl Queue {
     pub fn empty_seats<'a>(
         &self,
         taken: impl IntoIterator<Item = (usize, Option<&'a PlayerRole>)>,
-    ) -> Vec<Seat> {
+    ) -> Vec<Vacancy> {
         let mut teams: Vec<Vec<_>> = self
             .team_shapes()
             .map(|team| team.seats().collect())
@@ -281,7 +281,7 @@ impl Queue {
         let empty = teams.into_iter().enumerate().flat_map(|(team, seats)| {
             seats
                 .into_iter()
-                .map(move |role| Seat::new(team, role.cloned()))
+                .map(move |role| Vacancy::new(team, role.cloned()))
         });
         empty.collect()
     }

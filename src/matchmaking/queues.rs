@@ -6,10 +6,10 @@ use bevy_ecs::prelude::*;
 use bevy_reflect::TypePath;
 use serde::{Deserialize, Deserializer};
 
-use super::{InvalidQueue, Queue, QueueId, TeamShape};
+use super::{InvalidQueue, Queue, QueueId, TeamShape, queue_warnings::warnings};
 use crate::{
     ConfigError,
-    config::{Config, Problem, Step, checked, parse, place},
+    config::{Config, Problem, Step, checked, locate_all, parse, place},
 };
 
 /// The queues in force. It is absent until a valid file has loaded, and a game may replace it.
@@ -50,6 +50,18 @@ impl Queues {
     /// Reads and checks the bytes of a `queues.ron`.
     pub fn from_ron(bytes: impl AsRef<[u8]>) -> Result<Self, ConfigError> {
         parse(bytes.as_ref())
+    }
+
+    /// Like [`from_ron`](Self::from_ron), but it gives warnings of the settings that are unlikely to
+    /// be meant, such as a skill window whose widest matches cost more than timing out.
+    pub fn lint(bytes: &[u8]) -> Result<Vec<ConfigError>, ConfigError> {
+        let queues = Self::from_ron(bytes)?;
+        let problems = queues.iter().enumerate().flat_map(|(index, queue)| {
+            warnings(queue)
+                .into_iter()
+                .map(move |it| problem(index, queue, &it))
+        });
+        Ok(locate_all(bytes, problems.collect()))
     }
 
     /// The queue with this id.

@@ -20,6 +20,7 @@
 //! | Group | Participants in one region who might make a match |
 //! | Lineup | A group that has passed the hard rules and is packed into teams |
 
+mod affordable;
 mod arrivals;
 mod backfill;
 mod balance;
@@ -74,6 +75,7 @@ mod wait_cost;
 mod wait_history;
 mod waiting;
 
+pub(super) use self::affordable::Affordable;
 pub use self::{
     open_match::{OpenMatch, Playing},
     outcome::{Backfill, Grouping, Limit, Outlook, Pass, Placed},

@@ -105,26 +105,12 @@ fn play(seed: u64, (teams, team_size): (usize, usize), crowd: u64) -> Vec<Groupi
 }
 
 fn check(queue: &Queue, found: &Grouping, seed: u64) {
-    assert_eq!(
-        checker::broken_rule(queue, found, &found.region),
-        None,
-        "seed {seed}: {found:#?}"
-    );
-    let figures = [
-        (found.cost, checker::cost(queue, found, &found.region)),
-        (found.spread, checker::spread(found)),
-        (found.team_gap, checker::team_gap(found)),
-    ];
-    for (reported, actual) in figures {
-        assert!(
-            (f64::from(reported) - actual).abs() < 0.01,
-            "seed {seed}: {reported} is not {actual}"
-        );
-    }
+    checker::check(queue, found, seed);
     let others = found.other_regions(queue);
     for region in REGIONS.map(|name| name.parse().unwrap()) {
-        let allowed =
-            region != found.region && checker::broken_rule(queue, found, &region).is_none();
+        let mut elsewhere = checker::Game::of(queue, found);
+        elsewhere.region.clone_from(&region);
+        let allowed = region != found.region && elsewhere.broken_rule().is_none();
         assert_eq!(others.contains(&region), allowed, "seed {seed}: {region}");
     }
 }

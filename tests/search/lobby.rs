@@ -7,6 +7,8 @@ use bevy_wonder::{Timestamp, matchmaking::*};
 pub struct Lobby {
     pub search: Search,
     pub now: Timestamp,
+    /// Those of all the passes that [`Self::run`] has made.
+    pub backfills: Vec<Backfill>,
     joined: u64,
 }
 
@@ -15,6 +17,7 @@ impl Lobby {
         Self {
             search: Search::new(queue).unwrap(),
             now: Timestamp::from_millis(1_000_000),
+            backfills: Vec::new(),
             joined: 0,
         }
     }
@@ -55,7 +58,9 @@ impl Lobby {
         let (end, mut matches) = (self.now + Duration::from_secs_f64(seconds), Vec::new());
         while let Some(next) = self.search.next_pass().filter(|&next| next <= end) {
             self.now = self.now.max(next);
-            matches.extend(pass(&mut self.search, self.now).matches);
+            let pass = pass(&mut self.search, self.now);
+            matches.extend(pass.matches);
+            self.backfills.extend(pass.backfills);
         }
         self.now = end;
         matches
@@ -83,6 +88,51 @@ pub fn eager(teams: usize, team_size: usize) -> Queue {
     let mut queue = queue(teams, team_size);
     queue.weights.wait = 100_000.0;
     queue
+}
+
+/// A queue in one region, from its other keys as a file has them.
+pub fn written(keys: &str) -> Queue {
+    let file = format!(r#"(queues: [(id: "test", regions: ["eu"], {keys})])"#);
+    Queues::from_ron(file)
+        .unwrap()
+        .iter()
+        .next()
+        .unwrap()
+        .clone()
+}
+
+/// Like [`written`], for a queue that matches whatever it may at once.
+pub fn written_eager(keys: &str) -> Queue {
+    let mut queue = written(keys);
+    queue.weights.wait = 100_000.0;
+    queue
+}
+
+/// One party for each text. Its players are separated by `+`, and each is a list of words: a number
+/// is the rating, `key=a,b` is a tag, `key:7` is an attribute, and any other word is a role. The
+/// players of party 3 are named `3.0`, `3.1` and so on.
+pub fn described(parties: &[&str]) -> Vec<Party> {
+    let member = |name: String, words: &str| {
+        let (mut member, mut roles) = (player(name, 1500.0, &[("eu", 20.0)]), Vec::new());
+        for word in words.split_whitespace() {
+            if let Some((key, values)) = word.split_once('=') {
+                member.tags = member.tags.with(key, values.split(','));
+            } else if let Some((key, number)) = word.split_once(':') {
+                member.attributes = Attributes::from_iter([(key, number.parse().unwrap())]);
+            } else if let Ok(mu) = word.parse() {
+                member.mu = mu;
+            } else {
+                roles.push(word.parse().unwrap());
+            }
+        }
+        member.roles = roles.into();
+        member
+    };
+    let party = |(name, text): (usize, &&str)| {
+        let players = text.split('+').enumerate();
+        Party::new(players.map(|(seat, words)| member(format!("{name}.{seat}"), words)))
+    };
+    parties.iter().enumerate().map(party).collect()
 }
 
 pub fn player(name: impl ToString, mu: f64, rtts: &[(&str, f32)]) -> Member {

@@ -1,6 +1,8 @@
 //! The search for matches, driven directly and through `wonder match`.
 #![cfg(feature = "matchmaking")]
 
+mod backfill;
+mod brute_force;
 mod checker;
 mod hard_rules;
 mod lobby;
@@ -11,3 +13,6 @@ mod outlook;
 mod replay;
 mod scenarios;
 mod scorers;
+mod settings;
+mod shapes;
+mod stranding;

@@ -105,3 +105,37 @@ fn the_estimate_comes_from_similar_tickets() {
     assert_eq!(seconds(&lobby, 82), 15.0);
     assert_eq!(lobby.search.outlook(1, lobby.now), None);
 }
+
+#[test]
+fn those_like_the_ones_who_timed_out_are_promised_nothing() {
+    let mut lobby = Lobby::new(eager(2, 1));
+    // Pairs in the middle meet after 30 s, and a player far above them times out.
+    for round in 0..10 {
+        lobby.join(solo(format!("{round}high"), 3000.0)).unwrap();
+        lobby.join(solo(format!("{round}a"), 1500.0)).unwrap();
+        lobby.run(30.0);
+        lobby.join(solo(format!("{round}b"), 1500.0)).unwrap();
+        assert_eq!(lobby.run(90.0).len(), 1);
+        assert!(lobby.search.remove_at(3 * round, lobby.now));
+    }
+    lobby.join(solo("high", 3000.0)).unwrap();
+    lobby.join(solo("middle", 1500.0)).unwrap();
+    let estimate = |lobby: &Lobby, key| {
+        lobby
+            .search
+            .outlook(key, lobby.now)
+            .unwrap()
+            .estimate
+            .map(|it| it.as_secs())
+    };
+    assert_eq!(
+        (estimate(&lobby, 30), estimate(&lobby, 31)),
+        (None, Some(15))
+    );
+    lobby.run(40.0);
+    assert_eq!(
+        estimate(&lobby, 31),
+        None,
+        "it has outwaited all who were matched"
+    );
+}

@@ -8,6 +8,10 @@ const QUEUES: &str = r#"(queues: [(
     max_rtt: (start: 50, per_second: 0, max: 50),
     rtt_disparity: (start: 50, per_second: 0, max: 50),
     weights: (wait: 100),
+), (
+    id: "hunt", regions: ["eu"], min_team_size: 1, backfill_seconds: 60, weights: (wait: 9999),
+    sides: [(name: "hunter", team_size: 1, roles: {"hunter": 1}), (name: "prey", team_size: 2, roles: {"prey": 2})],
+    require: [Shared(key: "maps")],
 )])"#;
 
 struct Run {
@@ -113,6 +117,27 @@ fn a_bad_line_is_named() {
         (good.replace(":3,", ":-3,"), "`at` must be seconds"),
         (ticket("a", 3.0, 1500.0, 20), "line 1 has the id `a`"),
         ("[]".to_owned(), "JSON object"),
+        (
+            r#"{"at":3,"cancel":"c"}"#.to_owned(),
+            "no ticket has the id `c`",
+        ),
+        (
+            r#"{"at":1,"cancel":"b"}"#.to_owned(),
+            "only comes later, on line 2",
+        ),
+        (
+            r#"{"at":3,"leaves":["c"]}"#.to_owned(),
+            "no ticket has the player `c`",
+        ),
+        (
+            r#"{"at":3,"id":"c","cancel":"a"}"#.to_owned(),
+            "its own line",
+        ),
+        (r#"{"at":3,"id":"c"}"#.to_owned(), "missing field `players`"),
+        (
+            good.replace(r#""sigma""#, r#""tags":{"version":18},"sigma""#),
+            "a text in quotes",
+        ),
     ];
     for (line, cause) in cases {
         let run = duel(pair() + "\n" + &line);
@@ -155,4 +180,46 @@ fn a_run_without_matches_has_a_report() {
 fn the_report_does_not_overwrite_the_tickets() {
     let run = replay("duel", "./tickets.jsonl", pair());
     assert_eq!((run.status, run.report), (Some(2), pair()));
+}
+
+#[test]
+fn shapes_cancels_and_leavers_are_played() {
+    let ticket = |id: &str, at: u32, role: &str| {
+        format!(
+            r#"{{"id":"{id}","at":{at},"players":[{{"id":"{id}","mu":1500,"sigma":50,"roles":["{role}"],"tags":{{"maps":"<docks>"}}}}]}}"#
+        )
+    };
+    let lines = [
+        ticket("gone", 0, "prey"),
+        r#"{"at":1,"cancel":"gone"}"#.to_owned(),
+        ticket("a", 2, "hunter"),
+        ticket("b", 2, "prey"),
+        r#"{"at":5,"leaves":["a","gone"]}"#.to_owned(),
+        ticket("c", 9, "hunter"),
+    ];
+    let run = replay("hunt", "report.html", lines.join("\n"));
+    let expected = [
+        r#"{"at":2.0,"region":"eu","teams":[["a"],["b"]],"sides":["hunter","prey"],"roles":{"a":"hunter","b":"prey"},"chosen":{"maps":"<docks>"},"empty":[{"team":1,"role":"prey"}]}"#,
+        r#"{"at":9.0,"region":"eu","joins":1,"teams":[["c"],[]],"roles":{"c":"hunter"}}"#,
+    ];
+    assert_eq!(
+        Vec::from_iter(run.matches.lines()),
+        expected,
+        "{}",
+        run.said
+    );
+    let words = run.said.split_whitespace().collect::<Vec<_>>().join(" ");
+    for fact in [
+        "line 5: gone is in no match",
+        "matched 3 of 4",
+        "cancelled 1",
+        "Empty seats 1",
+        "Leavers 1",
+        "Backfills 1",
+    ] {
+        assert!(words.contains(fact), "{fact}: {words}");
+    }
+    for fact in ["<h2>Sides</h2>", "<th>hunter<td>2", "maps: &lt;docks&gt;"] {
+        assert!(run.report.contains(fact), "{fact}");
+    }
 }

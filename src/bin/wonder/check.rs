@@ -94,7 +94,11 @@ impl FolderReport {
             None => Announcements::from_ron(bytes).map(|_| Vec::new()),
         });
         report.read(dir.join("replies.ron"), |bytes| ReplyTexts::from_ron(bytes));
-        let queues = report.read(dir.join("queues.ron"), |bytes| Queues::from_ron(bytes));
+        let mut queues = None;
+        report.lint(&dir.join("queues.ron"), |bytes| {
+            queues = Queues::from_ron(bytes).ok();
+            Queues::lint(bytes)
+        });
         for module in crate::rules::check_configured(dir, settings.as_ref(), queues.as_ref()) {
             match module {
                 Ok(path) if report.valid.contains(&path) => {}

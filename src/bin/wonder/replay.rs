@@ -1,6 +1,7 @@
 //! `wonder match`: plays a file of tickets through the matchmaking plugin, on a virtual clock.
 
 mod charts;
+mod placement;
 mod playback;
 mod report;
 mod summary;
@@ -36,7 +37,7 @@ pub struct Args {
     /// Also write a page that plots wait, spread and round trip
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// One JSON ticket a line, or - for standard input
+    /// One JSON ticket, cancel or list of leavers a line, or - for standard input
     tickets: PathBuf,
 }
 
@@ -57,7 +58,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         .transpose()?;
 
     let mut out = BufWriter::new(io::stdout().lock());
-    let summary = playback::play(&queue, rule.clone(), tickets, &mut out)?;
+    let summary = playback::play(&queue, rule.clone(), &tickets, &mut out)?;
     out.flush()?;
     eprint!("{summary}");
     let rule_never_failed = rule.as_ref().is_none_or(ReplayScorer::report);

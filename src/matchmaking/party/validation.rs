@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::{
     Member, Party,
+    partial_match::{PartialMatch, extent},
     roles::assign_roles,
-    roster::{Roster, extent},
 };
 use crate::{
     PlayerId, RegionId,
@@ -108,7 +108,7 @@ impl Party {
         }
         let players: SmallVec<[_; 8]> = self.players.iter().map(|it| (it, Some(0))).collect();
         let largest_team = queue.team_shapes().map(|team| team.size).max().unwrap_or(0);
-        let alone = Roster {
+        let alone = PartialMatch {
             players: &players,
             free_seats: &[largest_team.saturating_sub(players.len()) as u8],
             most_teams: queue.team_shapes().count(),
@@ -161,12 +161,12 @@ impl Member {
         check_count("values of tags", values, Party::MAX_TAG_VALUES)?;
         let player = || self.id.clone();
         let is_mu = |mu: f64| mu.abs() <= Party::MAX_RATING;
-        if !(is_mu(self.mu) && (0.0..=Party::MAX_RATING).contains(&self.sigma))
-            || !self
-                .role_mus
-                .iter()
-                .all(|(role, mu)| is_mu(mu) && check_id(role).is_ok())
-        {
+        let are_role_mus_valid = self
+            .role_mus
+            .iter()
+            .all(|(role, mu)| is_mu(mu) && check_id(role).is_ok());
+        let is_sigma_valid = (0.0..=Party::MAX_RATING).contains(&self.sigma);
+        if !(is_mu(self.mu) && is_sigma_valid && are_role_mus_valid) {
             return Err(InvalidParty::Rating(player()));
         }
         if let Some((region, _)) = self.rtts.iter().find(|pair| !pair.1.is_valid()) {

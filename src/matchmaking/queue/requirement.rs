@@ -38,10 +38,6 @@ use crate::matchmaking::tags::TagValues;
     missing_docs,
     reason = "the type's own text explains the fields, which repeat"
 )]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a queue has few, and never moves them"
-)]
 pub enum Requirement {
     /// Everyone has one value of the tag.
     #[non_exhaustive]

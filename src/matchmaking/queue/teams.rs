@@ -78,17 +78,17 @@ impl<'a> TeamShape<'a> {
     }
 }
 
-/// A place for one player in a match.
+/// A seat of a match that nobody has.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Seat {
+pub struct Vacancy {
     /// Its team, counted from 0.
     pub team: usize,
     /// Its role, if the team has roles.
     pub role: Option<PlayerRole>,
 }
 
-impl Seat {
+impl Vacancy {
     /// A seat of `team`.
     pub fn new(team: usize, role: Option<PlayerRole>) -> Self {
         Self { team, role }

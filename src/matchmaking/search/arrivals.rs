@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::{
     profile::Marks,
-    route::Route,
+    route::{RegionSet, Route},
     settings::{PASS_INTERVAL, Settings},
     ticket::{Traits, WaitingTicket},
     tuning::PARTNER_DELAY,
@@ -30,6 +30,8 @@ pub(super) struct Arrivals {
     fresh: VecDeque<Arrival>,
     /// The arrivals that estimates are made from, in order of rating.
     pub sample: Vec<Arrival>,
+    /// The regions of the routes of each arrival in `sample`. They rule most out, and are quicker to read.
+    pub regions: Vec<RegionSet>,
     /// The indexes in `sample` of the arrivals whose scarcity is to be worked out, the most urgent
     /// last.
     stale: Vec<usize>,
@@ -102,6 +104,8 @@ impl Arrivals {
             .retain(|arrival| self.count - arrival.serial < REMEMBERED as u64);
         self.sample.extend(self.fresh.drain(..));
         self.sample.sort_by(|a, b| a.rating.total_cmp(&b.rating));
+        let regions = |arrival: &Arrival| arrival.routes.iter().map(|route| route.region).collect();
+        self.regions = self.sample.iter().map(regions).collect();
         self.renewed = now;
         self.renewals += 1;
         // Each renewal works out a quarter of the known scarcities again.

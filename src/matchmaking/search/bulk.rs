@@ -35,10 +35,11 @@ impl HomeRegions {
     pub fn gather(context: PassContext, due: &[Slot], taken: &[bool]) -> Self {
         let (waiting, settings) = (context.waiting, context.settings);
         let mut homes = IndexMap::<(DivisionNumber, RegionNumber), Vec<_>, RandomState>::default();
+        let has_company = company_filter(context);
         let add = |slot: Slot| {
             let ticket = &waiting[slot];
             let (home, waited) = (ticket.routes[0], ticket.waited(context.now));
-            if waited <= settings.timeout && !taken[slot as usize] {
+            if waited <= settings.timeout && !taken[slot as usize] && has_company(slot) {
                 let participant = Participant::new(slot, ticket, home, waited, settings);
                 let key = (waiting.profile(slot).division, home.region);
                 homes.entry(key).or_default().extend(participant);
@@ -93,6 +94,29 @@ impl HomeRegions {
             }
         }
     }
+}
+
+/// Tells whether a ticket's division may have enough players for a match in its home region. In a
+/// queue of very many divisions most do not, and a list for each would take longer than all the rest.
+fn company_filter(context: PassContext<'_>) -> impl Fn(Slot) -> bool {
+    let (waiting, settings) = (context.waiting, context.settings);
+    let is_divided = !settings.requirements.dividing.is_empty();
+    let mut players = vec![0_u8; if is_divided { waiting.slots() } else { 0 }];
+    let (counters, regions) = (players.len(), context.regions.len());
+    // Homes that share a counter only let more tickets through.
+    let counter = move |slot: Slot| {
+        let (division, home) = (
+            waiting.profile(slot).division,
+            waiting[slot].routes[0].region,
+        );
+        (division as usize * regions + usize::from(home)) % counters
+    };
+    for slot in waiting.occupied_slots().take(counters) {
+        let count = &mut players[counter(slot)];
+        *count = count.saturating_add(waiting[slot].size);
+    }
+    let fewest = settings.shape.min_players.min(u8::MAX.into());
+    move |slot| !is_divided || usize::from(players[counter(slot)]) >= fewest
 }
 
 /// The more tickets there are, the closer their ratings, and the less is gained by trying hard.

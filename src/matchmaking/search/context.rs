@@ -3,6 +3,7 @@
 use super::{
     open_seats::OpenMatches,
     participant::Participant,
+    profile::Profiler,
     rating_order::Position,
     route::{RegionNumber, Regions},
     settings::Settings,
@@ -18,6 +19,7 @@ pub(super) struct PassContext<'a> {
     pub waiting: &'a WaitingTickets,
     pub regions: &'a Regions,
     pub open_matches: &'a OpenMatches,
+    pub profiler: &'a Profiler,
     pub queue: &'a Queue,
     pub settings: &'a Settings,
     pub now: Timestamp,

@@ -4,23 +4,26 @@
 //! match then saves it the difference. The estimate is the break-even cost, at which the savings
 //! that arrive in a second just pay for that second of waiting.
 
+use std::ops::Range;
+
 use super::{
     arrivals::{Arrival, Arrivals, ROUTES},
     profile::Marks,
-    route::{Route, RttRange},
+    route::{RegionNumber, RegionSet, Route, RttRange},
     settings::Settings,
     ticket::{Traits, WaitingTicket},
     tuning::*,
-    wait_cost::{required_savings, urgency},
+    wait_cost::{cost_of_distance, required_savings, urgency},
 };
 use crate::Timestamp;
 
 /// This many arrivals are ruled out together when their ratings are too far away.
-const BLOCK: usize = 32;
+const BLOCK: usize = u32::BITS as usize;
 
 /// Estimates wait costs from the sample as it stands at one moment.
 pub(super) struct WaitCostEstimator<'a> {
     sample: &'a [Arrival],
+    regions: &'a [RegionSet],
     /// The tickets a second that each arrival stands for.
     share: f32,
     /// Converts an arrival's scarcity to the present rate. Scarcity falls with the rate's square
@@ -112,6 +115,7 @@ impl<'a> WaitCostEstimator<'a> {
     pub fn new(arrivals: &'a Arrivals, regions: usize, settings: &'a Settings) -> Self {
         Self {
             sample: &arrivals.sample,
+            regions: &arrivals.regions,
             share: arrivals.rate / arrivals.sample.len().max(1) as f32,
             scale: arrivals.rate.max(1e-6).sqrt().recip(),
             settings,
@@ -170,7 +174,7 @@ impl<'a> WaitCostEstimator<'a> {
                 rtts: route.rtts,
             };
         }
-        let slope = DISTANCE * settings.spread_weight;
+        let slope = cost_of_distance(settings);
         // An arrival that is outside the widest skill window can never make a match.
         let window = settings.skill_window.after(settings.timeout);
         let [lowest, middle, highest] = [
@@ -180,24 +184,38 @@ impl<'a> WaitCostEstimator<'a> {
             self.sample
                 .partition_point(|it| it.rating - subject.rating <= window),
         ];
-        let (mut below, mut above) = (
-            self.sample[lowest..middle].rchunks(BLOCK),
-            self.sample[middle..highest].chunks(BLOCK),
-        );
+        let mut below = (lowest + 1..=middle)
+            .rev()
+            .step_by(BLOCK)
+            .map(|end| end.saturating_sub(BLOCK).max(lowest)..end);
+        let mut above = (middle..highest)
+            .step_by(BLOCK)
+            .map(|start| start..highest.min(start + BLOCK));
         let mut cost = settings.unmatched_cost;
         self.future_matches.clear();
         // Near blocks come first, since their matches lower the cost enough to rule out far blocks.
         for round in 1_usize.. {
-            let near = |arrival: &Arrival| slope * (arrival.rating - subject.rating).abs() < cost;
+            let least_cost =
+                |index: usize| slope * (self.sample[index].rating - subject.rating).abs();
             let blocks = [
-                below.next().filter(|block| near(&block[block.len() - 1])),
-                above.next().filter(|block| near(&block[0])),
+                below.next().map(|block| (least_cost(block.end - 1), block)),
+                above.next().map(|block| (least_cost(block.start), block)),
             ];
-            if blocks.iter().all(Option::is_none) {
+            let mut near = blocks
+                .into_iter()
+                .flatten()
+                .filter(|block| block.0 < cost)
+                .peekable();
+            if near.peek().is_none() {
                 break;
             }
-            for block in blocks.into_iter().flatten() {
-                self.collect_future_matches(subject, block, cost, slope);
+            for (least_cost, block) in near {
+                let regions = subject.routes.iter().map(|route| route.region);
+                let is_cheap = |&region: &RegionNumber| {
+                    least_cost + self.accesses[usize::from(region)].cost < cost
+                };
+                let cheap = regions.filter(is_cheap).collect();
+                self.collect_future_matches(subject, (block, cheap), cost, slope);
             }
             if round.is_power_of_two() {
                 cost = self.lower(cost, subject.waited);
@@ -231,17 +249,25 @@ impl<'a> WaitCostEstimator<'a> {
         }
     }
 
-    /// Notes the matches with arrivals of `block` that cost less than `limit`. A point of distance
+    /// Notes the matches with arrivals of `block` that cost less than `limit`, which only those in
+    /// `regions` can. A point of distance
     /// in rating costs `slope`.
     fn collect_future_matches(
         &mut self,
         subject: &Subject,
-        block: &[Arrival],
+        (block, regions): (Range<usize>, RegionSet),
         limit: f32,
         slope: f32,
     ) {
         let settings = self.settings;
-        for arrival in block {
+        // Marking them first spares a hard-to-predict branch for each arrival.
+        let marks = self.regions[block.clone()].iter().enumerate();
+        let mut marks = marks.fold(0_u32, |marks, (bit, it)| {
+            marks | u32::from(it.may_overlap(regions)) << bit
+        });
+        while marks != 0 {
+            let arrival = &self.sample[block.start + marks.trailing_zeros() as usize];
+            marks &= marks - 1;
             let gap = (arrival.rating - subject.rating).abs();
             let (mut costs, mut least) = ([0.0; ROUTES], f32::INFINITY);
             for (cost, route) in costs.iter_mut().zip(&arrival.routes) {

@@ -27,8 +27,10 @@ const MAX_CONFLICTS: u8 = 8;
 const FIRST_LINEUPS: usize = 4;
 const MAX_REFUSALS: u8 = 5;
 /// The picks that a pass may try for tickets that are about to time out, in order to miss no match.
-const SHARED_EXHAUSTIVE_TRIES: usize = 1 << 14;
-/// The most of those tickets that get such a look in one pass.
+const SHARED_EXHAUSTIVE_TRIES: usize = 1 << 12;
+/// The most of them for one ticket.
+const MAX_EXHAUSTIVE_TRIES: usize = 1 << 10;
+/// The most tickets that get such a look in one pass.
 const MAX_EXHAUSTIVE_LOOKS: usize = 32;
 
 /// What one pass looks around.
@@ -82,7 +84,8 @@ pub(super) fn match_greedily(
             }
             let (start, mut bounds) = (lineups.list.len(), attempt.bounds(context, reach));
             if attempt.is_final {
-                bounds.exhaustive_tries = SHARED_EXHAUSTIVE_TRIES / final_looks;
+                bounds.exhaustive_tries =
+                    MAX_EXHAUSTIVE_TRIES.min(SHARED_EXHAUSTIVE_TRIES / final_looks);
                 // Its partners may hope for better, unless nobody else is coming.
                 if anchors.arrivals_have_stopped {
                     bounds.context = context.at_last_chance();

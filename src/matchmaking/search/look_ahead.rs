@@ -331,9 +331,9 @@ fn planned(
     let sooner = to_spare
         .fold(ahead.min(extent.longest_wait - widened), f32::min)
         .max(0.0);
-    let saving = |it: &Participant| {
-        f32::from(it.size) * (ceiling(it.waited - sooner, settings) - lineup.measures.cost)
-    };
+    let cost = lineup.measures.cost + settings.wait_weight * (ahead - sooner);
+    let saving =
+        |it: &Participant| f32::from(it.size) * (ceiling(it.waited - ahead, settings) - cost);
     PlannedMatch {
         region: lineup.region,
         slots: group.iter().map(|it| it.slot).collect(),

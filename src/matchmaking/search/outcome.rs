@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     RegionId, Timestamp,
-    matchmaking::{Party, PlayerRole, Queue, Roles, ScoreError, Seat, Tags},
+    matchmaking::{Party, PlayerRole, Queue, Roles, ScoreError, Tags, Vacancy},
 };
 
 /// The result of one [`Search::pass`](super::Search::pass).
@@ -92,7 +92,7 @@ impl Grouping {
     }
 
     /// The seats of a full match of `queue` that its tickets do not take.
-    pub fn empty_seats(&self, queue: &Queue) -> Vec<Seat> {
+    pub fn empty_seats(&self, queue: &Queue) -> Vec<Vacancy> {
         queue.empty_seats(self.tickets.iter().flat_map(|ticket| {
             (0..ticket.party.players.len()).map(|player| (ticket.team, ticket.role_of(player)))
         }))

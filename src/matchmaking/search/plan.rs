@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{
     context::PassContext,
     hard_rules::{HardRules, gain},
+    hash::hash,
     open_seats::OpenSeats,
     participant::Participant,
     player_rules::choose_values,
@@ -107,18 +108,25 @@ impl Lineups {
         } else if let Some(open) = self.open_match_of(lineup, context) {
             return open.game.chosen.clone();
         }
-        let tickets = self
-            .tickets_of(lineup)
-            .iter()
-            .map(|it| &context.waiting[it.slot]);
-        let seed = tickets.clone().fold(context.now.as_millis(), |seed, it| {
-            seed.wrapping_add(it.key)
+        let (waiting, slots) = (
+            context.waiting,
+            self.tickets_of(lineup).iter().map(|it| it.slot),
+        );
+        let seed = slots
+            .clone()
+            .fold(context.now.as_millis(), |seed, slot| hash((seed, slot)));
+        let values = slots.clone().fold(u64::MAX, |values, it| {
+            values & waiting.profile(it).marks.values
         });
-        choose_values(
-            tickets.flat_map(|it| &it.party.players),
-            context.queue,
-            seed,
-        )
+        // Reading the marks spares a cache miss for each player.
+        match context.profiler.choose_value(values, seed) {
+            Some(chosen) if context.settings.requirements.marks_tell_choice => chosen.clone(),
+            _ => choose_values(
+                slots.flat_map(|it| &waiting[it].party.players),
+                context.queue,
+                seed,
+            ),
+        }
     }
 
     /// The tickets of all the lineups, in the order of the list.

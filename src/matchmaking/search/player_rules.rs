@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     PlayerId,
-    matchmaking::{Member, Party, Queue, Requirement, Tags, party::Roster},
+    matchmaking::{Member, Party, Queue, Requirement, Tags, party::PartialMatch},
 };
 
 /// The team of a ticket that has none yet.
@@ -93,12 +93,12 @@ impl<'a> PlayerRules<'a> {
                 .iter()
                 .map(|it| it.size),
         );
-        let roster = self.roster(progress, settings.shape.teams.len());
+        let partial_match = self.partial_match(progress, settings.shape.teams.len());
         let is_hard = |index: &&usize| queue.require[**index].cost().is_none();
         let indexes = in_doubt
             .iter()
             .chain(tests.over_teams.iter().filter(is_hard));
-        cost_of_broken(indexes.chain(&tests.over_match), queue, roster)
+        cost_of_broken(indexes.chain(&tests.over_match), queue, partial_match)
     }
 
     /// What it costs each player of `ticket` to meet those in `group` whom it would rather avoid.
@@ -154,9 +154,13 @@ impl<'a> PlayerRules<'a> {
             self.free_seats.clear();
             self.free_seats
                 .extend(vacancies.teams.iter().map(|team| team.free));
-            let roster = self.roster(progress, vacancies.teams.len());
-            cost += cost_of_broken(settings.requirements.over_teams.iter(), queue, roster)
-                .ok_or(Limit::Requirements)?;
+            let partial_match = self.partial_match(progress, vacancies.teams.len());
+            cost += cost_of_broken(
+                settings.requirements.over_teams.iter(),
+                queue,
+                partial_match,
+            )
+            .ok_or(Limit::Requirements)?;
         }
         Ok(cost)
     }
@@ -196,8 +200,8 @@ impl<'a> PlayerRules<'a> {
         }
     }
 
-    fn roster(&self, progress: Progress, most_teams: usize) -> Roster<'_> {
-        Roster {
+    fn partial_match(&self, progress: Progress, most_teams: usize) -> PartialMatch<'_> {
+        PartialMatch {
             players: &self.players,
             free_seats: &self.free_seats,
             most_teams,
@@ -207,15 +211,15 @@ impl<'a> PlayerRules<'a> {
     }
 }
 
-/// The weights of the requirements that `roster` breaks, unless one of them is hard.
+/// The weights of the requirements that `partial_match` breaks, unless one of them is hard.
 fn cost_of_broken<'a>(
     indexes: impl Iterator<Item = &'a usize>,
     queue: &Queue,
-    roster: Roster,
+    partial_match: PartialMatch,
 ) -> Option<f32> {
     let broken = indexes
         .map(|&index| &queue.require[index])
-        .filter(|it| !roster.meets(it));
+        .filter(|it| !partial_match.meets(it));
     broken.map(|it| it.cost().map(|cost| cost as f32)).sum()
 }
 

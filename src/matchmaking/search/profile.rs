@@ -14,7 +14,7 @@ use super::{
     seats::{ANY_ROLE, Seats},
     settings::Settings,
 };
-use crate::matchmaking::{Party, Queue, Requirement, Roles};
+use crate::matchmaking::{Party, Queue, Requirement, Roles, Tags};
 
 #[derive(Debug)]
 pub(super) struct Profile {
@@ -98,12 +98,23 @@ pub(super) struct Profiler {
     pub recent_matches: RecentMatches,
     seatings: SeatingCache,
     value_bits: HashMap<SmolStr, u64>,
+    /// For each of those bits, the tag that says that its value was chosen.
+    chosen: Vec<Tags>,
 }
 
 impl Profiler {
     /// Forgets what came from the queue's earlier settings.
     pub fn forget_settings(&mut self) {
-        (self.seatings, self.value_bits) = Default::default();
+        (self.seatings, self.value_bits, self.chosen) = Default::default();
+    }
+
+    /// One of the marked `values`, picked by a `random` number, unless the bits cannot tell any.
+    pub fn choose_value(&self, values: u64, random: u64) -> Option<&Tags> {
+        let mut known = values & !Marks::OTHER_VALUES;
+        for _ in 0..random.checked_rem(known.count_ones().into())? {
+            known &= known - 1;
+        }
+        self.chosen.get(known.trailing_zeros() as usize)
     }
 
     /// The party's profile, and the key of its division. A party that plays has its `seatings`
@@ -161,7 +172,16 @@ impl Profiler {
             |value: &SmolStr| match (self.value_bits.get(value), 1 << self.value_bits.len()) {
                 (Some(&known), _) => known,
                 (None, Marks::OTHER_VALUES) => Marks::OTHER_VALUES,
-                (None, next) => *self.value_bits.entry(value.clone()).or_insert(next),
+                (None, next) => {
+                    self.chosen.push(
+                        requirement
+                            .tag()
+                            .map(|tag| (tag.0, [value]))
+                            .into_iter()
+                            .collect(),
+                    );
+                    *self.value_bits.entry(value.clone()).or_insert(next)
+                }
             };
         party.players.iter().fold(u64::MAX, |shared, player| {
             shared & (requirement.values_of(player).iter()).fold(0, |bits, value| bits | bit(value))

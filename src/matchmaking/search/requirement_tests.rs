@@ -11,6 +11,8 @@ pub(super) struct RequirementTests {
     pub marked: Option<usize>,
     /// The longest wait at which the marked one lapses.
     pub marked_until: f32,
+    /// Whether the marked one is the only `Shared` one, so that its bits tell what a match chooses.
+    pub marks_tell_choice: bool,
     /// The rest, of those that the choice of teams cannot change.
     pub over_match: Vec<usize>,
     /// Those that it can change.
@@ -37,6 +39,14 @@ impl From<&Queue> for RequirementTests {
                 _ => tests.over_match.push(index),
             }
         }
+        let is_shared = |it: &&Requirement| matches!(it, Requirement::Shared { .. });
+        tests.marks_tell_choice = tests
+            .marked
+            .is_some_and(|index| is_shared(&&queue.require[index]))
+            && Requirement::with_parts(&queue.require)
+                .filter(is_shared)
+                .count()
+                == 1;
         tests
     }
 }

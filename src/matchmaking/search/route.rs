@@ -22,6 +22,10 @@ impl RegionSet {
         self.0 & Self::bit(region) != 0
     }
 
+    pub fn may_overlap(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }

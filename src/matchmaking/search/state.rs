@@ -239,6 +239,7 @@ impl Search {
             waiting: &self.waiting,
             regions: &self.regions,
             open_matches: &self.open_matches,
+            profiler: &self.profiler,
             queue: &self.queue,
             settings: &self.settings,
             now,

@@ -12,10 +12,10 @@ use super::{
     team_filler::{Choice, TeamFiller},
 };
 
-/// How many tickets an anchor chooses from, for each player of a match.
-const TICKETS_PER_PLAYER: usize = 3;
-/// The same, besides those.
-const MORE_TICKETS: usize = 8;
+/// How many tickets an anchor first chooses from, besides one for each player of a match.
+const SPARE_TICKETS: usize = 6;
+/// If they make no match, it chooses from this many times as many.
+const WIDENING: usize = 3;
 
 /// Holds buffers that it reuses.
 #[derive(Debug, Default)]
@@ -39,10 +39,17 @@ impl Sweep {
         let (settings, waiting) = (rules.settings, rules.waiting);
         let longest_wait = run.iter().fold(0.0, |longest, it| it.waited.max(longest));
         let skill_window = settings.skill_window.after(longest_wait);
-        let width = MORE_TICKETS + TICKETS_PER_PLAYER * settings.players;
+        let narrow = SPARE_TICKETS + settings.players;
+        let (width, mut has_found) = (WIDENING * narrow, true);
         let picks_of =
             |ticket: &Participant| Pick::all_of(*ticket, 0, waiting.profile(ticket.slot), settings);
         let (mut ahead, mut tickets) = (run.iter().peekable(), 0);
+        let teams = settings
+            .shape
+            .teams
+            .iter()
+            .filter(|_| settings.shape.min_players == settings.players);
+        let needed_roles = teams.fold(0, |roles, team| roles | team.seats.role_bits());
         self.window.clear();
         for anchor in run {
             while tickets < width
@@ -65,9 +72,17 @@ impl Sweep {
                 .iter()
                 .take_while(|it| it.ticket.slot == anchor.slot)
                 .count();
-            if (0..own).any(|seating| self.fill(seating, own, rules))
-                && self.lineups.try_add(region, &self.filler.best, 0, rules)
-            {
+            let has_every_role = self
+                .window
+                .iter()
+                .fold(needed_roles, |lacking, it| lacking & !it.roles)
+                == 0;
+            let mut fill = |most| {
+                has_every_role && (0..own).any(|seating| self.fill(seating, own, most, rules))
+            };
+            // After a failure the nearest tickets are likely to fail again.
+            has_found = has_found && tickets > narrow && fill(narrow) || fill(width);
+            if has_found && self.lineups.try_add(region, &self.filler.best, 0, rules) {
                 plan.take(&self.lineups.list[0], &self.lineups);
                 tickets -= self.filler.best.len();
                 self.lineups.clear();
@@ -80,11 +95,12 @@ impl Sweep {
         }
     }
 
-    /// Looks for a match with one `seating` of the anchor, whose `own` picks begin the window.
-    fn fill(&mut self, seating: usize, own: usize, rules: &mut HardRules) -> bool {
+    /// Looks for a match with one `seating` of the anchor, whose `own` picks begin the window, and
+    /// some of the next `most` tickets.
+    fn fill(&mut self, seating: usize, own: usize, most: usize, rules: &mut HardRules) -> bool {
         let (anchor, settings) = (self.window[seating], rules.settings);
         let tickets = self.window[own..].chunk_by(|a, b| a.ticket.slot == b.ticket.slot);
-        let tickets = (0..)
+        let tickets = (0..most as u16)
             .zip(tickets)
             .filter(|(_, picks)| rules.players.compatible(&anchor.ticket, &picks[0].ticket));
         self.others.clear();

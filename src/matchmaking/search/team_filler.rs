@@ -19,6 +19,8 @@ use super::{
 
 /// The picks that an ordinary search may try, for each player of a match.
 const TRIES_PER_PLAYER: usize = 6;
+/// The most picks that it may try beyond one for each player. In a large match they gain little.
+const MAX_SPARE_TRIES: usize = 80;
 
 /// Holds the best group that it found, and buffers that it reuses.
 #[derive(Debug, Default)]
@@ -101,7 +103,7 @@ impl<'a> Choice<'a> {
 }
 
 pub(super) fn usual_tries(settings: &Settings) -> usize {
-    16 + TRIES_PER_PLAYER * settings.players
+    (16 + TRIES_PER_PLAYER * settings.players).min(MAX_SPARE_TRIES + settings.players)
 }
 
 /// The teams of a new match with this longest wait, and how many of them must play.
@@ -173,8 +175,15 @@ impl TeamFiller {
             wait: choice.longest_wait(),
             is_demanding: false,
         };
+        let must_be_full = self.vacancies.lacking == self.vacancies.free;
+        let must_be_even = !must_be_full && rules.settings.shape.max_size_gap < usize::MAX;
         let mut run = Run {
-            must_be_full: self.vacancies.lacking == self.vacancies.free,
+            must_be_full,
+            team_order: if must_be_even {
+                TeamOrder::EmptiestFirst
+            } else {
+                TeamOrder::FullestFirst
+            },
             filler: self,
             choice,
             settings: rules.settings,
@@ -200,6 +209,7 @@ struct Run<'r, 'a> {
     rules: &'r mut HardRules<'a>,
     judge: Judge<'r, 'a>,
     must_be_full: bool,
+    team_order: TeamOrder,
     /// The gain of the best group so far, or else the choice's floor.
     floor: f32,
     has_found: bool,
@@ -263,10 +273,10 @@ impl Run<'_, '_> {
         while is_allowed
             && !self.is_done()
             && (end == BranchEnd::Stuck || self.choice.diligence == Diligence::Exhaustive)
-            && let Some(team) =
-                self.filler
-                    .vacancies
-                    .next_team(pick.seats, &tried, TeamOrder::FullestFirst)
+            && let Some(team) = self
+                .filler
+                .vacancies
+                .next_team(pick.seats, &tried, self.team_order)
         {
             self.filler.tries_left -= 1;
             tried.push(team as u8);

@@ -26,7 +26,7 @@ pub(super) const MAX_EXACT_TICKETS: usize = 12;
 /// The placements that one search may try for each ticket before it gives up.
 const TRIES_PER_TICKET: usize = 24;
 /// The same for an exact search, and for one of an exhaustive look.
-const EXACT_TRIES_PER_TICKET: [usize; 2] = [64, 1024];
+const EXACT_TRIES_PER_TICKET: [usize; 2] = [64, 192];
 const MAX_SWAP_ROUNDS: usize = 3;
 
 /// A group to pack.

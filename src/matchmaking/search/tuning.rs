@@ -1,6 +1,6 @@
 //! The constants behind wait costs.
 //!
-//! They were fitted together on simulated 1v1 and 5v5 queues of 10 and 100 tickets a second. None
+//! They were fitted on simulated queues of several shapes, of up to 100 tickets a second. None
 //! has a unit, so they hold for any weights, rating scale and rate. A small change to any of them
 //! makes little difference.
 
@@ -12,9 +12,15 @@ pub(super) const URGENCY: f32 = 0.3;
 /// The share of the wait so far that is added to a wait cost. A long wait is evidence that the
 /// estimate was too hopeful.
 pub(super) const WAIT_SO_FAR: f32 = 0.07;
+/// The same where teams have roles, differ or may be short. The estimate knows nothing of seats, so
+/// only the wait shows that a ticket's are scarce.
+pub(super) const WAIT_SO_FAR_IF_SHAPED: f32 = 0.27;
 
 /// The share of the distance in rating that counts in a match with a future arrival.
 pub(super) const DISTANCE: f32 = 0.62;
+/// The share of that distance which counts as team gap too among many teams, where swaps cannot
+/// even it out.
+pub(super) const GAP_AMONG_MANY_TEAMS: f32 = 0.6;
 /// The share of the ticket's own latency cost that counts in such a match.
 pub(super) const OWN_LATENCY: f32 = 0.55;
 /// The share of the arrival's latency cost that counts.
@@ -34,7 +40,7 @@ pub(super) const EXCESS_SCARCITY_WITH_DEMANDS: f32 = 0.6;
 /// its partners.
 pub(super) const LOW_SCARCITY_DISCOUNT: f32 = 0.5;
 /// The share that each further player adds to the wait cost of a party, which fits fewer matches.
-pub(super) const PARTY_PREMIUM: f32 = 0.08;
+pub(super) const PARTY_PREMIUM: f32 = 0.14;
 /// A wait cost is multiplied by this for each look in which a scorer refused the best lineups.
 pub(super) const REFUSAL_PREMIUM: f32 = 1.3;
 

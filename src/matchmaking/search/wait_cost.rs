@@ -26,8 +26,7 @@ pub(super) fn estimate_from_density(run: &mut [Participant], settings: &Settings
         );
         let span = run[last].rating - run[first].rating;
         // If arrivals are spread evenly, they save `wait_cost² / sparseness` a second.
-        let sparseness =
-            DISTANCE * settings.spread_weight * span * seconds / (last - first).max(1) as f32;
+        let sparseness = cost_of_distance(settings) * span * seconds / (last - first).max(1) as f32;
         let participant = &mut run[index];
         let estimate = (required_savings(settings) * sparseness).sqrt()
             + urgency(participant.waited, settings) * sparseness;
@@ -39,6 +38,17 @@ pub(super) fn estimate_from_density(run: &mut [Participant], settings: &Settings
             settings,
         ));
     }
+}
+
+/// What a point of distance in rating is expected to cost in a match with a future arrival.
+pub(super) fn cost_of_distance(settings: &Settings) -> f32 {
+    let has_many_teams = settings.shape.teams.len() > 4 && settings.team_size > 1;
+    let gap = if has_many_teams {
+        GAP_AMONG_MANY_TEAMS * settings.gap_weight
+    } else {
+        0.0
+    };
+    DISTANCE * (settings.spread_weight + gap)
 }
 
 /// The savings a second that make waiting worth while.
@@ -54,7 +64,12 @@ pub(super) fn urgency(waited: f32, settings: &Settings) -> f32 {
 /// Turns an estimate into a wait cost.
 pub(super) fn from_estimate(estimate: f32, size: u8, waited: f32, settings: &Settings) -> f32 {
     let premium = 1.0 + PARTY_PREMIUM * f32::from(size - 1);
-    let adjusted = premium * estimate.max(0.0) + WAIT_SO_FAR * settings.wait_weight * waited;
+    let wait_so_far = if settings.shape.is_plain {
+        WAIT_SO_FAR
+    } else {
+        WAIT_SO_FAR_IF_SHAPED
+    };
+    let adjusted = premium * estimate.max(0.0) + wait_so_far * settings.wait_weight * waited;
     if waited >= settings.timeout - FINAL_SECONDS {
         ceiling(waited, settings)
     } else {

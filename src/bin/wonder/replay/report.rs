@@ -37,17 +37,51 @@ pub fn render(queue: &Queue, tickets: &Path, summary: &Summary) -> anyhow::Resul
         escape(&tickets.file_name().unwrap_or_default().to_string_lossy()),
     );
     writeln!(page, "<title>Queue {id}</title>\n<h1>Queue {id}</h1>")?;
-    writeln!(
-        page,
-        "<p>{} teams of {}, with the tickets of {file}.</p>\n<dl>",
-        queue.teams, queue.team_size
-    )?;
+    let sides = queue
+        .sides
+        .iter()
+        .map(|it| format!("{} of {} as {}", it.teams, it.team_size, it.name));
+    let teams = match (queue.teams, &*queue.sides) {
+        (1, []) => format!("One team of {}", queue.team_size),
+        (teams, []) => format!("{teams} teams of {}", queue.team_size),
+        _ => format!("Teams: {}", escape(&Vec::from_iter(sides).join(", "))),
+    };
+    writeln!(page, "<p>{teams}, with the tickets of {file}.</p>\n<dl>")?;
     for (name, value) in summary.totals() {
         writeln!(page, "<div><dt>{name}</dt><dd>{value}</dd></div>")?;
     }
     writeln!(page, "</dl>")?;
     write_charts(&mut page, summary)?;
-    write_regions(&mut page, summary)?;
+    write_table(&mut page, summary, ("Regions", "Region"), |it| {
+        vec![it.game.region.to_string()]
+    })?;
+    write_table(&mut page, summary, ("Sides", "Side"), |player| {
+        Vec::from_iter(
+            player.game.teams[player.team]
+                .side
+                .iter()
+                .map(ToString::to_string),
+        )
+    })?;
+    write_table(
+        &mut page,
+        summary,
+        ("Roles", "Role"),
+        |player| match &player.role {
+            Some((role, false)) => vec![role.to_string()],
+            Some((role, true)) => vec![format!("{role}, not as first role")],
+            None => Vec::new(),
+        },
+    )?;
+    write_table(&mut page, summary, ("Chosen values", "Value"), |player| {
+        Vec::from_iter(
+            player
+                .game
+                .chosen
+                .iter()
+                .map(|(key, value)| format!("{key}: {value}")),
+        )
+    })?;
     let settings = ron::ser::to_string_pretty(queue, ron::ser::PrettyConfig::new().depth_limit(1))?;
     writeln!(
         page,
@@ -96,25 +130,36 @@ fn write_charts(page: &mut String, summary: &Summary) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn write_regions(page: &mut String, summary: &Summary) -> anyhow::Result<()> {
-    let mut regions = BTreeMap::<_, Vec<&MatchedPlayer>>::new();
+/// Writes a table with a row for each name that `rows_of` gives to some player, if there is any.
+fn write_table(
+    page: &mut String,
+    summary: &Summary,
+    (title, heading): (&str, &str),
+    rows_of: impl Fn(&MatchedPlayer) -> Vec<String>,
+) -> anyhow::Result<()> {
+    let mut rows = BTreeMap::<_, Vec<&MatchedPlayer>>::new();
     for player in &summary.matched_players {
-        regions.entry(&player.region).or_default().push(player);
+        for name in rows_of(player) {
+            rows.entry(name).or_default().push(player);
+        }
+    }
+    if rows.is_empty() {
+        return Ok(());
     }
     writeln!(
         page,
-        "<h2>Regions</h2>\n<p>Means over the players who played there.</p>"
+        "<h2>{title}</h2>\n<p>Means over the players of each.</p>"
     )?;
-    write!(page, "<table>\n<thead><tr><th>Region<th>Players")?;
+    write!(page, "<table>\n<thead><tr><th>{heading}<th>Players")?;
     for measure in MEASURES {
         write!(page, "<th>{}", measure.name)?;
     }
     write!(page, "\n<tbody>")?;
-    for (region, matched_players) in regions {
+    for (name, matched_players) in rows {
         write!(
             page,
             "\n<tr><th>{}<td>{}",
-            escape(region.as_str()),
+            escape(&name),
             matched_players.len()
         )?;
         for measure in MEASURES {

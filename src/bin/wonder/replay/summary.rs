@@ -1,38 +1,47 @@
 //! Collects the outcome for each player of a run, and summarises it.
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use bevy_wonder::{
-    Printable, RegionId,
-    matchmaking::{Match, Queue, TicketRefusal, Weights},
+    PlayerId, Printable,
+    matchmaking::{Match, Party, PlayerRole, Queue, TicketRefusal, Weights},
 };
 
-use super::tickets::Arrival;
+use super::placement::Placement;
 
-/// The summary lists at most this many refused tickets.
-const SHOWN_REFUSALS: usize = 10;
+/// The summary lists at most this many lines that had no effect.
+const SHOWN_WARNINGS: usize = 10;
 
+#[derive(Default)]
 pub struct Summary {
     weights: Weights,
     matches: usize,
+    backfills: usize,
     matched: usize,
     timed_out: usize,
+    /// The cancelled tickets, and their players.
+    cancelled: (usize, usize),
+    leavers: usize,
+    /// The seats that were empty when their match began.
+    empty_seats: usize,
     /// The reason for each refused ticket, by its line in the file.
     refused: BTreeMap<usize, TicketRefusal>,
+    /// The leavers who were in no match, each with their line.
+    absent_leavers: Vec<(usize, PlayerId)>,
     pub matched_players: Vec<MatchedPlayer>,
-    /// The rating of each player without a match.
+    /// The rating of each player who timed out or was refused.
     pub unmatched: Vec<f64>,
 }
 
 /// One player in one match.
 pub struct MatchedPlayer {
     pub rating: f64,
-    pub region: RegionId,
+    pub game: Arc<Match>,
+    pub team: usize,
+    /// Their role, and whether it was not their first.
+    pub role: Option<(PlayerRole, bool)>,
     wait: f64,
-    spread: f64,
-    team_gap: f64,
     round_trip: f64,
-    cost: f64,
 }
 
 /// A figure that is measured for each [`MatchedPlayer`].
@@ -48,7 +57,7 @@ pub const MEASURES: [Measure; 4] = [
     },
     Measure {
         name: "Rating spread",
-        of: |player| player.spread,
+        of: |player| player.game.spread.into(),
     },
     Measure {
         name: "Round trip (ms)",
@@ -56,7 +65,7 @@ pub const MEASURES: [Measure; 4] = [
     },
     Measure {
         name: "Team gap",
-        of: |player| player.team_gap,
+        of: |player| player.game.team_gap.into(),
     },
 ];
 
@@ -64,96 +73,146 @@ impl Summary {
     pub fn new(queue: &Queue) -> Self {
         Self {
             weights: queue.weights,
-            matches: 0,
-            matched: 0,
-            timed_out: 0,
-            refused: BTreeMap::new(),
-            matched_players: Vec::new(),
-            unmatched: Vec::new(),
+            ..Self::default()
         }
     }
 
-    pub fn add_match(&mut self, game: &Match) {
-        self.matches += 1;
-        for ticket in game.tickets() {
+    pub fn add_placement(&mut self, placement: &Placement) {
+        let (game, at) = (&placement.game, placement.at());
+        if placement.newcomers.is_some() {
+            self.backfills += 1;
+        } else {
+            self.matches += 1;
+            self.empty_seats += game
+                .teams
+                .iter()
+                .map(|team| team.empty_seats.len())
+                .sum::<usize>();
+        }
+        for (team, ticket) in placement.tickets() {
             self.matched += 1;
-            let wait = (game.at - ticket.since).as_secs_f64();
-            self.matched_players
-                .extend(ticket.party.players.iter().map(|player| {
-                    MatchedPlayer {
-                        rating: player.mu,
-                        region: game.region.clone(),
-                        wait,
-                        spread: game.spread.into(),
-                        team_gap: game.team_gap.into(),
-                        round_trip: player
-                            .rtts
-                            .get(&game.region)
-                            .unwrap_or_default()
-                            .millis
-                            .into(),
-                        cost: f64::from(game.cost) + self.weights.wait * wait,
-                    }
-                }));
+            for (index, player) in ticket.party.players.iter().enumerate() {
+                let role = ticket.roles.get(index);
+                self.matched_players.push(MatchedPlayer {
+                    rating: player.mu_as(role),
+                    game: game.clone(),
+                    team,
+                    role: role.map(|role| (role.clone(), player.roles.first() != Some(role))),
+                    wait: (at - ticket.since).as_secs_f64(),
+                    round_trip: player
+                        .rtts
+                        .get(&game.region)
+                        .unwrap_or_default()
+                        .millis
+                        .into(),
+                });
+            }
         }
     }
 
-    pub fn add_timed_out(&mut self, arrival: &Arrival) {
+    pub fn add_timed_out(&mut self, party: &Party) {
         self.timed_out += 1;
-        self.add_unmatched(arrival);
+        self.add_unmatched(party);
     }
 
-    pub fn add_refused(&mut self, arrival: &Arrival, why: &TicketRefusal) {
-        self.refused.insert(arrival.line, why.clone());
-        self.add_unmatched(arrival);
+    pub fn add_refused(&mut self, line: usize, party: &Party, why: &TicketRefusal) {
+        self.refused.insert(line, why.clone());
+        self.add_unmatched(party);
     }
 
-    fn add_unmatched(&mut self, arrival: &Arrival) {
+    pub fn add_cancelled(&mut self, party: &Party) {
+        self.cancelled = (self.cancelled.0 + 1, self.cancelled.1 + party.players.len());
+    }
+
+    pub fn add_leavers(&mut self, players: usize) {
+        self.leavers += players;
+    }
+
+    pub fn add_absent_leaver(&mut self, line: usize, player: &PlayerId) {
+        self.absent_leavers.push((line, player.clone()));
+    }
+
+    fn add_unmatched(&mut self, party: &Party) {
         self.unmatched
-            .extend(arrival.party.players.iter().map(|player| player.mu));
+            .extend(party.players.iter().map(|player| player.mu));
     }
 
-    /// The counts and the cost, each with its name.
-    pub fn totals(&self) -> [(&'static str, String); 6] {
-        let players = self.matched_players.len() + self.unmatched.len();
-        let tickets = self.matched + self.timed_out + self.refused.len();
-        let cost = self.matched_players.iter().fold(
-            self.weights.unmatched * self.unmatched.len() as f64,
-            |sum, player| sum + player.cost,
+    /// The counts and the cost, each with its name. The cost leaves out those who cancelled.
+    pub fn totals(&self) -> Vec<(&'static str, String)> {
+        let (matched, players) = (
+            &self.matched_players,
+            self.matched_players.len() + self.unmatched.len(),
         );
-        [
+        let tickets = self.matched + self.timed_out + self.refused.len() + self.cancelled.0;
+        let costs = matched
+            .iter()
+            .map(|it| f64::from(it.game.cost) + self.weights.wait * it.wait);
+        let cost = costs.fold(
+            self.weights.unmatched * self.unmatched.len() as f64,
+            |sum, cost| sum + cost,
+        );
+        let off_role = matched
+            .iter()
+            .filter(|it| matches!(it.role, Some((_, true))));
+        let occasional = [
+            ("Tickets cancelled", self.cancelled.0),
+            ("Off first role", off_role.count()),
+            ("Empty seats", self.empty_seats),
+            ("Leavers", self.leavers),
+            ("Backfills", self.backfills),
+        ];
+        let mut totals = vec![
             ("Matches", self.matches.to_string()),
             ("Tickets matched", format!("{} of {tickets}", self.matched)),
             (
                 "Players matched",
-                format!("{} of {players}", self.matched_players.len()),
+                format!("{} of {}", matched.len(), players + self.cancelled.1),
             ),
             ("Tickets timed out", self.timed_out.to_string()),
             ("Tickets refused", self.refused.len().to_string()),
-            (
-                "Cost a player",
-                format!("{:.2}", cost / players.max(1) as f64),
-            ),
-        ]
+        ];
+        totals.extend(
+            occasional
+                .into_iter()
+                .filter(|it| it.1 > 0)
+                .map(|it| (it.0, it.1.to_string())),
+        );
+        totals.push((
+            "Cost a player",
+            format!("{:.2}", cost / players.max(1) as f64),
+        ));
+        totals
     }
+}
+
+/// Writes the first few `warnings`, and then how many more `are` so.
+fn warn(
+    f: &mut fmt::Formatter<'_>,
+    warnings: impl ExactSizeIterator<Item = String>,
+    are: &str,
+) -> fmt::Result {
+    let more = warnings.len().saturating_sub(SHOWN_WARNINGS);
+    for warning in warnings.take(SHOWN_WARNINGS) {
+        writeln!(f, "warning: {}", Printable(&warning))?;
+    }
+    if more > 0 {
+        writeln!(f, "warning: {more} more {are}")?;
+    }
+    Ok(())
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (line, why) in self.refused.iter().take(SHOWN_REFUSALS) {
-            writeln!(
-                f,
-                "warning: line {line} is refused: {}",
-                Printable(&why.to_string())
-            )?;
-        }
-        if self.refused.len() > SHOWN_REFUSALS {
-            writeln!(
-                f,
-                "warning: {} more are refused",
-                self.refused.len() - SHOWN_REFUSALS
-            )?;
-        }
+        let refused = self
+            .refused
+            .iter()
+            .map(|(line, why)| format!("line {line} is refused: {why}"));
+        warn(f, refused, "are refused")?;
+        let absent = self
+            .absent_leavers
+            .iter()
+            .map(|(line, id)| format!("line {line}: {id} is in no match to leave"));
+        warn(f, absent, "are in no match to leave")?;
         for (name, value) in self.totals() {
             writeln!(f, "{name:<18} {value}")?;
         }

@@ -10,7 +10,7 @@ use crate::matchmaking::queue::{Requirement, Scope};
 
 /// The players that a match has so far.
 #[derive(Clone, Copy)]
-pub struct Roster<'a> {
+pub struct PartialMatch<'a> {
     /// Each player, with their team if they have one yet.
     pub players: &'a [(&'a Member, Option<u8>)],
     /// The free seats of each team that is sure to play.
@@ -23,7 +23,7 @@ pub struct Roster<'a> {
     pub wait: f32,
 }
 
-impl<'a> Roster<'a> {
+impl<'a> PartialMatch<'a> {
     /// Whether `requirement` holds. For an incomplete match it is false only if no choice of further
     /// players and of teams could make it hold.
     pub fn meets(&self, requirement: &Requirement) -> bool {
