@@ -53,16 +53,22 @@ impl Budget {
 
     /// Offers all the time that is left to one stage, which gives it back with [`Self::end`].
     pub fn begin(&self) -> Slice {
+        self.begin_costing(1)
+    }
+
+    /// The same, for a stage that causes further work in this tick. Its time counts `factor` times.
+    pub fn begin_costing(&self, factor: u32) -> Slice {
         Slice {
-            deadline: self.left.map(|left| Instant::now() + left),
+            deadline: self.left.map(|left| Instant::now() + left / factor),
             assured_steps: self.assured_steps,
+            factor,
         }
     }
 
     /// Keeps what a stage has not used for the later ones.
     pub fn end(&mut self, slice: Slice) {
         let unused = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
-        self.left = slice.deadline.map(unused);
+        self.left = slice.deadline.map(|end| unused(end) * slice.factor);
     }
 }
 
@@ -71,6 +77,7 @@ impl Budget {
 pub(crate) struct Slice {
     deadline: Option<Instant>,
     assured_steps: u32,
+    factor: u32,
 }
 
 impl Slice {

@@ -101,7 +101,7 @@ impl<Request> Claim<Request> {
         if self.epoch.is_none() && !lent.gained {
             lent.resign();
         }
-        for request in lent.outbox.drain(lent.settled..).rev() {
+        for request in lent.outbox.into_iter().rev() {
             self.outbox.push_front(request);
         }
         (self.lease, self.epoch) = (lent.lease, lent.epoch);

@@ -317,6 +317,10 @@ impl<D: Domain> Round<D> {
             Ok(_) => {
                 domain.committed(self);
                 self.announce();
+                // Freeing a large round's requests takes long enough to show on the tick.
+                for claim in &mut self.claims {
+                    claim.outbox.drain(..mem::take(&mut claim.settled));
+                }
             }
             Err(_) => {
                 domain.failed();

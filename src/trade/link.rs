@@ -171,11 +171,15 @@ impl TradeLink {
         (self.intake.of_players() < LARGE_INTAKE).then(|| self.driver.budget.begin())
     }
 
-    /// The time that deciding the intake may take on this tick.
+    /// The time that deciding the intake may take on this tick. Spawning and pairing what was decided
+    /// takes as long again, which is charged unless the store idles behind a large intake.
     pub(super) fn begin_intake(&self) -> Slice {
-        match self.is_intake_overdue() {
-            true => Budget::default().begin(),
-            false => self.driver.budget.begin(),
+        if self.is_intake_overdue() {
+            Budget::default().begin()
+        } else if self.intake.of_players() < LARGE_INTAKE {
+            self.driver.budget.begin_costing(2)
+        } else {
+            self.driver.budget.begin()
         }
     }
 
