@@ -122,7 +122,7 @@ impl WaitingTickets {
         }
         let slot = self.free.pop().unwrap_or_else(|| {
             if self.slots.len() == self.slots.capacity() {
-                self.slots.reserve_exact(self.slots.len() / 8 + 16);
+                self.slots.reserve_exact(self.slots.len() / 16 + 16);
             }
             self.slots.push(None);
             self.slots.len() as Slot - 1
