@@ -125,6 +125,7 @@ impl<D: Domain> Round<D> {
     }
 
     /// The number of the stream's last event.
+    #[cfg(feature = "matchmaking")]
     pub fn head(&self) -> u64 {
         self.head
     }
