@@ -5,6 +5,10 @@
 //! which acknowledges rosters and says who may join. An allocator's calls block, so make
 //! them off the tick.
 //!
+//! A game server in another language needs no desk. It gets its roster through the game's own back
+//! end (`WebhookAllocator`) or from Agones (`Agones::without_desk`), and checks the tokens of a
+//! `JwtMinter`.
+//!
 //! ```
 //! use bevy_wonder::{PlayerId, RegionId, Uuid, handoff::*};
 //!
@@ -31,18 +35,28 @@ mod agones;
 mod allocator;
 mod desk_protocol;
 mod fleet;
+#[cfg(any(feature = "agones", feature = "webhook"))]
+mod http;
+#[cfg(feature = "jwt")]
+mod jwt;
 mod key;
 mod lease_book;
 mod roster;
 mod roster_desk;
 mod token;
+#[cfg(feature = "webhook")]
+mod webhook;
 
 #[cfg(feature = "agones")]
 pub use agones::{Agones, AgonesCluster, DeskAddress, InvalidCluster};
 pub use allocator::{AllocationError, Allocator, GameServer};
 pub use fleet::{DuplicateServer, Fleet};
+#[cfg(feature = "jwt")]
+pub use jwt::JwtMinter;
 pub use key::{InvalidSharedKey, SharedKey};
 pub use lease_book::{LeaseBook, LeasePage, MemoryLeaseBook};
 pub use roster::{EmptySeat, Roster, Seat};
 pub use roster_desk::{DeskConfig, RosterDesk};
 pub use token::{MintError, NetcodeMinter, Token, TokenMinter};
+#[cfg(feature = "webhook")]
+pub use webhook::{InvalidWebhookAllocator, WebhookAllocator};

@@ -91,7 +91,8 @@
 //! | `postgres` | The database for several servers, with TLS |
 //! | `wasm` | Sandboxed WebAssembly rules |
 //! | `beacon`, `signed_pings` | Latency probes, and signatures on their results |
-//! | `handoff`, `agones` | Server allocation and connect tokens, and the Agones allocator |
+//! | `handoff` | Server allocation and connect tokens |
+//! | `agones`, `webhook`, `jwt` | Allocators for Agones and for a URL of your own, and connect tokens for any language |
 //! | `discord` | Announcements through webhooks |
 //! | `hot_reload` | Bevy's file watcher, for the whole App |
 //! | `cli` | The `wonder` binary |
@@ -111,6 +112,8 @@ pub mod command;
 mod config;
 #[cfg(feature = "handoff")]
 pub mod handoff;
+#[cfg(any(feature = "agones", feature = "discord", feature = "webhook"))]
+mod http_client;
 pub mod inspect;
 #[cfg(feature = "matchmaking")]
 pub mod matchmaking;
@@ -202,7 +205,9 @@ struct Manual;
     doctest,
     feature = "agones",
     feature = "discord",
-    feature = "signed_pings"
+    feature = "jwt",
+    feature = "signed_pings",
+    feature = "webhook"
 ))]
 #[doc = include_str!("../docs/announcements.md")]
 #[doc = include_str!("../docs/matchmaking.md")]

@@ -1,6 +1,10 @@
 //! What the matchmaker needs of whatever owns the game servers.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -45,13 +49,23 @@ pub struct GameServer {
     pub name: String,
     /// Where it runs.
     pub region: RegionId,
-    /// Where players connect.
+    /// Where players connect. It is `0.0.0.0:0` if only an [`address_text`](Self::address_text) is
+    /// known.
     pub address: SocketAddr,
-    /// Where its [`RosterDesk`](super::RosterDesk) listens.
+    /// Where its [`RosterDesk`](super::RosterDesk) listens. It is `0.0.0.0:0` if it has none.
     pub desk: SocketAddr,
+    /// Where players connect, if that is not an IP address and a port.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    named_address: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    tags: BTreeMap<String, String>,
 }
 
 impl GameServer {
+    /// Stands for an address that a server does not have.
+    pub(super) const NO_ADDRESS: SocketAddr =
+        SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
+
     /// A server that takes players at `address` and rosters at `desk`.
     pub fn new(
         name: impl Into<String>,
@@ -64,7 +78,42 @@ impl GameServer {
             region,
             address,
             desk,
+            named_address: None,
+            tags: BTreeMap::new(),
         }
+    }
+
+    /// A server that gets its rosters in another way than at a desk. Its address is whatever the
+    /// game's clients understand: an IP address or a host name with a port, a URL, or a join code.
+    pub fn without_desk(name: impl Into<String>, region: RegionId, address: &str) -> Self {
+        let parsed = address.parse().ok();
+        Self {
+            named_address: parsed.is_none().then(|| address.into()),
+            ..Self::new(
+                name,
+                region,
+                parsed.unwrap_or(Self::NO_ADDRESS),
+                Self::NO_ADDRESS,
+            )
+        }
+    }
+
+    /// Has a [`Fleet`](super::Fleet) give it only matches with this
+    /// [value of a tag](Roster::tag_value), such as the build.
+    #[must_use]
+    pub fn with_tag(mut self, tag: impl Into<String>, value: impl Into<String>) -> Self {
+        self.tags.insert(tag.into(), value.into());
+        self
+    }
+
+    /// Where players connect, as they should be told it.
+    pub fn address_text(&self) -> String {
+        (self.named_address.clone()).unwrap_or_else(|| self.address.to_string())
+    }
+
+    pub(super) fn fits(&self, roster: &Roster) -> bool {
+        let mut tags = self.tags.iter();
+        tags.all(|(tag, value)| roster.tag_value(tag) == Some(value))
     }
 }
 

@@ -55,6 +55,10 @@ impl DeskProtocol {
         server: &GameServer,
         request: &Request,
     ) -> Result<(), AllocationError> {
+        if server.desk == GameServer::NO_ADDRESS {
+            let cause = format!("the game server {:?} has no desk", server.name);
+            return Err(AllocationError::Misconfigured(cause));
+        }
         match self.send_and_receive(server.desk, request) {
             Ok(Response::Done) => Ok(()),
             Ok(Response::Refused) => Err(AllocationError::RosterRefused),

@@ -47,7 +47,7 @@ impl Fleet {
             (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         for (server, _) in &servers {
             if !(names.insert(&server.name)
-                && addresses.insert(server.address)
+                && addresses.insert(server.address_text())
                 && desks.insert(server.desk))
             {
                 return Err(DuplicateServer {
@@ -135,6 +135,11 @@ impl Allocator for Fleet {
         let mut servers = self.candidates(roster.match_id, region);
         if servers.is_empty() {
             return Err(AllocationError::UnknownRegion);
+        }
+        servers.retain(|(server, _)| server.fits(roster));
+        if servers.is_empty() {
+            let cause = format!("no game server in {region} has the tags of the match");
+            return Err(AllocationError::Misconfigured(cause));
         }
         servers.retain(|(server, _)| failed.iter().all(|failed| failed.name != server.name));
         let names: Vec<_> = servers

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use base64::prelude::*;
 
-/// Seals connect tokens and authenticates rosters. `Debug` shows nothing of it.
+/// Seals connect tokens, and authenticates rosters and webhooks. `Debug` shows nothing of it.
 ///
 /// Its text is 32 bytes in standard Base64, so a game server in any language can read it.
 #[derive(Clone)]
@@ -37,7 +37,9 @@ impl FromStr for SharedKey {
     type Err = InvalidSharedKey;
 
     fn from_str(text: &str) -> Result<Self, InvalidSharedKey> {
-        let bytes = BASE64_STANDARD.decode(text.trim_start_matches('\u{feff}').trim());
+        let text = text.trim_start_matches('\u{feff}').trim();
+        // Standard Webhooks writes its keys with this prefix.
+        let bytes = BASE64_STANDARD.decode(text.strip_prefix("whsec_").unwrap_or(text));
         let key = bytes.ok().and_then(|bytes| bytes.try_into().ok());
         key.map(Self).ok_or(InvalidSharedKey)
     }

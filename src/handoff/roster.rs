@@ -67,6 +67,17 @@ impl Roster {
         }
     }
 
+    /// The match's value of a tag: the one that was chosen, or else the one value that all players
+    /// with that tag have. A queue ensures one with the requirement `Shared` or `Same`.
+    pub fn tag_value(&self, tag: &str) -> Option<&str> {
+        if let Some(chosen) = self.chosen.get(tag) {
+            return Some(chosen);
+        }
+        let mut values = self.tags.values().filter_map(|it| it.get(tag)).flatten();
+        let first = values.next()?;
+        values.all(|value| value == first).then_some(first)
+    }
+
     /// The player's place, if they are in the match.
     pub fn seat(&self, player: &PlayerId) -> Option<Seat> {
         let (team, _) = (0..=u16::MAX)

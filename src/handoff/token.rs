@@ -2,6 +2,7 @@
 
 use std::{error::Error, fmt, time::Duration};
 
+use base64::prelude::*;
 use renetcode::ConnectToken;
 
 use super::{GameServer, Seat, SharedKey};
@@ -17,22 +18,43 @@ pub trait TokenMinter: Send + Sync + 'static {
 /// Why no token could be made. Its text is logged, so it must not hold a key.
 pub type MintError = Box<dyn Error + Send + Sync>;
 
-/// A connect token. Only its own player may see it, because it holds the connection's keys in
-/// clear.
+/// A connect token. Only its own player may see it, because whoever has it can take their seat.
 ///
 /// So that it reaches no log or store by accident, it has no `Serialize` and `Debug` hides it.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Token(Box<[u8]>);
+pub struct Token(Contents);
+
+#[derive(Clone, PartialEq, Eq)]
+enum Contents {
+    Bytes(Box<[u8]>),
+    Text(Box<str>),
+}
 
 impl Token {
     /// Wraps a minter's bytes.
     pub fn new(bytes: impl Into<Box<[u8]>>) -> Self {
-        Self(bytes.into())
+        Self(Contents::Bytes(bytes.into()))
+    }
+
+    /// Wraps a minter's text.
+    pub fn from_text(text: impl Into<Box<str>>) -> Self {
+        Self(Contents::Text(text.into()))
     }
 
     /// The bytes to send to the player, over an encrypted connection.
     pub fn expose_bytes(&self) -> &[u8] {
-        &self.0
+        match &self.0 {
+            Contents::Bytes(bytes) => bytes,
+            Contents::Text(text) => text.as_bytes(),
+        }
+    }
+
+    /// The same for a message in JSON: a minter's text as it is, or its bytes in standard Base64.
+    pub fn expose_text(&self) -> String {
+        match &self.0 {
+            Contents::Bytes(bytes) => BASE64_STANDARD.encode(bytes),
+            Contents::Text(text) => text.to_string(),
+        }
     }
 }
 
@@ -88,6 +110,10 @@ impl NetcodeMinter {
 
 impl TokenMinter for NetcodeMinter {
     fn mint(&self, seat: &Seat, server: &GameServer) -> Result<Token, MintError> {
+        if server.address == GameServer::NO_ADDRESS {
+            let address = server.address_text();
+            return Err(format!("netcode needs an IP address and a port, not {address:?}").into());
+        }
         let user_data = seat.to_user_data();
         // One seat always has one client id, so two tokens cannot connect a player twice.
         let mut client_id = [0; 8];

@@ -1,4 +1,5 @@
 mod service;
+mod without_desk;
 
 use std::{fs, sync::Arc, time::Duration};
 
@@ -8,7 +9,7 @@ use service::{Authority, Fault, Service, status};
 
 use crate::{
     damage::{check, misshapen},
-    eu, key, open_desk, roster,
+    eu, key, open_desk, roster, roster_on_build,
 };
 
 /// A service with another fleet's server and two of ours, and an allocator for it.
@@ -72,6 +73,25 @@ fn allocates_confirms_and_releases() {
     assert_eq!(desks[1].rosters(), [roster(1)]);
     agones.release(roster(1).match_id, &server).unwrap();
     assert_eq!(desks[1].rosters(), []);
+    assert!(service.state.lock().pods[1].annotations.is_empty());
+}
+
+#[test]
+fn a_tag_chooses_the_fleet() {
+    let (service, _, _desks) = cluster();
+    for (pod, build) in service.state.lock().pods[1..]
+        .iter_mut()
+        .zip(["1.8", "1.9"])
+    {
+        pod.labels.insert("game/build".into(), build.into());
+    }
+    let agones = service.allocator(|cluster| cluster.with_label_from_tag("game/build", "build"));
+    let name = |roster| agones.allocate(&roster, &eu(), &[]).map(|it| it.name);
+    assert_eq!(name(roster_on_build(1, "1.9")).unwrap(), "arena-2");
+    assert_eq!(name(roster_on_build(2, "1.9")), Err(NoCapacity));
+    let cause = r#"the match has no single value of the tag "build""#;
+    assert_eq!(name(roster(3)), Err(Misconfigured(cause.into())));
+    assert_eq!(allocated(&service), [false, false, true]);
 }
 
 #[test]

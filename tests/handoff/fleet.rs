@@ -10,7 +10,7 @@ use std::{
 use bevy_wonder::{Clock, Timestamp, handoff::*};
 use parking_lot::Mutex;
 
-use crate::{eu, fleet_of, key, open_desk, roster, seat, server_at};
+use crate::{eu, fleet_of, key, open_desk, roster, roster_on_build, seat, server_at};
 
 /// Game servers, and the book and the clock that their coordinators share.
 struct Site {
@@ -283,4 +283,33 @@ fn a_server_listed_twice_is_refused() {
             .name,
         "alias"
     );
+}
+
+#[test]
+fn a_server_with_a_tag_hosts_only_matches_with_that_value() {
+    let servers = [(1, "1.8"), (2, "1.9")].map(|(port, build)| {
+        let server = server_at(([127, 0, 0, 1], port).into());
+        (server.with_tag("build", build), 8)
+    });
+    let fleet = Fleet::new(&key(), servers).unwrap();
+    let name = |roster: Roster| fleet.allocate(&roster, &eu(), &[]).map(|it| it.name);
+    let none = Err(AllocationError::Misconfigured(
+        "no game server in eu has the tags of the match".into(),
+    ));
+    for match_id in 0..4 {
+        assert_eq!(name(roster_on_build(match_id, "1.9")).unwrap(), "eu-2");
+    }
+    assert_eq!(name(roster_on_build(4, "2.0")), none);
+    assert_eq!(name(roster(5)), none);
+
+    let with_players_on = |builds: [&str; 2]| {
+        let mut roster = roster(6);
+        for (player, build) in roster.teams[0].iter().zip(builds) {
+            let tags = [("build".into(), vec![build.into()])];
+            roster.tags.insert(player.clone(), tags.into());
+        }
+        name(roster)
+    };
+    assert_eq!(with_players_on(["1.8", "1.8"]).unwrap(), "eu-1");
+    assert_eq!(with_players_on(["1.8", "1.9"]), none);
 }

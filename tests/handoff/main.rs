@@ -8,7 +8,11 @@ mod agones;
 mod damage;
 mod desk;
 mod fleet;
+#[cfg(feature = "jwt")]
+mod jwt;
 mod tokens;
+#[cfg(feature = "webhook")]
+mod webhook;
 
 use std::net::SocketAddr;
 
@@ -28,6 +32,13 @@ fn roster(match_id: u128) -> Roster {
     let teams = [["ash", "misty"], ["brock", "gary"]];
     let teams = teams.map(|team| team.map(|name| name.parse().unwrap()).to_vec());
     Roster::new(Uuid::from_u128(match_id), "doubles", teams.to_vec())
+}
+
+/// A roster for which a value of the tag `build` was chosen.
+fn roster_on_build(match_id: u128, build: &str) -> Roster {
+    let mut roster = roster(match_id);
+    roster.chosen.insert("build".into(), build.into());
+    roster
 }
 
 fn seat(match_id: u128, player: &str) -> Seat {

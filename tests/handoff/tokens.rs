@@ -167,3 +167,20 @@ fn debug_shows_no_key_and_no_token() {
         "{shown}"
     );
 }
+
+#[test]
+fn a_netcode_token_is_base64_as_text_and_needs_an_ip_address() {
+    use base64::prelude::*;
+
+    let mint = |address| {
+        let server = GameServer::without_desk("eu-1", eu(), address);
+        NetcodeMinter::new(&key(), PROTOCOL).mint(&seat(1, "ash"), &server)
+    };
+    let token = mint("127.0.0.1:7000").unwrap();
+    let decoded = BASE64_STANDARD.decode(token.expose_text()).unwrap();
+    assert_eq!(decoded, token.expose_bytes());
+    assert_eq!(
+        mint("eu-1.example:7000").unwrap_err().to_string(),
+        r#"netcode needs an IP address and a port, not "eu-1.example:7000""#
+    );
+}

@@ -16,7 +16,7 @@ use serde_json::Value;
 use ureq::{
     Agent, Body, Error,
     http::Response,
-    tls::TlsConfig,
+    tls::RootCerts,
     unversioned::{
         resolver::Resolver,
         transport::{
@@ -26,6 +26,7 @@ use ureq::{
 };
 
 use super::webhook::Webhook;
+use crate::http_client;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Discord may block a client whose user agent is not of this form.
@@ -49,20 +50,10 @@ pub(super) enum RequestError {
 
 impl Client {
     pub fn new(webhook: &Webhook, resolver: impl Resolver) -> Self {
-        // Naming the provider keeps this working in a game that links a second one.
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but is what sqlx links too"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
-        let mut config = Agent::config_builder()
-            .tls_config(tls.build())
+        let mut config = http_client::config(RootCerts::WebPki, None)
             .user_agent(USER_AGENT)
             .timeout_connect(Some(TIMEOUT / 2))
-            .timeout_global(Some(TIMEOUT))
-            .http_status_as_error(false)
-            .max_redirects(0);
+            .timeout_global(Some(TIMEOUT));
         if webhook.is_loopback {
             config = config.proxy(None);
         }

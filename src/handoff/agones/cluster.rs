@@ -1,10 +1,8 @@
 //! One cluster's allocator service: how to reach it, and what to ask of it.
 
-use std::{collections::BTreeMap, fmt, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fmt, time::Duration};
 
 use rustls::{
-    RootCertStore,
-    crypto::ring,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     sign::CertifiedKey,
 };
@@ -12,22 +10,24 @@ use serde_json::{Value, json};
 use tracing::warn;
 use ureq::{
     Agent,
-    http::Uri,
-    tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig},
+    tls::{ClientCert, PrivateKey, RootCerts},
 };
 use uuid::Uuid;
 
-use super::reply::{self, DeskAddress, Endpoints};
+use super::{
+    annotations::Annotations,
+    reply::{self, AllocatedServer, DeskAddress, Endpoints},
+};
 use crate::{
     RegionId,
-    handoff::{AllocationError, GameServer},
+    handoff::{AllocationError, Roster, http},
+    http_client,
 };
 
 const MATCH_LABEL: &str = "bevy-wonder/match";
 const ATTEMPT_LABEL: &str = "bevy-wonder/attempt";
 
-/// Kubernetes allows an object 256 KiB of annotations, and the reply repeats them.
-const MAX_REPLY_BYTES: u64 = 1024 * 1024;
+type Labels = BTreeMap<String, String>;
 
 /// The allocator service of one Agones cluster, and which of its servers to take.
 ///
@@ -38,8 +38,10 @@ pub struct AgonesCluster {
     url: String,
     agent: Agent,
     namespace: String,
-    labels: BTreeMap<String, String>,
-    endpoints: Endpoints,
+    labels: Labels,
+    /// For each of these labels, the tag that gives its value.
+    label_tags: BTreeMap<String, String>,
+    pub(super) endpoints: Endpoints,
 }
 
 impl AgonesCluster {
@@ -57,27 +59,18 @@ impl AgonesCluster {
             "{}/gameserverallocation",
             endpoint.trim().trim_end_matches('/')
         );
-        let is_plain_https = |uri: Uri| {
-            uri.scheme_str() == Some("https")
-                && uri.path().ends_with("/gameserverallocation")
-                && uri
-                    .authority()
-                    .is_some_and(|host| !host.as_str().contains('@'))
-        };
-        if !url.parse().is_ok_and(is_plain_https) {
+        let parsed = http::plain_url(&url, &["https"]);
+        if !parsed.is_some_and(|url| url.path().ends_with("/gameserverallocation")) {
             return Err(InvalidCluster::Endpoint);
         }
-
-        let config = Agent::config_builder()
-            .tls_config(mutual_tls(authority, certificate, key)?)
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(None);
+        let roots = http::certificates(authority).ok_or(InvalidCluster::Authority)?;
+        let identity = client_identity(certificate, key)?;
         Ok(Self {
             url,
-            agent: config.build().new_agent(),
+            agent: http::agent(RootCerts::new_with_certs(&roots), Some(identity)),
             namespace: "default".into(),
-            labels: BTreeMap::new(),
+            labels: Labels::new(),
+            label_tags: BTreeMap::new(),
             endpoints: Endpoints {
                 game_port: "default".into(),
                 desk_port: "desk".into(),
@@ -98,6 +91,16 @@ impl AgonesCluster {
         self
     }
 
+    /// Takes only servers whose `label` has the match's [value of a tag](Roster::tag_value), such
+    /// as the build. A match without a value gets no server.
+    ///
+    /// Players choose their tags, so use a label that only the fleets meant for them have.
+    #[must_use]
+    pub fn with_label_from_tag(mut self, label: impl Into<String>, tag: impl Into<String>) -> Self {
+        self.label_tags.insert(label.into(), tag.into());
+        self
+    }
+
     /// The names of the players' port and the desk's port in the `GameServer` spec.
     ///
     /// Of a `TCPUDP` port, players get the UDP half and the desk gets the TCP half.
@@ -114,103 +117,90 @@ impl AgonesCluster {
     }
 
     /// Agones answers a misspelt namespace or label as it answers a full fleet.
-    pub(super) fn warn_of_no_match(&self, region: &RegionId) {
+    pub(super) fn warn_of_no_match(&self, region: &RegionId, roster: &Roster) {
         warn!(
             %region,
             namespace = ?self.namespace,
-            labels = ?self.labels,
+            labels = ?self.labels_for(roster).unwrap_or_default(),
             "Agones has given this process no game server yet; unless the fleet is full, the namespace or a label is wrong"
         );
-    }
-
-    pub(super) fn allocate(
-        &self,
-        match_id: Uuid,
-        attempt: usize,
-        region: &RegionId,
-        timeout: Duration,
-    ) -> Result<GameServer, AllocationError> {
-        let post = self
-            .agent
-            .post(&self.url)
-            .config()
-            .timeout_global(Some(timeout))
-            .build();
-        let mut response = post
-            .send_json(self.request(match_id, attempt))
-            .map_err(reply::request_error)?;
-        let body = response
-            .body_mut()
-            .with_config()
-            .limit(MAX_REPLY_BYTES)
-            .read_to_vec();
-        reply::read(
-            response.status(),
-            &body.map_err(reply::request_error)?,
-            &self.endpoints,
-            region,
-        )
     }
 
     /// Agones has no idempotency key. So the server is labelled with the match, and the first
     /// selector finds it again if the reply to an earlier request was lost. The attempt is in the
     /// labels too, so that a server that was given up on is not found.
-    fn request(&self, match_id: Uuid, attempt: usize) -> Value {
-        let match_labels = BTreeMap::from([
-            (MATCH_LABEL.to_owned(), match_id.to_string()),
-            (ATTEMPT_LABEL.to_owned(), attempt.to_string()),
+    pub(super) fn allocate(
+        &self,
+        roster: &Roster,
+        attempt: usize,
+        annotations: &Annotations,
+        timeout: Duration,
+    ) -> Result<AllocatedServer, AllocationError> {
+        let labels = self.labels_for(roster)?;
+        let match_labels = Labels::from([
+            (MATCH_LABEL.into(), roster.match_id.to_string()),
+            (ATTEMPT_LABEL.into(), attempt.to_string()),
         ]);
-        let all_labels: BTreeMap<_, _> = self.labels.iter().chain(&match_labels).collect();
-        json!({
+        let all_labels: BTreeMap<_, _> = labels.iter().chain(&match_labels).collect();
+        let request = json!({
             "namespace": self.namespace,
             "gameServerSelectors": [
                 { "matchLabels": all_labels, "gameServerState": "ALLOCATED" },
-                { "matchLabels": self.labels, "gameServerState": "READY" },
+                { "matchLabels": labels, "gameServerState": "READY" },
             ],
-            "metadata": { "labels": match_labels },
-        })
+            "metadata": { "labels": match_labels, "annotations": annotations },
+        });
+        self.post(&request, timeout)
+    }
+
+    /// Changes the annotations of a match's server by allocating it again. No ready server is taken.
+    pub(super) fn annotate(
+        &self,
+        match_id: Uuid,
+        annotations: &Annotations,
+        timeout: Duration,
+    ) -> Result<AllocatedServer, AllocationError> {
+        let mut labels = self.labels.clone();
+        labels.insert(MATCH_LABEL.into(), match_id.to_string());
+        let request = json!({
+            "namespace": self.namespace,
+            "gameServerSelectors": [{ "matchLabels": labels, "gameServerState": "ALLOCATED" }],
+            "metadata": { "annotations": annotations },
+        });
+        self.post(&request, timeout)
+    }
+
+    fn labels_for(&self, roster: &Roster) -> Result<Labels, AllocationError> {
+        let mut labels = self.labels.clone();
+        for (label, tag) in &self.label_tags {
+            let value = roster.tag_value(tag).ok_or_else(|| {
+                let cause = format!("the match has no single value of the tag {tag:?}");
+                AllocationError::Misconfigured(cause)
+            })?;
+            labels.insert(label.clone(), value.into());
+        }
+        Ok(labels)
+    }
+
+    fn post(&self, request: &Value, timeout: Duration) -> Result<AllocatedServer, AllocationError> {
+        let reply = http::post(self.agent.post(&self.url), &request.to_string(), timeout);
+        let (status, body) = reply.map_err(reply::request_error)?;
+        reply::read(status, &body)
     }
 }
 
-/// Checks everything now: `ureq` would skip a bad authority, and panic on a bad key at first use.
-fn mutual_tls(
-    authority: &[u8],
-    certificate: &[u8],
-    key: &[u8],
-) -> Result<TlsConfig, InvalidCluster> {
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but is what sqlx links too"
-    )]
-    let provider = Arc::new(ring::default_provider());
-    let [authority, certificate, key] = [authority, certificate, key]
-        .map(|pem| pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem));
-
-    let roots = certificates(authority).ok_or(InvalidCluster::Authority)?;
-    let chain = certificates(certificate).ok_or(InvalidCluster::Certificate)?;
+/// Checks the key now, since `ureq` would panic on a bad one at first use.
+fn client_identity(certificate: &[u8], key: &[u8]) -> Result<ClientCert, InvalidCluster> {
+    let chain = http::certificates(certificate).ok_or(InvalidCluster::Certificate)?;
+    let key = http::without_byte_order_mark(key);
     let der = PrivateKeyDer::from_pem_slice(key).map_err(|_| InvalidCluster::Key)?;
-    CertifiedKey::from_der(chain.clone(), der, &provider).map_err(|_| InvalidCluster::Key)?;
+    let ders = chain
+        .iter()
+        .map(|it| CertificateDer::from(it.der().to_vec()));
+    CertifiedKey::from_der(ders.collect(), der, &http_client::crypto_provider())
+        .map_err(|_| InvalidCluster::Key)?;
     let key = PrivateKey::from_pem(key).map_err(|_| InvalidCluster::Key)?;
-
-    let [roots, chain] = [roots, chain].map(|list| -> Vec<_> {
-        list.iter()
-            .map(|der| Certificate::from_der(der).to_owned())
-            .collect()
-    });
-    Ok(TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(provider)
-        .root_certs(RootCerts::new_with_certs(&roots))
-        .client_cert(Some(ClientCert::new_with_certs(&chain, key)))
-        .build())
-}
-
-/// The certificates in a PEM file, if it has some and all can be parsed.
-fn certificates(pem: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
-    let list: Vec<_> = CertificateDer::pem_slice_iter(pem)
-        .collect::<Result<_, _>>()
-        .ok()?;
-    let (valid, invalid) = RootCertStore::empty().add_parsable_certificates(list.clone());
-    (valid > 0 && invalid == 0).then_some(list)
+    Ok(ClientCert::new_with_certs(&chain, key))
 }
 
 impl fmt::Debug for AgonesCluster {

@@ -7,8 +7,11 @@ use serde::Deserialize;
 use ureq::http::StatusCode;
 
 use crate::{
-    Printable, RegionId,
-    handoff::{AllocationError, GameServer},
+    RegionId,
+    handoff::{
+        AllocationError, GameServer,
+        http::{self, quote},
+    },
 };
 
 /// Agones says this when no server is ready, under whichever status it is set to use.
@@ -20,8 +23,6 @@ const UPDATE_CONFLICT: &str = "could not update the selected GameServer";
 const INVALID_REQUEST: &str = " is invalid: ";
 /// In such a message, this comes after a long dump of the selector and before the cause.
 const INVALID_LABEL: &str = "Error converting label selector: ";
-
-const MAX_QUOTED_CHARACTERS: usize = 200;
 
 /// Which of a game server's addresses the matchmaker calls its desk at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,12 +46,7 @@ pub(super) struct Endpoints {
     pub(super) desk_address: DeskAddress,
 }
 
-pub(super) fn read(
-    status: StatusCode,
-    body: &[u8],
-    endpoints: &Endpoints,
-    region: &RegionId,
-) -> Result<GameServer, AllocationError> {
+pub(super) fn read(status: StatusCode, body: &[u8]) -> Result<AllocatedServer, AllocationError> {
     if status != StatusCode::OK {
         return Err(status_error(status, body));
     }
@@ -61,34 +57,20 @@ pub(super) fn read(
     if server.game_server_name.is_empty() {
         return Err(AllocationError::NoCapacity);
     }
-    let address = SocketAddr::new(
-        server.public_ip()?,
-        server.port(&endpoints.game_port, "udp")?,
-    );
-    let desk = SocketAddr::new(
-        server.desk_ip(endpoints.desk_address)?,
-        server.port(&endpoints.desk_port, "tcp")?,
-    );
-    Ok(GameServer::new(
-        server.game_server_name,
-        region.clone(),
-        address,
-        desk,
-    ))
+    Ok(server)
 }
 
 /// The error for a request that got no reply.
 pub(super) fn request_error(error: ureq::Error) -> AllocationError {
-    match error {
-        ureq::Error::Timeout(_) => AllocationError::TimedOut,
-        error if is_name_mismatch(&error) => AllocationError::Misconfigured(
+    if is_name_mismatch(&error) {
+        return AllocationError::Misconfigured(
             "the allocator service's certificate does not name the endpoint's host. Helm's default \
              one names no host: set `agones.allocator.service.loadBalancerIP`, or replace the \
              secret `allocator-tls`"
                 .into(),
-        ),
-        error => AllocationError::Unavailable(format!("Agones: {}", quote(&error.to_string()))),
+        );
     }
+    http::request_error("Agones", &error)
 }
 
 fn is_name_mismatch(error: &ureq::Error) -> bool {
@@ -114,17 +96,8 @@ fn status_error(status: StatusCode, body: &[u8]) -> AllocationError {
         _ if message.contains(NO_SERVER) => AllocationError::NoCapacity,
         _ if message.contains(UPDATE_CONFLICT) => AllocationError::Contended,
         _ if message.contains(INVALID_REQUEST) => AllocationError::Misconfigured(text),
-        StatusCode::TOO_MANY_REQUESTS => AllocationError::NoCapacity,
-        StatusCode::CONFLICT => AllocationError::Contended,
-        StatusCode::REQUEST_TIMEOUT | StatusCode::GATEWAY_TIMEOUT => AllocationError::TimedOut,
-        _ if status.is_server_error() => AllocationError::Unavailable(text),
-        _ => AllocationError::Misconfigured(text),
+        _ => http::status_error(status, text),
     }
-}
-
-/// Makes the service's text short and safe for a log.
-fn quote(text: &str) -> String {
-    Printable(&text.chars().take(MAX_QUOTED_CHARACTERS).collect::<String>()).to_string()
 }
 
 #[derive(Default, Deserialize)]
@@ -134,8 +107,8 @@ struct ErrorBody {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct AllocatedServer {
-    game_server_name: String,
+pub(super) struct AllocatedServer {
+    pub(super) game_server_name: String,
     address: String,
     #[serde(default)]
     addresses: Vec<TypedAddress>,
@@ -157,7 +130,43 @@ struct Port {
 }
 
 impl AllocatedServer {
-    /// The main address is a host name on some clouds, and a token can hold only an IP address.
+    pub(super) fn with_desk(
+        self,
+        endpoints: &Endpoints,
+        region: &RegionId,
+    ) -> Result<GameServer, AllocationError> {
+        let address = SocketAddr::new(self.public_ip()?, self.port(&endpoints.game_port, "udp")?);
+        let desk = SocketAddr::new(
+            self.desk_ip(endpoints.desk_address)?,
+            self.port(&endpoints.desk_port, "tcp")?,
+        );
+        Ok(GameServer::new(
+            self.game_server_name,
+            region.clone(),
+            address,
+            desk,
+        ))
+    }
+
+    /// Players are told the main address even if it is a host name, which a certificate may need.
+    pub(super) fn without_desk(
+        self,
+        endpoints: &Endpoints,
+        region: &RegionId,
+    ) -> Result<GameServer, AllocationError> {
+        if self.address.is_empty() {
+            return Err(self.lacks("address"));
+        }
+        let port = self.port(&endpoints.game_port, "udp")?;
+        let address = http::host_and_port(&self.address, port);
+        let mut server = GameServer::without_desk(&self.game_server_name, region.clone(), &address);
+        if let Ok(ip) = self.public_ip() {
+            server.address = SocketAddr::new(ip, port);
+        }
+        Ok(server)
+    }
+
+    /// The main address is a host name on some clouds, and a netcode token can hold only an IP address.
     fn public_ip(&self) -> Result<IpAddr, AllocationError> {
         (self.address.parse().ok())
             .or_else(|| self.ip_of_type("ExternalIP"))

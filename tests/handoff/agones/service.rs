@@ -55,6 +55,7 @@ pub struct State {
 
 pub struct Pod {
     pub labels: Map<String, Value>,
+    pub annotations: Map<String, Value>,
     pub allocated: bool,
     /// Whether its spec has one `TCPUDP` port named `default`, in place of `default` and `desk`.
     pub shares_a_port: bool,
@@ -109,6 +110,7 @@ impl Service {
         let labels = Map::from_iter([("agones.dev/fleet".into(), fleet.into())]);
         self.state.lock().pods.push(Pod {
             labels,
+            annotations: Map::new(),
             allocated: false,
             shares_a_port: false,
             desk,
@@ -203,8 +205,14 @@ fn allocate(pods: &mut [Pod], request: &Value) -> (u16, Vec<u8>) {
 
     let pod = &mut pods[index];
     pod.allocated = true;
-    pod.labels
-        .extend(request["metadata"]["labels"].as_object().unwrap().clone());
+    let patch = |field: &str| {
+        request["metadata"][field]
+            .as_object()
+            .cloned()
+            .unwrap_or_default()
+    };
+    pod.labels.extend(patch("labels"));
+    pod.annotations.extend(patch("annotations"));
     let ports = match pod.shares_a_port {
         true => [
             ("default-tcp", pod.desk.port()),
@@ -223,7 +231,7 @@ fn allocate(pods: &mut [Pod], request: &Value) -> (u16, Vec<u8>) {
         ],
         "nodeName": "node-1",
         "source": "local",
-        "metadata": { "labels": pod.labels, "annotations": {} },
+        "metadata": { "labels": pod.labels, "annotations": pod.annotations },
     });
     (200, reply.to_string().into_bytes())
 }
