@@ -196,7 +196,6 @@ impl PluginGroup for WonderPlugins {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/trading.md")]
 #[doc = include_str!("../docs/commands.md")]
-#[doc = include_str!("../docs/testing.md")]
 #[doc = include_str!("../docs/storage.md")]
 struct Manual;
 
@@ -211,7 +210,7 @@ struct Manual;
 ))]
 #[doc = include_str!("../docs/announcements.md")]
 #[doc = include_str!("../docs/matchmaking.md")]
-#[doc = include_str!("../docs/shapes.md")]
+#[doc = include_str!("../docs/queues.md")]
 #[doc = include_str!("../docs/beacons.md")]
 #[doc = include_str!("../docs/handoff.md")]
 struct FullManual;
