@@ -184,11 +184,11 @@ fn a_channels_module_is_found_in_the_asset_folder() {
 }
 
 #[test]
-fn the_manuals_community_server_is_the_example_and_plays_as_it_says() {
+fn the_community_example_plays_as_the_manual_says() {
     let config = include_str!("../../examples/community/channels.ron");
-    let page = include_str!("../../docs/community.md");
-    assert!(page.contains(config));
-    let script = page.split("```text").nth(1).unwrap().split("```").next();
+    let page = include_str!("../../docs/configuration.md");
+    let (_, section) = page.split_once("## A busy server").unwrap();
+    let script = section.split("```text").nth(1).unwrap().split("```").next();
     let shell = Shell::new();
     shell.write("channels.ron", config);
     let events = shell.play(script.unwrap(), "--assets . --start 2027-03-05T17:59+01:00");
