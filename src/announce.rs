@@ -27,7 +27,7 @@ mod rule;
 mod statistics;
 mod template;
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
@@ -42,7 +42,7 @@ pub use self::{
 use crate::{
     config::Source,
     node::{NodeSystems, require_plugin},
-    player::{FindName, PlayerId},
+    player::{PlayerId, PlayerNames},
     trade::{TradePlugin, TradeSystems},
 };
 
@@ -51,7 +51,7 @@ use crate::{
 /// The default reads the asset `announcements.ron`.
 pub struct AnnouncePlugin {
     config: Source<Announcements>,
-    find_name: Arc<FindName>,
+    names: Option<PlayerNames>,
     #[cfg(feature = "discord")]
     webhooks: Vec<Webhook>,
 }
@@ -73,14 +73,13 @@ impl AnnouncePlugin {
         Self::from_source(Source::Asset(path.into()))
     }
 
-    /// Calls players by the names that the game finds, and otherwise by their ids. The player may
-    /// be offline, or on another node.
+    /// Inserts [`PlayerNames`] with this function. Chat replies use those names too.
     #[must_use]
     pub fn with_names(
         mut self,
         find: impl Fn(&World, &PlayerId) -> Option<String> + Send + Sync + 'static,
     ) -> Self {
-        self.find_name = Arc::new(find);
+        self.names = Some(PlayerNames::new(find));
         self
     }
 
@@ -97,7 +96,7 @@ impl AnnouncePlugin {
     fn from_source(config: Source<Announcements>) -> Self {
         Self {
             config,
-            find_name: Arc::new(|_, _| None),
+            names: None,
             #[cfg(feature = "discord")]
             webhooks: Vec::new(),
         }
@@ -109,8 +108,11 @@ impl Plugin for AnnouncePlugin {
         self.config.build(app);
         #[cfg(feature = "discord")]
         discord::build(app, &self.webhooks);
+        if let Some(names) = &self.names {
+            app.insert_resource(names.clone());
+        }
         app.add_message::<Announcement>()
-            .insert_resource(Announcer::new(self.find_name.clone()))
+            .init_resource::<Announcer>()
             .add_systems(
                 FixedUpdate,
                 announcer::announce

@@ -137,7 +137,7 @@ use bevy_app::{PluginGroup, PluginGroupBuilder};
 pub use clock::{Clock, Timestamp};
 pub use config::{ConfigError, ConfigLoaded, MAX_CONFIG_BYTES, ReloadConfig};
 pub use node::{Node, NodePlugin, Role, StorePlugin};
-pub use player::{Permissions, Player, PlayerId, PlayerMeta, Players};
+pub use player::{Permissions, Player, PlayerId, PlayerMeta, PlayerNames, Players};
 pub use pokemon::{Payload, Pokemon, PokemonId, Properties, PropertiesError, Species};
 pub use region::RegionId;
 pub use store::{Database, NodeId, StoreError, StoreStatus};

@@ -1,6 +1,9 @@
 //! Who a player is, and what the game's permission system says of them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use foldhash::HashMap;
@@ -12,8 +15,29 @@ text_id! {
     PlayerId
 }
 
-/// The game's way to find the name that a player is shown by.
-pub(crate) type FindName = dyn Fn(&World, &PlayerId) -> Option<String> + Send + Sync;
+/// The game's way to find the names that chat replies and announcements call players by. Without
+/// this resource, or where it finds none, they use the id.
+///
+/// ```
+/// # use bevy_wonder::PlayerNames;
+/// # let mut app = bevy_app::App::new();
+/// app.insert_resource(PlayerNames::new(|_world, id| Some(format!("Trainer {id}"))));
+/// ```
+#[derive(Resource, Clone)]
+pub struct PlayerNames(Arc<FindName>);
+
+type FindName = dyn Fn(&World, &PlayerId) -> Option<String> + Send + Sync;
+
+impl PlayerNames {
+    /// The player that `find` is asked about may be offline, or on another node.
+    pub fn new(find: impl Fn(&World, &PlayerId) -> Option<String> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(find))
+    }
+
+    pub(crate) fn find(world: &World, player: &PlayerId) -> Option<String> {
+        world.get_resource::<Self>()?.0(world, player)
+    }
+}
 
 /// Marks the entity of a player who is on this node. Despawn it when they leave.
 #[derive(Component, Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,5 @@
 //! Reads the committed trade events, and announces those that the rules ask for.
 
-use std::sync::Arc;
-
 use bevy_ecs::{message::MessageCursor, prelude::*};
 use tracing::warn;
 
@@ -20,7 +18,7 @@ use crate::{
     clock::{Alarm, Clock},
     node::{Node, Role},
     notify::notify,
-    player::{FindName, PlayerId, Players},
+    player::{PlayerId, PlayerNames, Players},
     pokemon::{Pokemon, Species},
     text::Printable,
     trade::{
@@ -30,31 +28,18 @@ use crate::{
 };
 
 /// The state that the announcing system keeps between ticks.
-#[derive(Resource)]
+#[derive(Resource, Default)]
 pub(super) struct Announcer {
-    find_name: Arc<FindName>,
     events: MessageCursor<TradeRecorded>,
     claimed_results: ClaimedResults,
     delayed_results: DelayedResults,
     counts: PeriodCounts,
 }
 
-impl Announcer {
-    pub fn new(find_name: Arc<FindName>) -> Self {
-        Self {
-            find_name,
-            events: MessageCursor::default(),
-            claimed_results: ClaimedResults::default(),
-            delayed_results: DelayedResults::default(),
-            counts: PeriodCounts::default(),
-        }
-    }
-}
-
-/// This system takes the whole world because the game's [`FindName`] may read any of it.
+/// This system takes the whole world because the game's [`PlayerNames`] may read any of it.
 pub(super) fn announce(world: &mut World) {
     let (chat, deadlines) = world.resource_scope(|world, mut announcer: Mut<Announcer>| {
-        let writer = AnnouncementWriter::new(world, announcer.find_name.clone());
+        let writer = AnnouncementWriter::new(world);
         let chat = writer.map(|mut writer| {
             writer.announce_statistics(&mut announcer.counts);
             writer.announce_events(&mut announcer);
@@ -77,7 +62,7 @@ pub(super) fn announce(world: &mut World) {
 /// No other node would post the results that this one has committed, so an exit announces them.
 pub(super) fn announce_delayed_results(world: &mut World) {
     let chat = world.resource_scope(|world, mut announcer: Mut<Announcer>| {
-        let mut writer = AnnouncementWriter::new(world, announcer.find_name.clone())?;
+        let mut writer = AnnouncementWriter::new(world)?;
         for (outcome, committed_here) in announcer.delayed_results.take_all() {
             writer.announce_result(&outcome, None, committed_here);
         }
@@ -97,14 +82,13 @@ struct AnnouncementWriter<'w> {
     config: &'w Announcements,
     channels: &'w Channels,
     species: &'w Species,
-    find_name: Arc<FindName>,
     chat: Vec<Announcement>,
 }
 
 impl<'w> AnnouncementWriter<'w> {
     /// Returns `None` until every config has loaded. Logs the warnings of a config that has
     /// changed.
-    fn new(world: &'w World, find_name: Arc<FindName>) -> Option<Self> {
+    fn new(world: &'w World) -> Option<Self> {
         let config = world.get_resource_ref::<Announcements>()?;
         let channels = world.get_resource_ref::<Channels>()?;
         let species = world.get_resource_ref::<Species>()?;
@@ -118,7 +102,6 @@ impl<'w> AnnouncementWriter<'w> {
             config: config.into_inner(),
             channels: channels.into_inner(),
             species: species.into_inner(),
-            find_name,
             chat: Vec::new(),
         })
     }
@@ -243,7 +226,7 @@ impl<'w> AnnouncementWriter<'w> {
         else {
             return;
         };
-        let name = (self.find_name)(self.world, player);
+        let name = PlayerNames::find(self.world, player);
         let title = self.channel(channel).map(Channel::title);
         let value = |placeholder: &str| match (placeholder, pokemon) {
             ("player", _) => Printable(name.as_deref().unwrap_or(player.as_str())).to_string(),

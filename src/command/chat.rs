@@ -1,11 +1,9 @@
 //! The lines that a player types and is shown.
 
-use std::{fmt, sync::Arc};
-
 use bevy_ecs::prelude::*;
 
 use super::{phrase::Phrase, texts::ReplyTexts};
-use crate::{notify::notify, player::FindName};
+use crate::{notify::notify, player::PlayerNames};
 
 /// What a player typed. Write it as a message, or trigger it.
 ///
@@ -56,18 +54,8 @@ impl Reply {
     }
 }
 
-#[derive(Resource, Clone)]
-pub(super) struct PlayerNames(pub Arc<FindName>);
-
-impl fmt::Debug for PlayerNames {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("PlayerNames")
-    }
-}
-
 pub(super) fn say(world: &mut World, player: Entity, mut phrase: Phrase) {
-    let PlayerNames(find_name) = world.resource();
-    phrase.name_players(&|id| find_name(world, id));
+    phrase.name_players(&|id| PlayerNames::find(world, id));
     let text = phrase.render(world.resource(), &|text| text);
     if !text.is_empty() && world.get_entity(player).is_ok() {
         let reply = Reply {

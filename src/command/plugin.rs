@@ -1,6 +1,6 @@
 //! Adds the chat commands to an App, and serves each line.
 
-use std::{mem, path::PathBuf, sync::Arc, time::Duration};
+use std::{mem, path::PathBuf, time::Duration};
 
 use bevy_app::prelude::*;
 use bevy_ecs::{prelude::*, system::SystemState};
@@ -8,7 +8,7 @@ use bevy_ecs::{prelude::*, system::SystemState};
 use super::{
     admin,
     caller::{Caller, Effect},
-    chat::{ChatLine, PlayerNames, Reply, say},
+    chat::{ChatLine, Reply, say},
     grammar::ChatCommand,
     lookup, news,
     offers::Unconfirmed,
@@ -20,7 +20,6 @@ use crate::{
     config::Source,
     node::{NodeSystems, require_plugin},
     notify::Inbox,
-    player::PlayerId,
     trade::{TradePlugin, Trading, refuse},
 };
 
@@ -32,7 +31,6 @@ const MAX_HELD: usize = 10_000;
 #[derive(Debug)]
 pub struct CommandPlugin {
     texts: Source<ReplyTexts>,
-    names: PlayerNames,
 }
 
 impl Default for CommandPlugin {
@@ -45,28 +43,16 @@ impl Default for CommandPlugin {
 impl CommandPlugin {
     /// Replies with these texts.
     pub fn new(texts: ReplyTexts) -> Self {
-        Self::from_source(Source::Value(texts))
+        Self {
+            texts: Source::Value(texts),
+        }
     }
 
     /// Replies with the texts of a RON asset, and in English until a valid one has loaded.
     pub fn from_asset(path: impl Into<PathBuf>) -> Self {
-        Self::from_source(Source::Asset(path.into()))
-    }
-
-    /// Calls other players by the names that the game finds, and otherwise by their ids. The player
-    /// may be offline, or on another node. The admins' lists keep the ids.
-    #[must_use]
-    pub fn with_names(
-        mut self,
-        find: impl Fn(&World, &PlayerId) -> Option<String> + Send + Sync + 'static,
-    ) -> Self {
-        self.names = PlayerNames(Arc::new(find));
-        self
-    }
-
-    fn from_source(texts: Source<ReplyTexts>) -> Self {
-        let names = PlayerNames(Arc::new(|_, _| None));
-        Self { texts, names }
+        Self {
+            texts: Source::Asset(path.into()),
+        }
     }
 }
 
@@ -78,7 +64,6 @@ impl Plugin for CommandPlugin {
         admin::register(app);
         // Not on the fixed tick: a slot must be read before the game can rearrange it.
         app.add_message::<Reply>()
-            .insert_resource(self.names.clone())
             .init_resource::<ReplyTexts>()
             .init_resource::<lookup::Lookups>()
             .add_systems(

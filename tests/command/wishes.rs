@@ -1,6 +1,6 @@
 //! `want` and `/wonder search`.
 
-use bevy_wonder::{prelude::*, testing::TestBed};
+use bevy_wonder::{PlayerNames, prelude::*, testing::TestBed};
 
 use crate::chat::{Chat, party};
 
@@ -88,7 +88,8 @@ fn help_mentions_wishes_only_where_there_are_some() {
 fn other_players_are_called_by_name_and_the_name_stays_text() {
     let mut chat = Chat::start(&TestBed::default(), CHANNELS, |app| {
         let name = |_: &_, id: &PlayerId| (id.as_str() == "7").then(|| "Misty\n{sent}".into());
-        app.add_plugins((party(), CommandPlugin::default().with_names(name)));
+        app.add_plugins((party(), CommandPlugin::default()))
+            .insert_resource(PlayerNames::new(name));
     });
     chat.offers("7", "staryu", "gts");
     assert!(chat.types("ash", "/wt search")[1].starts_with(r"Misty\n{sent} offers"));
