@@ -25,6 +25,7 @@ mod intake;
 mod link;
 mod listed_offers;
 mod local;
+mod meta;
 mod notification;
 mod offered;
 mod opening_hours;
@@ -36,6 +37,7 @@ mod record_cache;
 pub(crate) mod records;
 mod refusal;
 mod refused_files;
+pub(crate) mod remote;
 mod request;
 mod rollback;
 mod storage;
@@ -82,6 +84,7 @@ pub use self::{
     offered::{Drawable, Offered},
     plugin::TradePlugin,
     refusal::Refusal,
+    remote::id::OfferId,
     request::{TradeAction, TradeRequest},
     rollback::{AcceptedRollback, SaveMark, WriteOff},
     storage::{Held, PokemonStorage, PutError, Slot},

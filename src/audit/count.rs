@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{
     finding::{Finding, Place},
-    replay::{Fingerprint, GameRecord, LiveTicket, Replay},
+    replay::{Fingerprint, GameRecord, LiveTicket, Replay, TicketSetHash, Trace},
     report::{Report, SavedHoldings},
 };
 use crate::{
@@ -15,8 +15,8 @@ use crate::{
     pokemon::PokemonId,
     store::{Record, StoreError, Transaction},
     trade::{
-        ClaimTicketId, PlayerRecords,
-        records::{ACCEPTED, HISTORY, LIVE, POOLED},
+        ClaimTicketId, OfferId, PlayerRecords,
+        records::{ACCEPTED, HISTORY, LIVE, OFFER_IDS, POOLED},
     },
 };
 
@@ -30,10 +30,14 @@ pub(super) struct Count {
     unlisted: BTreeMap<ClaimTicketId, LiveTicket>,
     /// Tickets in saves that are not live, with their offers.
     not_live: Vec<(ClaimTicketId, PokemonId, Place)>,
+    /// The offer ids in saves, with what they were swapped for.
+    saved_offers: Vec<(OfferId, PlayerId, PokemonId)>,
     revisions: BTreeMap<PlayerId, u64>,
     game_records: BTreeMap<PokemonId, GameRecord>,
     /// Whether the players' side is known too.
     has_saves: bool,
+    /// Whether that includes a remote game's saves, which only its operator can pass.
+    has_remote_saves: bool,
     report: Report,
 }
 
@@ -55,7 +59,24 @@ impl Count {
                 "the {recorded} tickets in the history are not the {decided} that were decided"
             ));
         }
+        count.read_offer_ids(tx)?;
         Ok(count)
+    }
+
+    fn read_offer_ids(&mut self, tx: &mut Transaction) -> Result<()> {
+        let (mut recorded, taken) = (TicketSetHash::default(), self.replay.progress.offer_ids);
+        tx.scan(&OFFER_IDS, |row| {
+            if let Some(offer) = row.value.offer() {
+                recorded.add_offer(&row.key, offer.ticket);
+            }
+        })?;
+        if recorded != taken {
+            let (recorded, taken) = (recorded.count, taken.count);
+            self.mismatch(format!(
+                "the {recorded} offer ids on record are not the {taken} that were used"
+            ));
+        }
+        Ok(())
     }
 
     fn read_tickets(&mut self, tx: &mut Transaction) -> Result<()> {
@@ -139,7 +160,7 @@ impl Count {
     }
 
     pub fn count_saves(&mut self, saves: impl Iterator<Item = SavedHoldings>) {
-        self.has_saves = true;
+        (self.has_saves, self.has_remote_saves) = (true, true);
         saves.for_each(|save| self.count_save(save));
     }
 
@@ -148,6 +169,7 @@ impl Count {
             player,
             pokemon,
             tickets,
+            offers,
             released,
         } = save;
         self.report.saves += 1;
@@ -167,11 +189,16 @@ impl Count {
                     .push((ticket.id, ticket.pokemon.id.clone(), place)),
             }
         }
-        self.revisions.insert(player, tickets.revision());
+        let offers = offers.into_iter();
+        (self.saved_offers).extend(offers.map(|(id, pokemon)| (id, player.clone(), pokemon)));
+        // A player can have a bundled save and a remote one.
+        let revision = self.revisions.entry(player).or_default();
+        *revision = tickets.revision().max(*revision);
     }
 
     pub fn finish(mut self, tx: &mut Transaction) -> Result<Report> {
         self.count_unsubmitted(tx)?;
+        self.count_saved_offers(tx)?;
         self.allow_accepted_rollbacks(tx)?;
         self.count_unlisted();
 
@@ -187,7 +214,11 @@ impl Count {
                 findings.push(Finding::Copied { pokemon, places });
             }
         }
-        for (pokemon, trace) in traces.into_iter().filter(|_| self.has_saves) {
+        let can_be_missed = |trace: &Trace| match trace.is_remote {
+            true => self.has_remote_saves,
+            false => self.has_saves,
+        };
+        for (pokemon, trace) in traces.into_iter().filter(|(_, trace)| can_be_missed(trace)) {
             let went_with_its_owner = matches!(&trace.last_seen,
                 Place::Save(player) | Place::Ticket(player, _) if progress.removed.contains(player));
             let game = self.game_records.get(&pokemon).copied().unwrap_or_default();
@@ -219,6 +250,24 @@ impl Count {
         Ok(())
     }
 
+    /// An offer id is worth its ticket. Until it has one, or if it is another offer's, it is worth its offer.
+    fn count_saved_offers(&mut self, tx: &mut Transaction) -> Result<()> {
+        let rows = tx.get(&OFFER_IDS, self.saved_offers.iter().map(|(id, ..)| id))?;
+        for (id, player, pokemon) in mem::take(&mut self.saved_offers) {
+            let found = rows.binary_search_by_key(&id.as_str(), |row| &row.key);
+            let record = found.ok().and_then(|index| rows[index].value.offer());
+            match record.filter(|it| it.player == player && it.pokemon == pokemon) {
+                None => self.hold(pokemon, Place::Save(player)),
+                Some(record) => {
+                    if let Some(entry) = self.unlisted.remove(&record.ticket) {
+                        self.hold(entry.pokemon, Place::Ticket(player, entry.ticket));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// An accepted rollback is written off at its player's next login. It is no finding meanwhile.
     fn allow_accepted_rollbacks(&mut self, tx: &mut Transaction) -> Result<()> {
         for accepted in tx.all(&ACCEPTED)? {
@@ -239,17 +288,24 @@ impl Count {
     fn count_unlisted(&mut self) {
         for entry in mem::take(&mut self.unlisted).into_values() {
             let place = entry.place();
-            let is_redeemed = if self.has_saves {
+            let has_saves = match entry.offer {
+                Some(_) => self.has_remote_saves,
+                None => self.has_saves,
+            };
+            let is_redeemed = if has_saves && entry.offer.is_some() {
+                // A remote save has no revision. If it never got the result, that shows as a loss.
+                self.revisions.contains_key(&entry.player)
+            } else if has_saves {
                 self.revisions.get(&entry.player) > Some(&entry.revision)
             } else {
                 // With no save to ask, a later move shows that the result was collected.
                 let trace = self.replay.traces.get(&entry.pokemon);
-                trace.is_some_and(|trace| trace.last_seen != place)
+                trace.is_none_or(|trace| trace.last_seen != place)
             };
             if entry.ready && is_redeemed {
                 continue;
             }
-            if self.has_saves {
+            if has_saves {
                 let (pokemon, place) = (entry.pokemon.clone(), place.clone());
                 self.replay
                     .findings

@@ -13,7 +13,7 @@ use crate::{
     player::PlayerId,
     pokemon::{Pokemon, PokemonId},
     store::{Changes, Logged, StoreError, Table, Transaction},
-    trade::{Cause, ClaimTicketId, Outcome, STREAM, TradeEvent, WriteOff, records::Live},
+    trade::{Cause, ClaimTicketId, OfferId, Outcome, STREAM, TradeEvent, WriteOff, records::Live},
 };
 
 /// The checkpoint: the state of the replay after the last pruned event.
@@ -40,6 +40,9 @@ pub(super) struct Progress {
     /// The decided tickets whose history was pruned.
     #[serde(default)]
     pub forgotten: TicketSetHash,
+    /// The offer ids of remote games, each with its ticket.
+    #[serde(default)]
+    pub offer_ids: TicketSetHash,
     /// Players whose saves were deleted, with all that was in them.
     pub removed: BTreeSet<PlayerId>,
 }
@@ -81,6 +84,10 @@ impl TicketSetHash {
         self.count += 1;
         self.sum = self.sum.wrapping_add(digest(ticket.to_string().as_bytes()));
     }
+
+    pub fn add_offer(&mut self, id: impl Display, ticket: ClaimTicketId) {
+        self.add(format_args!("{id} {ticket}"));
+    }
 }
 
 /// What the events so far say of one Pokemon.
@@ -92,6 +99,9 @@ pub(super) struct Trace {
     pub last_seen: Place,
     /// Present while it is queued or pooled.
     pub escrow: Option<(Place, Fingerprint)>,
+    /// Whether it was last paid out to a remote game.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_remote: bool,
 }
 
 /// How often the game says that it has created and destroyed a Pokemon of one id.
@@ -118,6 +128,8 @@ pub(super) struct LiveTicket {
     pub pokemon: PokemonId,
     #[serde(rename = "seal")]
     pub fingerprint: Fingerprint,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offer: Option<Box<OfferId>>,
 }
 
 impl LiveTicket {
@@ -129,6 +141,7 @@ impl LiveTicket {
             ready: matches!(live, Live::Ready(_)),
             pokemon: live.value().id.clone(),
             fingerprint: Fingerprint::of(live.value()),
+            offer: live.offer_id().cloned().map(Box::new),
         }
     }
 
@@ -196,6 +209,9 @@ impl Replay {
             TradeEvent::Queued(offer) => {
                 let entry = LiveTicket::new(&Live::Queued(offer.clone()));
                 self.take_into_escrow(&offer.pokemon, entry.place());
+                if let Some(id) = offer.offer_id() {
+                    self.progress.offer_ids.add_offer(id, offer.ticket);
+                }
                 if self.entries.insert(offer.ticket, entry).is_some() {
                     self.contradict(format_args!("queues ticket {} again", offer.ticket));
                 }
@@ -268,11 +284,18 @@ impl Replay {
         let (sent, received) = (&outcome.sent, &outcome.received.id);
         self.progress.decided.add(ticket);
         let before = self.entries.insert(ticket, entry);
-        if let Cause::Refusal(_) = outcome.cause {
+        if outcome.was_turned_away() {
             if before.is_some() || *sent != outcome.received {
                 self.contradict(format_args!("is no plain refusal of ticket {ticket}"));
             }
-            self.trace(received, place).last_seen = place.clone();
+            if let Some(id) = outcome.offer_id() {
+                self.progress.offer_ids.add_offer(id, ticket);
+            }
+            // The game may have taken a withdrawn offer back long before it came.
+            if !outcome.was_withdrawn() {
+                let trace = self.trace(received, place.clone());
+                (trace.last_seen, trace.is_remote) = (place, outcome.remote.is_some());
+            }
             return;
         }
         if before.is_none_or(|before| before.ready || before.pokemon != sent.id) {
@@ -281,7 +304,7 @@ impl Replay {
             ));
         }
         let trace = self.trace(received, place.clone());
-        trace.last_seen = place;
+        (trace.last_seen, trace.is_remote) = (place, outcome.remote.is_some());
         match trace.escrow.take() {
             Some((_, offered)) if offered == fingerprint => {}
             Some(_) => self.contradict(format_args!("pays out an altered {received}")),
@@ -327,6 +350,7 @@ impl Replay {
             copies: 1,
             last_seen: first_seen,
             escrow: None,
+            is_remote: false,
         })
     }
 

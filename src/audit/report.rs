@@ -1,9 +1,15 @@
 //! What an audit is given, and what it gives back.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
-use crate::{player::PlayerId, pokemon::PokemonId, trade::Tickets};
+use crate::{
+    player::PlayerId,
+    pokemon::PokemonId,
+    trade::{OfferId, Tickets},
+};
 
 /// What one player's durable save holds. As JSON, it is one line of a holdings file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,6 +23,9 @@ pub struct SavedHoldings {
     /// The tickets that were saved with them.
     #[serde(default)]
     pub tickets: Tickets,
+    /// The ids of the offers over HTTP that were saved with them, each with the Pokemon that was offered.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub offers: BTreeMap<OfferId, PokemonId>,
     /// Pokemon that the game has destroyed on purpose, and that are not to be missed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub released: Vec<PokemonId>,
@@ -33,6 +42,7 @@ impl SavedHoldings {
             player,
             pokemon: pokemon.into_iter().collect(),
             tickets,
+            offers: BTreeMap::new(),
             released: Vec::new(),
         }
     }

@@ -82,18 +82,20 @@ impl Inspector {
                 saved.extend(PlayerId::new(row.key).map(|player| (player, held)));
             })?;
 
-            let mut holdings = Holdings::default();
-            for live in live
-                .values()
-                .filter(|live| !saved.contains_key(live.player()))
-            {
+            let is_in_no_save =
+                |live: &&Live| live.offer_id().is_some() || !saved.contains_key(live.player());
+            let in_no_save = Vec::from_iter(live.values().filter(is_in_no_save));
+            let mut holdings = Holdings {
+                players: saved,
+                ..Holdings::default()
+            };
+            for live in in_no_save {
                 holdings
                     .players
                     .entry(live.player().clone())
                     .or_default()
                     .add(live);
             }
-            holdings.players.append(&mut saved);
             tx.scan(&POOLED, |row| {
                 let pool = holdings.pools.entry(row.value.pool).or_default();
                 pool.push(Arc::unwrap_or_clone(row.value.pokemon));

@@ -11,7 +11,7 @@ use crate::{
     pokemon::Pokemon,
     store::{StoreError, Transaction},
     trade::{
-        ChannelId, ClaimTicketId, Wish,
+        ChannelId, ClaimTicketId, OfferId, Wish,
         records::{LIVE, Live, PAUSED, ROLLBACKS},
     },
 };
@@ -22,6 +22,9 @@ use crate::{
 pub struct OpenTicket {
     /// Its id.
     pub ticket: ClaimTicketId,
+    /// The game's id for it, if it was offered over HTTP.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offer: Option<OfferId>,
     /// Its owner.
     pub player: PlayerId,
     /// Where the offer was made.
@@ -72,6 +75,7 @@ impl OpenTicket {
         };
         Self {
             ticket,
+            offer: live.offer_id().cloned(),
             player,
             channel: channel.clone(),
             offered: offered.clone(),

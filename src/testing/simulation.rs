@@ -8,6 +8,7 @@ mod invariant;
 mod operator;
 mod outcome;
 mod policies;
+mod remote_game;
 mod run;
 
 use std::rc::Rc;
@@ -81,6 +82,14 @@ impl Simulation {
         self.drive(Run::new(bed, self.seed, self.roles, game))
     }
 
+    /// Runs it on the bundled game layer, while the same players also trade as a game does over
+    /// HTTP. That game's requests are lost, overtake each other and come again long afterwards.
+    pub fn run_bundled_and_remote(&self) -> Result<Summary, Violation> {
+        let bed = TestBed::default();
+        let game = Rc::new(Bundled(bed.database().clone()));
+        self.drive(Run::new(bed, self.seed, self.roles, game).with_remote_game())
+    }
+
     fn drive(&self, mut run: Run) -> Result<Summary, Violation> {
         run.cluster.game_outlives_node = self.roles.len() > 1;
         let mut steps = (0..self.steps).map(|step| run.step().map_err(|problem| (step, problem)));
@@ -100,6 +109,7 @@ impl Simulation {
         }
         Ok(Summary {
             trades: run.invariant.trades,
+            remote_trades: run.invariant.remote_trades,
             wishes_met: run.invariant.wishes_met,
             generated: run.invariant.generated,
             destroyed: run.invariant.destroyed,

@@ -18,6 +18,7 @@ mod lease;
 mod pairing;
 mod pool_index;
 mod recheck;
+mod remote;
 mod requests;
 mod schedule;
 mod seeding;

@@ -12,6 +12,7 @@ use super::{
     daily_use::DailyUse,
     offered::Offered,
     refusal::Refusal,
+    remote::id::{OfferId, RemoteKey},
     rollback::{AcceptedRollback, SaveMark, WriteOff},
     ticket::ClaimTicketId,
     wish::Wish,
@@ -38,11 +39,14 @@ pub enum TradeEvent {
         ticket: ClaimTicketId,
         /// Its owner.
         player: PlayerId,
-        /// The revision of the save that proves it.
+        /// The revision of the save that proves it, or 0 for an offer over HTTP.
         revision: u64,
         /// The result without its payload, if the game changed it on delivery.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         delivered: Option<Arc<Pokemon>>,
+        /// The game's id for the offer, if it came over HTTP.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        offer: Option<OfferId>,
     },
     /// A cancel came too late, or was not allowed.
     #[non_exhaustive]
@@ -53,6 +57,9 @@ pub enum TradeEvent {
         tickets: Vec<ClaimTicketId>,
         /// Why not.
         reason: Refusal,
+        /// The game's id for the offer, if it came over HTTP.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        offer: Option<OfferId>,
     },
     /// New Pokemon were made for a pool.
     #[non_exhaustive]
@@ -120,6 +127,18 @@ pub enum TradeEvent {
         /// How much.
         today: DailyUse,
     },
+    /// An offer over HTTP was cancelled before it came. If it still comes, it goes straight back.
+    Withdrawn(OfferId),
+    /// A player claimed the hidden result of an offer over HTTP, which their game is now shown.
+    #[non_exhaustive]
+    Revealed {
+        /// The offer's ticket.
+        ticket: ClaimTicketId,
+        /// Its owner.
+        player: PlayerId,
+        /// The game's id for it.
+        offer: OfferId,
+    },
 }
 
 /// Why a pool item was destroyed.
@@ -144,6 +163,7 @@ impl TradeEvent {
             Self::Ready(outcome) => Some(&outcome.player),
             Self::Claimed { player, .. }
             | Self::CancelRefused { player, .. }
+            | Self::Revealed { player, .. }
             | Self::CooldownReset { player, .. }
             | Self::RolledBack(SaveMark { player, .. })
             | Self::SaveRestored(player)
@@ -156,7 +176,19 @@ impl TradeEvent {
             | Self::Paused { .. }
             | Self::Administered(_)
             | Self::Linked(_)
-            | Self::DailyCount { .. } => None,
+            | Self::DailyCount { .. }
+            | Self::Withdrawn(_) => None,
+        }
+    }
+
+    /// The game's id for the offer over HTTP that it concerns, if it concerns one.
+    pub fn offer_id(&self) -> Option<&OfferId> {
+        match self {
+            Self::Queued(offer) => offer.offer_id(),
+            Self::Ready(outcome) => outcome.offer_id(),
+            Self::Claimed { offer, .. } | Self::CancelRefused { offer, .. } => offer.as_ref(),
+            Self::Withdrawn(offer) | Self::Revealed { offer, .. } => Some(offer),
+            _ => None,
         }
     }
 
@@ -167,11 +199,12 @@ impl TradeEvent {
             Self::Ready(outcome) => (outcome.cause.code(), slice::from_ref(&outcome.ticket)),
             Self::Claimed { ticket, .. } => ("settled", slice::from_ref(ticket)),
             Self::CancelRefused { tickets, .. } => ("cancel_refused", &tickets[..]),
+            Self::Revealed { ticket, .. } => ("revealed", slice::from_ref(ticket)),
             Self::WrittenOff(write_off) => ("voided", &write_off.voided[..]),
             _ => return,
         };
         for ticket in tickets {
-            debug!(%ticket, "{stage}: {step}");
+            debug!(%ticket, offer = self.offer_id().map(OfferId::as_str), "{stage}: {step}");
         }
     }
 
@@ -211,9 +244,16 @@ pub struct Offer {
     /// Orders offers that were accepted in the same millisecond.
     pub(crate) order: u64,
     pub(crate) revision: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) remote: Option<Arc<RemoteKey>>,
 }
 
 impl Offer {
+    /// The game's id for the offer, if it came over HTTP.
+    pub fn offer_id(&self) -> Option<&OfferId> {
+        self.remote.as_ref().map(|key| &key.id)
+    }
+
     pub(super) fn offered(&self) -> Offered<'_> {
         Offered {
             player: &self.player,
@@ -248,6 +288,25 @@ pub struct Outcome {
     /// When it was decided.
     pub decided_at: Timestamp,
     pub(crate) revision: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) remote: Option<Arc<RemoteKey>>,
+}
+
+impl Outcome {
+    /// The game's id for the offer, if it came over HTTP.
+    pub fn offer_id(&self) -> Option<&OfferId> {
+        self.remote.as_ref().map(|key| &key.id)
+    }
+
+    /// Whether the offer went back without having been queued.
+    pub(crate) fn was_turned_away(&self) -> bool {
+        matches!(self.cause, Cause::Refusal(_)) || self.was_withdrawn()
+    }
+
+    /// Whether a remote game's cancel overtook the offer.
+    pub(crate) fn was_withdrawn(&self) -> bool {
+        self.remote.as_ref().is_some_and(|key| key.withdrawn)
+    }
 }
 
 /// Why a player gets a Pokemon.

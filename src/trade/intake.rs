@@ -10,6 +10,7 @@ use super::{
     protocol::{Report, Request},
     record_cache::RecordCache,
     records::{ADMIN_REPORTS, LiveStub, REVISIONS},
+    remote::intake::{RemoteStep, read_steps},
     rollback::SaveMark,
     ticket::ClaimTicket,
 };
@@ -28,6 +29,8 @@ pub(crate) struct Intake {
     pub submits: VecDeque<(PlayerId, Arc<ClaimTicket>)>,
     /// Cancels, and settles that are due.
     pub reports: VecDeque<Report>,
+    /// What a remote game's requests call for.
+    pub remote: VecDeque<RemoteStep>,
     /// The records of players whose accepted saves were written, each with its save's revision.
     pub accepted_saves: Vec<(PlayerRecords, u64)>,
     /// Admins' requests, each with the records of the players whom it would write off.
@@ -37,9 +40,9 @@ pub(crate) struct Intake {
 }
 
 impl Intake {
-    /// How many submits and reports there are.
+    /// How many submits, reports and steps of a remote game there are.
     pub fn of_players(&self) -> usize {
-        self.submits.len() + self.reports.len()
+        self.submits.len() + self.reports.len() + self.remote.len()
     }
 
     pub fn has_cancels(&self) -> bool {
@@ -58,10 +61,11 @@ impl Intake {
         cache: &mut RecordCache,
         requests: Vec<Request>,
     ) -> Result<Self, StoreError> {
-        let (mut intake, mut reports) = (Self::default(), Vec::new());
+        let (mut intake, mut reports, mut remote) = (Self::default(), Vec::new(), Vec::new());
         for request in requests {
             match request {
                 Request::Report(report) => reports.push(report),
+                Request::Remote(request) => remote.push(request),
                 Request::RolledBack(save) if has_current_save(tx, &save.player)? => {}
                 Request::RolledBack(save) => intake.saves.push((save.player.clone(), Some(save))),
                 Request::SaveRestored(player) => intake.saves.push((player, None)),
@@ -78,6 +82,7 @@ impl Intake {
                 }
             }
         }
+        intake.remote = read_steps(tx, remote)?;
         drop_outdated(tx, cache, &mut reports)?;
         for mut report in reports {
             if !report.submit.is_empty() || !report.settle.is_empty() {

@@ -10,7 +10,6 @@ mod cooldown;
 mod delivery;
 mod history;
 mod listing;
-mod meta;
 mod news;
 mod open_offers;
 mod receipt;

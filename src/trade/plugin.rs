@@ -12,6 +12,7 @@ use super::{
     coordinator,
     custom_rules::{ChannelModules, GameRules},
     exchange, local, notification, refused_files,
+    remote::ServesRemoteGame,
     storage::Storage,
     systems::TradeSystems,
 };
@@ -137,7 +138,8 @@ impl Plugin for TradePlugin {
 
     fn finish(&self, app: &mut App) {
         require_plugin::<StorePlugin>(app, self);
-        if !app.world().contains_resource::<Storage>() {
+        let world = app.world();
+        if !world.contains_resource::<Storage>() && !world.contains_resource::<ServesRemoteGame>() {
             warn!(
                 "this node can take no offers and seed no pool: add `PartyPlugin` or `TradeStoragePlugin`"
             );

@@ -14,6 +14,7 @@ use super::{
     channel::{ChannelId, PoolId},
     listed_offers::ListedOffers,
     records::{CooldownRecord, Live, OldAcceptance, TallyRecord},
+    remote::request::RemoteRequest,
     rollback::{AcceptedRollback, SaveMark},
     stored,
     ticket::{ClaimTicket, ClaimTicketId},
@@ -34,6 +35,7 @@ pub(crate) enum Request {
     /// The game has durably written the save that an admin accepted, with this revision.
     AcceptedSaveWritten(PlayerId, u64),
     Admin(#[serde(with = "stored")] AdminRequest),
+    Remote(RemoteRequest),
 }
 
 /// What a player's durable save calls for.

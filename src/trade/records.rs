@@ -11,6 +11,7 @@ use super::{
     channel::{ChannelId, PoolId},
     daily_use::DailyUse,
     event::{Cause, Offer, Outcome, TradeEvent},
+    remote::id::{OfferDigest, OfferId, RemoteKey},
     rollback::{AcceptedRollback, SaveMark, WriteOff},
     stored::{self, Json},
     ticket::{ClaimTicket, ClaimTicketId},
@@ -18,7 +19,7 @@ use super::{
 use crate::{
     clock::{Countdown, Timestamp},
     player::PlayerId,
-    pokemon::{Payload, Pokemon},
+    pokemon::{Payload, Pokemon, PokemonId},
     store::{Changes, Table},
 };
 
@@ -33,6 +34,11 @@ const READY: u64 = 2;
 /// A record's version is the time of its decision, which orders a player's history.
 pub(crate) const HISTORY: Table<Json<Outcome>> =
     Table::owned("trade.history", |outcome| outcome.0.player.as_str());
+
+/// By a remote game's offer id. Nothing deletes these: by them alone is a late repeat known.
+pub(crate) const OFFER_IDS: Table<IdRecord> = Table::new("trade.offer_ids").small();
+/// By ticket: a remote game's hidden results that have been claimed, and not yet settled.
+pub(super) const REVEALED: Table<()> = Table::new("trade.revealed").small();
 
 /// By Pokemon id.
 pub(crate) const POOLED: Table<Pooled> = Table::new("trade.pooled");
@@ -95,6 +101,14 @@ impl Live {
         }
     }
 
+    /// Its id, if a remote game has offered it.
+    pub fn offer_id(&self) -> Option<&OfferId> {
+        match self {
+            Self::Queued(offer) => offer.offer_id(),
+            Self::Ready(outcome) => outcome.offer_id(),
+        }
+    }
+
     pub fn revision(&self) -> u64 {
         match self {
             Self::Queued(offer) => offer.revision,
@@ -135,6 +149,31 @@ impl From<&Live> for ClaimTicket {
             daily_limit: None,
         }
     }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum IdRecord {
+    Withdrawn,
+    Offer(OfferRecord),
+}
+
+impl IdRecord {
+    pub fn offer(&self) -> Option<&OfferRecord> {
+        match self {
+            Self::Withdrawn => None,
+            Self::Offer(record) => Some(record),
+        }
+    }
+}
+
+/// What stays of a remote game's offer for ever.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct OfferRecord {
+    pub ticket: ClaimTicketId,
+    pub player: PlayerId,
+    pub pokemon: PokemonId,
+    pub digest: OfferDigest,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Reflect)]
@@ -207,6 +246,7 @@ pub(crate) fn project(events: &[(Timestamp, TradeEvent)], changes: &mut Changes)
     // An offer that is decided in the same commit is only ever written as its result.
     let mut unwritten = HashSet::default();
     for (at, event) in events {
+        project_remote(event, changes);
         match event {
             TradeEvent::Queued(offer) => {
                 changes.raise(&REVISIONS, &offer.player, offer.revision, &());
@@ -232,6 +272,8 @@ pub(crate) fn project(events: &[(Timestamp, TradeEvent)], changes: &mut Changes)
             TradeEvent::CancelRefused { .. }
             | TradeEvent::CooldownReset { .. }
             | TradeEvent::DailyCount { .. } => {}
+            TradeEvent::Withdrawn(id) => changes.insert(&OFFER_IDS, id, 0, &IdRecord::Withdrawn),
+            TradeEvent::Revealed { ticket, .. } => changes.insert(&REVEALED, ticket, 0, &()),
             TradeEvent::PoolFilled {
                 pool,
                 pokemon,
@@ -280,10 +322,46 @@ pub(crate) fn project(events: &[(Timestamp, TradeEvent)], changes: &mut Changes)
     }
 }
 
+/// Adds what the ticket of a remote game needs beyond any other. The guards let no id have two tickets.
+fn project_remote(event: &TradeEvent, changes: &mut Changes) {
+    let mut take_id = |key: &RemoteKey, ticket, player: &PlayerId, offered: &Pokemon| {
+        let record = IdRecord::Offer(OfferRecord {
+            ticket,
+            player: player.clone(),
+            pokemon: offered.id.clone(),
+            digest: key.digest.clone(),
+        });
+        match key.withdrawn {
+            true => changes.update(&OFFER_IDS, &key.id, 0, &record),
+            false => changes.insert(&OFFER_IDS, &key.id, 1, &record),
+        }
+    };
+    match event {
+        TradeEvent::Queued(offer) if let Some(key) = &offer.remote => {
+            take_id(key, offer.ticket, &offer.player, &offer.pokemon)
+        }
+        TradeEvent::Ready(outcome)
+            if let Some(key) = &outcome.remote
+                && outcome.was_turned_away() =>
+        {
+            take_id(key, outcome.ticket, &outcome.player, &outcome.sent)
+        }
+        TradeEvent::Claimed {
+            ticket,
+            offer: Some(_),
+            ..
+        } => changes.clear(&REVEALED, ticket),
+        TradeEvent::WrittenOff(write_off) => {
+            (write_off.voided.iter()).for_each(|ticket| changes.clear(&REVEALED, ticket))
+        }
+        _ => {}
+    }
+}
+
 /// `has_row` says whether the ticket has a row among the live ones, as a queued ticket.
 fn resolve(outcome: &Arc<Outcome>, has_row: bool, changes: &mut Changes) {
     let ready = Live::Ready(outcome.clone());
-    if let Cause::Refusal(_) = outcome.cause {
+    if outcome.was_turned_away() {
         changes.insert(&LIVE, outcome.ticket, READY, &ready);
         changes.raise(&REVISIONS, &outcome.player, outcome.revision, &());
     } else if has_row {

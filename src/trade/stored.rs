@@ -15,6 +15,7 @@ use super::{
     daily_use::DailyUse,
     event::{Cause, Offer, Outcome, RemovalReason, ReturnReason, TradeEvent},
     refusal::Refusal,
+    remote::id::{OfferId, RemoteKey},
     rollback::{AcceptedRollback, SaveMark, WriteOff},
     ticket::{ClaimTicket, ClaimTicketId},
     wish::Wish,
@@ -147,12 +148,16 @@ enum StoredTradeEvent {
         revision: u64,
         #[serde(default, skip_serializing_if = "is_default", with = "self")]
         delivered: Option<Arc<Pokemon>>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        offer: Option<OfferId>,
     },
     CancelRefused {
         player: PlayerId,
         tickets: Vec<ClaimTicketId>,
         #[serde(with = "StoredRefusal")]
         reason: Refusal,
+        #[serde(default, skip_serializing_if = "is_default")]
+        offer: Option<OfferId>,
     },
     PoolFilled {
         pool: PoolId,
@@ -189,6 +194,12 @@ enum StoredTradeEvent {
         channel: ChannelId,
         #[serde(with = "self")]
         today: DailyUse,
+    },
+    Withdrawn(OfferId),
+    Revealed {
+        ticket: ClaimTicketId,
+        player: PlayerId,
+        offer: OfferId,
     },
 }
 
@@ -233,6 +244,8 @@ struct StoredOffer {
     counted_until: Option<Timestamp>,
     order: u64,
     revision: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    remote: Option<Arc<RemoteKey>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -251,6 +264,8 @@ struct StoredOutcome {
     queued_at: Timestamp,
     decided_at: Timestamp,
     revision: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    remote: Option<Arc<RemoteKey>>,
 }
 
 #[derive(Serialize, Deserialize)]

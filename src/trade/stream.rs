@@ -202,7 +202,9 @@ impl Trade {
         let decided = tx.get(&HISTORY, tickets)?.into_iter();
         let mut ended: HashSet<_> = decided.map(|row| row.value.ticket).collect();
         let mut live = HashMap::<_, Vec<_>>::default();
-        for row in tx.owned_by(&LIVE, players())? {
+        // A remote game's tickets are in no save here, and must not be taken for redeemed.
+        let rows = tx.owned_by(&LIVE, players())?.into_iter();
+        for row in rows.filter(|row| row.value.offer_id().is_none()) {
             ended.remove(&row.value.ticket());
             live.entry(row.value.player().clone())
                 .or_default()

@@ -29,7 +29,8 @@ pub struct Args {
     #[command(flatten)]
     db: Address,
     /// What the game's own saves hold, one player a line:
-    /// {"player": ID, "pokemon": [ID, ...], "tickets": TICKETS}
+    /// {"player": ID, "pokemon": [ID, ...], "tickets": TICKETS}.
+    /// A game that trades over HTTP gives "offers": {OFFER: ID, ...} in place of "tickets"
     #[arg(long, value_name = "FILE.jsonl")]
     holdings: Option<PathBuf>,
     /// Print the report as one JSON object

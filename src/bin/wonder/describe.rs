@@ -86,6 +86,9 @@ impl<'a> Story<'a> {
             "received": (!secret).then_some(&outcome.received),
             "cause": outcome.cause.code(),
         });
+        if let Some(id) = outcome.offer_id() {
+            object["offer"] = json!(id);
+        }
         match &outcome.cause {
             _ if *secret => {}
             Cause::PlayerTrade { partner, .. } => object["partner"] = json!(partner),

@@ -119,6 +119,8 @@ fn words(event: &TradeEvent, reveal: bool) -> Option<String> {
             format!("{} of {} was {story}", outcome.sent, outcome.player)
         }
         Claimed { player, ticket, .. } => format!("{player} collected ticket {ticket}"),
+        Withdrawn(offer) => format!("offer {offer} was cancelled before it came"),
+        Revealed { player, offer, .. } => format!("{player} claimed the result of offer {offer}"),
         CancelRefused { player, reason, .. } => format!("{player}: {}", reason.code()),
         PoolFilled { pool, pokemon, .. } => format!("{} Pokemon joined {pool}", pokemon.len()),
         PoolItemRemoved {

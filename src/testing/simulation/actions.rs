@@ -44,9 +44,13 @@ const WEIGHTS: [(Action, u32); 9] = [
 
 impl Run {
     pub(super) fn step(&mut self) -> Result<(), Problem> {
-        let check = || self.invariant.check(&*self.game, &self.players);
+        let check = || {
+            self.invariant
+                .check(&*self.game, &self.players, self.remote.as_ref())
+        };
         if let Some(node) = self.cluster.step(check)? {
             self.act(node)?;
+            self.act_remotely(node)?;
         }
         // The bundled layer writes only through the store, but another game may have saved just now.
         if self.has_own_game {
@@ -110,6 +114,22 @@ impl Run {
             }
         }
         Ok(())
+    }
+
+    fn act_remotely(&mut self, node: usize) -> Result<(), Problem> {
+        let Some(mut remote) = self.remote.take() else {
+            return Ok(());
+        };
+        let (channel, rng) = (self.any_channel(), &mut self.cluster.rng);
+        let player = &self.players[rng.random_range(..self.players.len())];
+        let request = remote.act(player, channel, rng)?;
+        self.remote = Some(remote);
+        if let Some(request) = request.filter(|_| rng.random_bool(0.85)) {
+            self.cluster
+                .note(node, format_args!("a request for offer {}", request.id));
+            self.send_remote(node, request);
+        }
+        self.check()
     }
 
     /// It comes from the player's stale copy, if they have one on this node.

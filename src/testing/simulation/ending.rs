@@ -24,6 +24,10 @@ const MAX_ROUNDS: usize = 500;
 
 impl Run {
     pub(super) fn end(&mut self) -> Result<(), Problem> {
+        // The remote game is likeliest to have offers at every stage now.
+        if self.remote.is_some() {
+            self.audit()?;
+        }
         self.cluster.stop_faults();
         for node in 0..self.cluster.nodes.len() {
             self.world(node).insert_resource(config(0));
@@ -40,6 +44,7 @@ impl Run {
         for player in self.players.clone() {
             self.send_admin(0, AdminAction::Unlink(player));
         }
+        self.end_remote_offers()?;
         // A node cannot know that a stale copy has saved past it, so only then does a player log in anew.
         for player in self.players.clone() {
             if self.tickets_in_memory(&player) != Some(&self.game.read_save(&player).1) {
@@ -102,6 +107,22 @@ impl Run {
         self.audit()
     }
 
+    /// An offer needs at most a cancel, a claim and a settle.
+    fn end_remote_offers(&mut self) -> Result<(), Problem> {
+        for _ in 0..4 {
+            let Some(remote) = &mut self.remote else {
+                return Ok(());
+            };
+            for request in remote.wind_up()? {
+                self.send_remote(0, request);
+            }
+            self.run_until_quiet()?;
+        }
+        let mut saves = self.remote.iter().flat_map(|remote| &remote.saves);
+        let stuck = saves.find(|(_, save)| !save.offers.is_empty());
+        stuck.map_or(Ok(()), |(player, _)| Err(Problem::Stuck(player.clone())))
+    }
+
     /// The audit must agree with the invariant, from whatever checkpoint pruning has left.
     fn audit(&self) -> Result<(), Problem> {
         let saves = self.players.iter().map(|player| {
@@ -111,6 +132,11 @@ impl Run {
         let database = self.cluster.bed.database();
         let report = if self.has_own_game {
             audit::check_with(database, saves)
+        } else if let Some(remote) = &self.remote {
+            let mut report = audit::check_with(database, remote.holdings())?;
+            // Without the remote game's saves it knows less, and must not take that for a fault.
+            report.findings.extend(audit::check(database)?.findings);
+            Ok(report)
         } else {
             audit::check(database)
         }?;

@@ -3,14 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{game::GameLayer, outcome::Problem, policies::Policies};
+use super::{game::GameLayer, outcome::Problem, policies::Policies, remote_game::RemoteGame};
 use crate::{
     audit::Place,
     player::PlayerId,
     pokemon::PokemonId,
     store::{Access, Database, Logged, Session},
     trade::{
-        ClaimTicketId, PoolId, STREAM, TradeEvent,
+        ClaimTicketId, OfferId, PoolId, STREAM, TradeEvent,
         records::{LIVE, Live, POOLED},
     },
 };
@@ -23,6 +23,7 @@ pub(super) struct Invariant {
     /// The pools that held something at the last check.
     pub stocked: BTreeSet<PoolId>,
     decided: BTreeSet<ClaimTicketId>,
+    remote_tickets: BTreeMap<OfferId, ClaimTicketId>,
     /// The players who were ever reported as rolled back.
     pub rolled_back: BTreeSet<PlayerId>,
     /// Where each Pokemon was at the last check that passed.
@@ -32,6 +33,7 @@ pub(super) struct Invariant {
     policies: Policies,
     pub cursor: u64,
     pub trades: usize,
+    pub remote_trades: usize,
     pub wishes_met: usize,
     pub generated: usize,
     pub destroyed: usize,
@@ -46,6 +48,7 @@ impl Invariant {
             live: BTreeMap::new(),
             stocked: BTreeSet::new(),
             decided: BTreeSet::new(),
+            remote_tickets: BTreeMap::new(),
             rolled_back: BTreeSet::new(),
             last_seen: Vec::new(),
             evidence: Vec::new(),
@@ -55,11 +58,17 @@ impl Invariant {
             destroyed: 0,
             cursor: 0,
             trades: 0,
+            remote_trades: 0,
             history: blake3::Hasher::new(),
         }
     }
 
-    pub fn check(&mut self, game: &dyn GameLayer, players: &[PlayerId]) -> Result<(), Problem> {
+    pub fn check(
+        &mut self,
+        game: &dyn GameLayer,
+        players: &[PlayerId],
+        remote: Option<&RemoteGame>,
+    ) -> Result<(), Problem> {
         let saves = Vec::from_iter(players.iter().map(|player| game.read_save(player)));
         let read = self.session.read(|tx| {
             Ok((
@@ -103,6 +112,19 @@ impl Invariant {
                 held.push((value.id.clone(), Place::Ticket(player.clone(), ticket.id)));
             }
         }
+        for (player, save) in remote.into_iter().flat_map(|game| &game.saves) {
+            let offers = save.offers.iter().filter_map(|(id, offer)| {
+                let Some(ticket) = self.remote_tickets.get(id) else {
+                    return Some(&offer.pokemon.id);
+                };
+                match self.live.get(ticket)? {
+                    Live::Queued(_) => None,
+                    Live::Ready(outcome) => Some(&outcome.received.id),
+                }
+            });
+            let pokemon = save.party.keys().chain(offers);
+            held.extend(pokemon.map(|id| (id.clone(), Place::Save(player.clone()))));
+        }
         let mut missing: BTreeSet<_> = self.expected.iter().collect();
         if let Some((copied, _)) = held.iter().find(|(id, _)| !missing.remove(id)) {
             self.evidence = places_of(copied, &held);
@@ -119,6 +141,16 @@ impl Invariant {
         self.cursor = number;
         self.history.update(format!("{at:?}{event:?}").as_bytes());
         self.wishes_met += usize::from(self.policies.follow(&event).map_err(Problem::Records)?);
+        let ticket = match &event {
+            TradeEvent::Queued(offer) => Some(offer.ticket),
+            TradeEvent::Ready(outcome) => Some(outcome.ticket),
+            _ => None,
+        };
+        if let Some((id, ticket)) = event.offer_id().zip(ticket)
+            && *self.remote_tickets.entry(id.clone()).or_insert(ticket) != ticket
+        {
+            return Err(Problem::Records(format!("offer {id} has two tickets")));
+        }
         match event {
             TradeEvent::Ready(outcome) if !self.decided.insert(outcome.ticket) => {
                 return Err(Problem::Records(format!(
@@ -126,7 +158,10 @@ impl Invariant {
                     outcome.ticket
                 )));
             }
-            TradeEvent::Ready(outcome) => self.trades += usize::from(outcome.cause.is_trade()),
+            TradeEvent::Ready(outcome) if outcome.cause.is_trade() => {
+                self.trades += 1;
+                self.remote_trades += usize::from(outcome.remote.is_some());
+            }
             TradeEvent::PoolFilled {
                 pokemon, generated, ..
             } => {

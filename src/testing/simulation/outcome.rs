@@ -12,6 +12,8 @@ pub struct Summary {
     pub trades: usize,
     /// Those of them that had a wish.
     pub wishes_met: usize,
+    /// Those of them that were made as over HTTP.
+    pub remote_trades: usize,
     /// Pokemon that a pool generated.
     pub generated: usize,
     /// Pool items that were destroyed, by an admin or by their pool's limits.

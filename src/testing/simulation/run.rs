@@ -5,14 +5,17 @@ use std::{collections::BTreeMap, rc::Rc, time::Duration};
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 
-use super::{game::GameLayer, invariant::Invariant, outcome::Problem};
+use super::{game::GameLayer, invariant::Invariant, outcome::Problem, remote_game::RemoteGame};
 use crate::{
     node::Role,
     player::{Player, PlayerId, Players},
     pokemon::Pokemon,
     stream::Budget,
     testing::{bed::TestBed, cluster::Cluster},
-    trade::{ChannelId, Channels, PoolId, TradeLink, TradePlugin},
+    trade::{
+        ChannelId, Channels, PoolId, Request, TradeLink, TradePlugin,
+        remote::request::RemoteRequest,
+    },
 };
 
 const PLAYERS: u64 = 5;
@@ -56,6 +59,7 @@ pub(super) struct Run {
     pub game: Rc<dyn GameLayer>,
     /// Whether the game layer is not the bundled one.
     pub has_own_game: bool,
+    pub remote: Option<RemoteGame>,
     pub players: Vec<PlayerId>,
     /// The node that each player is really on. Their entity on any other is a stale copy.
     pub homes: BTreeMap<PlayerId, usize>,
@@ -87,14 +91,34 @@ impl Run {
             cluster,
             game,
             has_own_game: false,
+            remote: None,
             players,
             homes: BTreeMap::new(),
             invariant,
         }
     }
 
+    /// Adds a remote game, in which each player has two more Pokemon.
+    pub fn with_remote_game(mut self) -> Self {
+        let mut remote = RemoteGame::new(self.cluster.bed.database().clone());
+        for (player, id) in self.players.iter().cycle().zip(1000..1000 + 2 * PLAYERS) {
+            let pokemon = Pokemon::new(id.into(), STARTERS[id as usize % STARTERS.len()], 10);
+            self.invariant.expected.insert(pokemon.id.clone());
+            let save = remote.saves.entry(player.clone()).or_default();
+            save.party.insert(pokemon.id.clone(), pokemon.into());
+        }
+        self.remote = Some(remote);
+        self
+    }
+
+    pub fn send_remote(&mut self, node: usize, request: RemoteRequest) {
+        let mut link = self.world(node).resource_mut::<TradeLink>();
+        link.send(Request::Remote(request));
+    }
+
     pub fn check(&mut self) -> Result<(), Problem> {
-        self.invariant.check(&*self.game, &self.players)
+        self.invariant
+            .check(&*self.game, &self.players, self.remote.as_ref())
     }
 
     pub fn world(&mut self, node: usize) -> &mut World {

@@ -44,6 +44,7 @@ impl Decisions<'_, '_> {
             queued_at: offer.queued_at,
             decided_at: self.link.now(),
             revision: offer.revision,
+            remote: offer.remote.clone(),
         };
         self.link.stage(TradeEvent::Ready(Arc::new(outcome)));
         self.coordinator.despawn_entry(&mut self.commands, entry);

@@ -11,11 +11,13 @@ use super::{
 };
 use crate::{
     clock::Timestamp,
-    player::PlayerId,
+    player::{Permissions, PlayerId},
     pokemon::{Pokemon, PokemonId},
     trade::{
-        Band, Cause, ChannelId, ClaimTicketId, DailyUse, Offer, Outcome, Refusal, TradeEvent, Wish,
+        Band, Cause, ChannelId, ClaimTicketId, DailyUse, Offer, OfferId, Outcome, Refusal,
+        TradeEvent, Wish,
         records::CooldownRecord,
+        remote::id::RemoteKey,
         ticket::ClaimTicket,
         validation::{Facts, validate},
     },
@@ -46,11 +48,18 @@ pub(super) fn decide_submits(mut state: ParamSet<(GameView, Decisions)>) {
             now,
             player: &player,
             ticket: &ticket,
+            permissions: None,
         };
         let checked = validate(world, &coordinator.rules, Some(&ticket.channel), &facts);
         match checked.map(|accepted| accepted.band) {
-            Ok(band) => accept(&mut state.p1(), player, &ticket, band),
-            Err(refusal) => refuse(&mut state.p1(), player, &ticket, refusal),
+            Ok(band) => accept(&mut state.p1(), player, &ticket, None, band),
+            Err(refusal) => turn_away(
+                &mut state.p1(),
+                player,
+                &ticket,
+                None,
+                Cause::Refusal(refusal),
+            ),
         }
     }
     state.p1().link.driver.budget.end(slice);
@@ -63,7 +72,13 @@ pub(super) fn decide_cancels_and_settles(mut decisions: Decisions, entries: Entr
         && slice.step()
         && let Some(mut report) = decisions.link.intake.reports.pop_front()
     {
-        cancel(&mut decisions, &entries, &report.player, report.cancel);
+        cancel(
+            &mut decisions,
+            &entries,
+            &report.player,
+            report.cancel,
+            None,
+        );
         for ticket in report.settle {
             let (player, revision) = (report.player.clone(), report.revision);
             let changed = report.changed.iter().position(|it| it.ticket == ticket);
@@ -72,13 +87,20 @@ pub(super) fn decide_cancels_and_settles(mut decisions: Decisions, entries: Entr
                 player,
                 revision,
                 delivered: changed.map(|index| report.changed.swap_remove(index).pokemon),
+                offer: None,
             });
         }
     }
     decisions.link.driver.budget.end(slice);
 }
 
-fn accept(decisions: &mut Decisions, player: PlayerId, ticket: &ClaimTicket, band: Option<Band>) {
+pub(super) fn accept(
+    decisions: &mut Decisions,
+    player: PlayerId,
+    ticket: &ClaimTicket,
+    remote: Option<Arc<RemoteKey>>,
+    band: Option<Band>,
+) {
     let (coordinator, queued_at) = (&mut *decisions.coordinator, decisions.link.now());
     let today = daily_use_with(coordinator, &player, ticket, queued_at);
     coordinator.last_order += 1;
@@ -93,6 +115,7 @@ fn accept(decisions: &mut Decisions, player: PlayerId, ticket: &ClaimTicket, ban
         counted_until: today.map(|today| today.day_ends),
         order: coordinator.last_order,
         revision: ticket.revision,
+        remote,
     });
     decisions.link.stage(TradeEvent::Queued(offer.clone()));
     if let Some(record) = CooldownRecord::started_by(&offer) {
@@ -135,7 +158,13 @@ fn daily_use_with(
 }
 
 /// A refusal is a result like any other, so that the ticket has one ending however often it is sent.
-fn refuse(decisions: &mut Decisions, player: PlayerId, ticket: &ClaimTicket, refusal: Refusal) {
+pub(super) fn turn_away(
+    decisions: &mut Decisions,
+    player: PlayerId,
+    ticket: &ClaimTicket,
+    remote: Option<Arc<RemoteKey>>,
+    cause: Cause,
+) {
     let now = decisions.link.now();
     let outcome = Outcome {
         ticket: ticket.id,
@@ -143,20 +172,22 @@ fn refuse(decisions: &mut Decisions, player: PlayerId, ticket: &ClaimTicket, ref
         channel: ticket.channel.clone(),
         sent: ticket.pokemon.clone(),
         received: ticket.pokemon.clone(),
-        cause: Cause::Refusal(refusal),
+        cause,
         hidden: false,
         queued_at: now,
         decided_at: now,
         revision: ticket.revision,
+        remote,
     };
     decisions.link.stage(TradeEvent::Ready(Arc::new(outcome)));
 }
 
-fn cancel(
+pub(super) fn cancel(
     decisions: &mut Decisions,
     entries: &Entries,
     player: &PlayerId,
     mut tickets: Vec<ClaimTicketId>,
+    offer: Option<&OfferId>,
 ) {
     let mut reason = Refusal::NothingQueued;
     tickets.retain(|ticket| {
@@ -187,16 +218,19 @@ fn cancel(
             player,
             tickets,
             reason,
+            offer: offer.cloned(),
         });
     }
 }
 
-/// The player's node has already checked the permission, and that the Pokemon is theirs to give.
-struct Submitted<'a> {
-    coordinator: &'a Coordinator,
-    now: Timestamp,
-    player: &'a PlayerId,
-    ticket: &'a ClaimTicket,
+/// The game has already checked that the Pokemon is the player's to give.
+pub(super) struct Submitted<'a> {
+    pub coordinator: &'a Coordinator,
+    pub now: Timestamp,
+    pub player: &'a PlayerId,
+    pub ticket: &'a ClaimTicket,
+    /// `None` if the player's node has checked them.
+    pub permissions: Option<&'a Permissions>,
 }
 
 impl Facts for Submitted<'_> {
@@ -220,8 +254,8 @@ impl Facts for Submitted<'_> {
         self.coordinator.paused.contains(channel)
     }
 
-    fn has_permission(&self, _: &str) -> bool {
-        true
+    fn has_permission(&self, permission: &str) -> bool {
+        self.permissions.is_none_or(|it| it.has(permission))
     }
 
     fn queued_by_player(&self, channel: &ChannelId) -> usize {

@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use super::{
     admin,
     components::{Cooldown, Group, MemberOf, Members, PoolItem, QueueEntry, Tally},
-    cooldown, draws, pairing, recheck, requests, seeding,
+    cooldown, draws, pairing, recheck, remote, requests, seeding,
     state::Coordinator,
     tally, upkeep, waits, write_off,
 };
@@ -17,7 +17,7 @@ use crate::{
 
 pub(in crate::trade) fn register(app: &mut App) {
     let has_intake = |link: Res<TradeLink>| !link.intake.is_empty();
-    // The lease can arrive an update before the number that new Pokemon take their ids from.
+    // The lease can arrive an update before the number that new Pokemon and tickets take their ids from.
     let has_number = |node: Res<Node>| node.id().is_some();
     // These come last, so that no settle can follow the write-off of its ticket.
     let write_offs = (write_off::finish_rollbacks, admin::carry_out_requests);
@@ -25,6 +25,7 @@ pub(in crate::trade) fn register(app: &mut App) {
         requests::note_loaded_saves,
         requests::decide_submits,
         requests::decide_cancels_and_settles,
+        remote::decide_requests.run_if(has_number),
         (write_offs.chain()).run_if(|link: Res<TradeLink>| link.intake.of_players() == 0),
     );
     let validation = (

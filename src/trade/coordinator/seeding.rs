@@ -1,6 +1,10 @@
 //! New Pokemon for the pools: the only ones that the plugin creates.
 
-use std::{collections::BTreeSet, mem, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    sync::Arc,
+};
 
 use bevy_ecs::prelude::*;
 use tracing::error;
@@ -9,8 +13,9 @@ use super::{components::PoolItem, decisions::Decisions, state::GameView};
 use crate::{
     node::{Chance, Node},
     pokemon::{Pokemon, Properties},
+    store::to_json,
     text::Printable,
-    trade::{PoolId, Storage, TradeEvent, records::Pooled},
+    trade::{PoolId, Storage, TradeEvent, records::Pooled, remote::ServesRemoteGame},
 };
 
 /// The node gives a new Pokemon its id, the game completes it, and the coordinator pools it.
@@ -90,25 +95,37 @@ pub(super) fn spawn(
 }
 
 pub(super) fn create(state: &mut Seeding, properties: &Properties) -> Result<Arc<Pokemon>, String> {
-    let storage = Storage::of(state.p0().world)
-        .ok_or("the coordinator needs `TradeStoragePlugin` or `PartyPlugin` to create Pokemon")?;
     let now = state.p1().link.now();
     let id = state
         .p2()
         .fresh_id(now)
         .ok_or("the node has no number yet")?;
     let (seed, keys) = (properties.create(id.into()), properties.game_keys());
-    let pokemon = if keys.is_empty() {
-        storage.create(state.p0().world, seed)?
-    } else {
-        storage.create_with(state.p0().world, seed, keys)?
-    };
+    let pokemon = complete(state.p0().world, seed, keys)?;
     if !pokemon.is_within_limits() {
         Err("the game made it larger than a Pokemon may be".into())
     } else if state.p0().coordinator.holds(&pokemon.id) {
         Err(taken(&pokemon))
     } else {
         Ok(pokemon.into())
+    }
+}
+
+/// Has the game attach its payload. A remote game cannot be asked, so it gets its own keys as a JSON
+/// object, and builds the rest on delivery.
+fn complete(
+    world: &World,
+    seed: Pokemon,
+    keys: &BTreeMap<String, String>,
+) -> Result<Pokemon, String> {
+    match Storage::of(world) {
+        Some(storage) if keys.is_empty() => storage.create(world, seed),
+        Some(storage) => storage.create_with(world, seed, keys),
+        None if !world.contains_resource::<ServesRemoteGame>() => Err(
+            "the coordinator needs `TradeStoragePlugin` or `PartyPlugin` to create Pokemon".into(),
+        ),
+        None if keys.is_empty() => Ok(seed),
+        None => Ok(seed.with_payload(0, to_json(keys))),
     }
 }
 

@@ -68,6 +68,7 @@ pub(in crate::trade) fn apply_event(world: &mut World, event: &TradeEvent) -> Op
         return None;
     }
     match event {
+        TradeEvent::Queued(offer) if offer.remote.is_some() => start_cooldown(world, player, offer),
         TradeEvent::Queued(offer) => queued(world, player, offer),
         TradeEvent::Ready(outcome) => ready(world, player, outcome),
         TradeEvent::CancelRefused {
@@ -106,8 +107,15 @@ pub(in crate::trade) fn apply_event(world: &mut World, event: &TradeEvent) -> Op
     }
 }
 
+fn start_cooldown(world: &mut World, player: Entity, offer: &Offer) -> Option<()> {
+    let cooldown = Countdown::new(offer.queued_at, offer.cooldown_ends - offer.queued_at);
+    let cooldown = cooldown.corrected(world.resource::<TradeLink>().now());
+    let mut trader = world.get_mut::<Trader>(player)?;
+    trader.cooldowns.insert(offer.channel.clone(), cooldown);
+    Some(())
+}
+
 fn queued(world: &mut World, player: Entity, offer: &Arc<Offer>) -> Option<()> {
-    let now = world.resource::<TradeLink>().now();
     if Storage::is_unsaved(world) && world.get::<Tickets>(player)?.get(offer.ticket).is_none() {
         // It was still on its way from the player's last visit when this one began.
         let ticket = Arc::new(ClaimTicket::from(&Live::Queued(offer.clone())));
@@ -133,10 +141,7 @@ fn queued(world: &mut World, player: Entity, offer: &Arc<Offer>) -> Option<()> {
             },
         );
     }
-    let cooldown = Countdown::new(offer.queued_at, offer.cooldown_ends - offer.queued_at);
-    trader
-        .cooldowns
-        .insert(offer.channel.clone(), cooldown.corrected(now));
+    start_cooldown(world, player, offer);
     world.resource_mut::<OpenOffers>().accept(offer.ticket);
     let offer = offer.clone();
     notify(

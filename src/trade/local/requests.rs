@@ -9,7 +9,6 @@ use tracing::warn;
 
 use super::{
     arrival, cancel, delivery, history,
-    meta::MetaReader,
     open_offers::OpenOffers,
     submit,
     trader::{Phase, Trader},
@@ -24,7 +23,7 @@ use crate::{
     store::StoreStatus,
     trade::{
         ActiveRules, Refusal, Tickets, TradeAction, TradeLink, TradeRefused, TradeRequest,
-        listed_offers::ListedOffers,
+        listed_offers::ListedOffers, meta::MetaReader,
     },
 };
 

@@ -6,7 +6,6 @@ use bevy_ecs::prelude::*;
 use tracing::{debug, error};
 
 use super::{
-    meta::MetaReader,
     open_offers::OpenOffers,
     trader::{Trader, current_trader},
     worklist::Worklist,
@@ -22,6 +21,7 @@ use crate::{
         TradeRequest, Wish,
         active_rules::{ActiveRules, Rules},
         coordinator::Coordinator,
+        meta::MetaReader,
         ticket::ClaimTicket,
         validation::{Facts, validate},
     },

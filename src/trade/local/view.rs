@@ -4,10 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use bevy_ecs::{prelude::*, system::SystemParam};
 
-use super::{
-    meta::MetaReader,
-    trader::{Deposits, Phase, Trader},
-};
+use super::trader::{Deposits, Phase, Trader};
 use crate::{
     clock::{Clock, Timestamp},
     player::PlayerMeta,
@@ -15,7 +12,7 @@ use crate::{
     store::NodeId,
     trade::{
         Channel, ChannelId, ClaimTicketId, Offer, PoolId, TradeLink, WaitingResult, Wish,
-        active_rules::ActiveRules, listed_offers::ListedOffers,
+        active_rules::ActiveRules, listed_offers::ListedOffers, meta::MetaReader,
     },
 };
 

@@ -19,7 +19,7 @@ const MAX_WARNINGS: usize = 256;
 
 /// Reads meta values. One for a single channel comes before one for all.
 #[derive(Resource, Default)]
-pub(super) struct MetaReader {
+pub(crate) struct MetaReader {
     /// The keys and unusable values that the operator has been told of.
     warned: Mutex<HashSet<(String, String)>>,
 }
