@@ -17,7 +17,6 @@
 
 mod packet;
 mod prober;
-mod rate_limiter;
 mod relay;
 mod responder;
 #[cfg(feature = "signed_pings")]

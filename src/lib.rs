@@ -94,6 +94,7 @@
 //! | `handoff` | Server allocation and connect tokens |
 //! | `agones`, `webhook`, `jwt` | Allocators for Agones and for a URL of your own, and connect tokens for any language |
 //! | `discord` | Announcements through webhooks |
+//! | `serve` | The HTTP gateway and its dashboard, and with `cli` the command `wonder serve` |
 //! | `hot_reload` | Bevy's file watcher, for the whole App |
 //! | `cli` | The `wonder` binary |
 
@@ -110,6 +111,8 @@ pub mod bounded;
 mod clock;
 pub mod command;
 mod config;
+#[cfg(feature = "serve")]
+pub mod gateway;
 #[cfg(feature = "handoff")]
 pub mod handoff;
 #[cfg(any(feature = "agones", feature = "discord", feature = "webhook"))]
@@ -122,6 +125,8 @@ mod notify;
 pub mod party;
 mod player;
 mod pokemon;
+#[cfg(any(feature = "beacon", feature = "serve"))]
+mod rate_limiter;
 mod region;
 mod rule_policy;
 #[cfg(feature = "wasm")]

@@ -67,10 +67,14 @@ mod stored;
 mod systems;
 mod tags;
 mod ticket;
+#[cfg(feature = "serve")]
+mod update;
 
 #[cfg(feature = "handoff")]
 pub use handoff::{Assigned, HandoffPlugin};
 pub use local::LiveTickets;
+#[cfg(feature = "serve")]
+pub(crate) use local::remote;
 pub use matches::{CallOff, Leaver, Match, MatchChange, MatchedTicket, Team};
 pub use notifications::{
     LeaderboardFound, MatchCalledOff, MatchChanged, MatchFound, MatchRated, OutlookFound,

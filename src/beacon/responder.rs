@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    net::{Ipv4Addr, SocketAddr, UdpSocket},
+    net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket},
     num::NonZeroU32,
     sync::{
         Arc,
@@ -13,10 +13,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{
-    packet::{PACKET_BYTES, Packet},
-    rate_limiter::RateLimiter,
-};
+use super::packet::{PACKET_BYTES, Packet};
+use crate::rate_limiter::RateLimiter;
 
 /// How long an idle beacon takes to notice that it was dropped.
 const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(50);
@@ -93,7 +91,7 @@ fn listen(socket: &UdpSocket, mut limiter: RateLimiter, stop: &AtomicBool, answe
         if let Ok((length, source)) = socket.recv_from(&mut buffer)
             && let Some(nonce) = Packet::Probe.read(&buffer[..length])
             && let received_at = Instant::now()
-            && limiter.allows(source.ip(), received_at - started)
+            && limiter.allows(source_network(source.ip()), received_at - started)
         {
             answer(Echo {
                 source,
@@ -101,6 +99,14 @@ fn listen(socket: &UdpSocket, mut limiter: RateLimiter, stop: &AtomicBool, answe
                 received_at,
             });
         }
+    }
+}
+
+/// An IPv6 address counts as its /64 network, because one subscriber can send from all of it.
+fn source_network(source: IpAddr) -> IpAddr {
+    match source.to_canonical() {
+        IpAddr::V6(address) => IpAddr::V6((address.to_bits() >> 64 << 64).into()),
+        address => address,
     }
 }
 
@@ -169,5 +175,18 @@ impl Default for BeaconConfig {
             probes_per_second: Self::DEFAULT_PROBES_PER_SECOND,
             delay: Duration::ZERO,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::source_network;
+
+    #[test]
+    fn one_subscriber_is_one_source() {
+        let source = |address: &str| source_network(address.parse().unwrap());
+        assert_eq!(source("2001:db8::1"), source("2001:db8::2"));
+        assert_eq!(source("192.0.2.1"), source("::ffff:192.0.2.1"));
+        assert_ne!(source("2001:db8::1"), source("2001:db8:0:1::1"));
     }
 }

@@ -16,4 +16,13 @@ impl Inspector {
             session: Session::new(database, Access::Read),
         }
     }
+
+    /// Reads one snapshot, for a part of this crate that has its own way to read.
+    #[cfg(feature = "serve")]
+    pub(crate) fn snapshot<T>(
+        &mut self,
+        read: impl FnOnce(&mut crate::store::Transaction) -> Result<T, crate::StoreError>,
+    ) -> Result<T, crate::StoreError> {
+        self.session.read(read)
+    }
 }

@@ -6,6 +6,8 @@ mod plugin;
 mod roster;
 mod settings;
 
+#[cfg(feature = "serve")]
+pub(super) use self::assignments::{minter, without_token};
 pub use self::{assignments::Assigned, plugin::HandoffPlugin};
 pub(super) use self::{
     assignments::assign,

@@ -7,6 +7,8 @@ mod forward;
 mod live_tickets;
 #[cfg(feature = "signed_pings")]
 mod pings;
+#[cfg(feature = "serve")]
+pub(crate) mod remote;
 mod submit;
 
 use bevy_app::prelude::*;

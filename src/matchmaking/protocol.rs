@@ -90,6 +90,21 @@ pub(super) enum Question {
     LatestTicket(PlayerId),
     Rating(FindRating, Ladder),
     Leaderboard(FindLeaderboard, Ladder, Listing),
+    /// One of the gateway's, with a number that comes back with the answer.
+    #[cfg(feature = "serve")]
+    LookUp(u64, super::update::Subject),
+}
+
+impl Question {
+    /// The player whose latest ticket it asks for.
+    pub fn player(&self) -> Option<&PlayerId> {
+        match self {
+            Self::LatestTicket(player) => Some(player),
+            #[cfg(feature = "serve")]
+            Self::LookUp(_, super::update::Subject::LatestTicket(player)) => Some(player),
+            _ => None,
+        }
+    }
 }
 
 pub(super) enum Answer {
@@ -103,6 +118,8 @@ pub(super) enum Answer {
     },
     Rating(FindRating, Option<StoredRating>),
     Leaderboard(LeaderboardFound),
+    #[cfg(feature = "serve")]
+    LookedUp(u64, Option<super::update::Update>),
     /// The answer takes more than one round, so the question is to be asked again.
     Later(Question),
     /// The coordinator's answer to its own node, which needs no event.

@@ -9,6 +9,8 @@ use std::time::Duration;
 use foldhash::HashMap;
 use uuid::Uuid;
 
+#[cfg(feature = "serve")]
+use super::update::{MatchState, Subject, TicketState, Update};
 use super::{
     Queue, QueueId, Queues, Ticket, TicketId,
     event::Event,
@@ -168,23 +170,19 @@ impl<'a> Records<'a> {
         tx: &mut Transaction,
         questions: &[Question],
     ) -> Result<Vec<Answer>, StoreError> {
-        let (mut named, mut players, mut rated) = (Vec::new(), Vec::new(), Vec::new());
-        for question in questions {
-            match question {
-                Question::Ticket(id) => named.push(id.clone()),
-                Question::LiveTicket(_) | Question::Leaderboard(..) => {}
-                Question::LatestTicket(player) => players.push(player),
-                Question::Rating(request, ladder) => rated.push((ladder.clone(), &request.player)),
-            }
-        }
         // A player leads to a ticket, which may have changed since, and a ticket to its match.
-        self.fetch_events(tx, players.iter().map(|player| IndexKey::Player(player)))?;
-        let latest = players.iter().filter_map(|it| self.latest_ticket_id(it));
-        named.extend(latest.cloned());
-        self.fetch_events(tx, named.iter().map(IndexKey::Ticket))?;
-        let match_id = |player: &&PlayerId| self.latest_ticket(player)?.status().match_id();
-        let matches = Vec::from_iter(players.iter().filter_map(match_id));
+        let players = questions.iter().filter_map(Question::player);
+        self.fetch_events(tx, players.map(IndexKey::Player))?;
+        let tickets = questions.iter().filter_map(|it| self.ticket_asked_for(it));
+        let closed = tickets.filter(|id| self.replica.live_ticket(id).is_none());
+        let closed = Vec::from_iter(closed.cloned());
+        self.fetch_events(tx, closed.iter().map(IndexKey::Ticket))?;
+        let matches = Vec::from_iter(questions.iter().filter_map(|it| self.match_asked_for(it)));
         self.fetch_events(tx, matches.into_iter().map(IndexKey::Match))?;
+        let rated = Vec::from_iter(questions.iter().filter_map(|question| match question {
+            Question::Rating(request, ladder) => Some((ladder.clone(), &request.player)),
+            _ => None,
+        }));
         self.fetch_ratings(tx, rated)?;
 
         let mut reads_left = LEADERBOARD_READS_PER_ROUND;
@@ -222,7 +220,43 @@ impl<'a> Records<'a> {
                 let page = ladders.leaderboard_page(tx, (ladder, *listing), request, reads_left)?;
                 page.map_or_else(|| Answer::Later(question.clone()), Answer::Leaderboard)
             }
+            #[cfg(feature = "serve")]
+            Question::LookUp(number, subject) => Answer::LookedUp(*number, self.look_up(subject)),
         }))
+    }
+
+    #[cfg(feature = "serve")]
+    fn look_up(&self, subject: &Subject) -> Option<Update> {
+        let match_state = |id: Uuid| {
+            let event = self.event(IndexKey::Match(id))?;
+            MatchState::after(event).filter(|it| it.game().id == id)
+        };
+        let ticket = match subject {
+            Subject::Match(id) => return match_state(*id).map(Update::Match),
+            Subject::LatestTicket(player) => self.latest_ticket(player)?,
+            Subject::Ticket(id, player) => self
+                .ticket(id)
+                .filter(|it| player.iter().all(|player| it.position(player).is_some()))?,
+        };
+        let game = ticket.status().match_id().and_then(match_state);
+        Some(Update::Ticket(TicketState::new(ticket, game)))
+    }
+
+    fn ticket_asked_for<'q>(&'q self, question: &'q Question) -> Option<&'q TicketId> {
+        match question {
+            Question::Ticket(id) => Some(id),
+            #[cfg(feature = "serve")]
+            Question::LookUp(_, Subject::Ticket(id, _)) => Some(id),
+            _ => self.latest_ticket_id(question.player()?),
+        }
+    }
+
+    fn match_asked_for(&self, question: &Question) -> Option<Uuid> {
+        match question {
+            #[cfg(feature = "serve")]
+            Question::LookUp(_, Subject::Match(id)) => Some(*id),
+            _ => (self.ticket(self.ticket_asked_for(question)?)?.status()).match_id(),
+        }
     }
 
     fn latest_ticket(&self, player: &PlayerId) -> Option<&Ticket> {

@@ -38,6 +38,7 @@ impl SubmitTicket {
             since: Timestamp::default(),
             revision: 0,
             status: TicketStatus::Submitted,
+            is_polled: false,
         };
         Self {
             ticket,
@@ -214,7 +215,7 @@ impl FindRating {
 
 /// Asks for one page of a queue's players, best first. A
 /// [`LeaderboardFound`](super::LeaderboardFound) answers.
-#[derive(Message, Event, Clone, Debug, PartialEq, Eq)]
+#[derive(Message, Event, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FindLeaderboard {
     pub(super) queue: QueueId,
     pub(super) role: Option<PlayerRole>,
@@ -222,7 +223,7 @@ pub struct FindLeaderboard {
     pub(super) length: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum PageStart {
     /// After this many better players.
     After(usize),

@@ -43,6 +43,10 @@ pub(super) struct TicketData {
     /// One for each player of the party, in its order.
     #[serde(rename = "standings")]
     pub player_states: SmallVec<[PlayerState; 1]>,
+    /// Whether it came through a gateway. Its players are then on the node where it was last asked
+    /// for, and away once nobody asks.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_polled: bool,
 }
 
 /// One of the queues of a ticket that has several.
@@ -178,7 +182,7 @@ impl Ticket {
     }
 
     /// Whether two tickets with one id ask for the same thing.
-    pub(super) fn repeats(&self, other: &Self) -> bool {
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
         let is_same_party = Arc::ptr_eq(&self.0.party, &other.0.party);
         self.queue() == other.queue() && (is_same_party || self.players().eq(other.players()))
     }

@@ -66,6 +66,11 @@ impl Store {
         }
     }
 
+    #[cfg(feature = "serve")]
+    pub fn database(&self) -> &super::Database {
+        &self.database
+    }
+
     /// A connection of its own, for a caller that blocks and must not hold up the worker.
     #[cfg(feature = "handoff")]
     pub fn side_session(&self) -> Session {

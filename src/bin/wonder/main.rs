@@ -22,6 +22,8 @@ mod replay;
 mod report;
 #[cfg_attr(not(feature = "wasm"), path = "rules/disabled.rs")]
 mod rules;
+#[cfg(feature = "serve")]
+mod serve;
 mod status;
 
 use std::{io, process::ExitCode};
@@ -50,6 +52,8 @@ enum Command {
     Prune(prune::Args),
     Report(report::Args),
     Rules(rules::Args),
+    #[cfg(feature = "serve")]
+    Serve(serve::Args),
     Status(status::Args),
 }
 
@@ -77,6 +81,8 @@ fn main() -> ExitCode {
         Command::Prune(args) => prune::run(args),
         Command::Report(args) => report::run(args),
         Command::Rules(args) => rules::run(args),
+        #[cfg(feature = "serve")]
+        Command::Serve(args) => serve::run(args),
         Command::Status(args) => status::run(args),
     };
     outcome.unwrap_or_else(|error| {

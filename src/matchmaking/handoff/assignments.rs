@@ -53,28 +53,38 @@ impl Assignments {
 
 /// Has a token made for one player of a match that has begun, if it has a server.
 pub fn assign(world: &mut World, record: &MatchRecord, ticket: &Ticket, player: &PlayerId) {
-    let mut teams = (0..).zip(&record.game.teams);
-    if let Some(mut assignments) = world.get_resource_mut::<Assignments>()
-        && let Some(server) = &record.placement.server
-        && let Some((team, _)) =
-            teams.find(|it| it.1.tickets.iter().any(|it| it.id == *ticket.id()))
-    {
-        assignments.waiting.push(Assigned {
-            seat: Seat {
-                match_id: record.game.id,
-                team,
-                player: player.clone(),
-            },
-            game: record.game.clone(),
-            server: (**server).clone(),
-            #[cfg(feature = "beacon")]
-            relay: ticket.position(player).and_then(|position| {
-                let mut relays = ticket.0.player_states[position].relays.iter();
-                relays.find(|it| it.0 == server.region)?.1.parse().ok()
-            }),
-            token: Token::new([]),
-        });
+    if let Some(mut assignments) = world.get_resource_mut::<Assignments>() {
+        let assigned = without_token(record, ticket, player);
+        assignments.waiting.extend(assigned);
     }
+}
+
+/// What makes the connect tokens, if there is a hand-off.
+#[cfg(feature = "serve")]
+pub fn minter(world: &World) -> Option<Arc<dyn TokenMinter>> {
+    Some(world.get_resource::<Assignments>()?.minter.clone())
+}
+
+/// One player's way into a match that has a server, with the token still empty.
+pub fn without_token(record: &MatchRecord, ticket: &Ticket, player: &PlayerId) -> Option<Assigned> {
+    let server = record.placement.server.as_deref()?;
+    let mut teams = (0..).zip(&record.game.teams);
+    let (team, _) = teams.find(|it| it.1.tickets.iter().any(|it| it.id == *ticket.id()))?;
+    Some(Assigned {
+        seat: Seat {
+            match_id: record.game.id,
+            team,
+            player: player.clone(),
+        },
+        game: record.game.clone(),
+        server: server.clone(),
+        #[cfg(feature = "beacon")]
+        relay: ticket.position(player).and_then(|position| {
+            let mut relays = ticket.0.player_states[position].relays.iter();
+            relays.find(|it| it.0 == server.region)?.1.parse().ok()
+        }),
+        token: Token::new([]),
+    })
 }
 
 pub(super) fn mint_tokens(world: &mut World) {

@@ -56,6 +56,8 @@ fn ask_again(world: &mut World) {
 }
 
 fn take_event(world: &mut World, event: Event, at: Timestamp) {
+    #[cfg(feature = "serve")]
+    super::remote::take_event(world, &event);
     let node = world.resource::<Node>().id();
     match event {
         Event::Opened(ticket) | Event::Changed(ticket) => drop(follow::update(world, &ticket)),
@@ -159,7 +161,9 @@ fn take_match(world: &mut World, record: &MatchRecord, tickets: &[Ticket]) {
 
 #[cfg(feature = "handoff")]
 fn assign_players_here(world: &mut World, record: &MatchRecord, tickets: &[Ticket]) {
-    for ticket in tickets.iter().filter(|_| record.placement.server.is_some()) {
+    // The gateway makes the tokens of a polled ticket each time that it is asked for.
+    let needs_tokens = |it: &&Ticket| record.placement.server.is_some() && !it.0.is_polled;
+    for ticket in tickets.iter().filter(needs_tokens) {
         for (player, state) in ticket.player_states() {
             if follow::is_here(world, (player, state)) {
                 crate::matchmaking::handoff::assign(world, record, ticket, player);
@@ -201,7 +205,7 @@ fn take_answer(world: &mut World, answer: Answer) {
                 _ => {}
             }
         }
-        Answer::LiveTicket(ticket) => follow::resume(world, &ticket, None),
+        Answer::LiveTicket(ticket) => follow::resume(world, &ticket, |_| false),
         Answer::LatestTicket {
             player,
             ticket,
@@ -213,6 +217,8 @@ fn take_answer(world: &mut World, answer: Answer) {
             notify(world, RatingFound::new(request, rating));
         }
         Answer::Leaderboard(page) => notify(world, page),
+        #[cfg(feature = "serve")]
+        Answer::LookedUp(number, found) => super::remote::take_answer(world, number, found),
         Answer::Later(question) => driver(world).ask(question),
         Answer::Outlook(ticket, outlook, at) => take_outlook(world, ticket, outlook, at),
     }
@@ -225,7 +231,7 @@ fn take_latest(
     record: Option<Box<MatchRecord>>,
 ) {
     if let Some(ticket) = ticket.as_ref().filter(|it| it.status().is_live()) {
-        follow::resume(world, ticket, Some(&player));
+        follow::resume(world, ticket, |it| *it == player);
     }
     let record = record.filter(|it| it.phase == Phase::Started && it.game.has_player(&player));
     #[cfg(feature = "handoff")]

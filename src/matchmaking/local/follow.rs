@@ -29,14 +29,17 @@ pub(super) fn update(world: &mut World, ticket: &Ticket) -> bool {
     }
     let entity = if ticket.status().is_live() {
         let first = old.as_ref().is_none_or(|old| old.0.revision == 0);
-        // This node goes on state for players without an entity, unless another has taken over.
+        // This node goes on standing for players without an entity, unless another has taken over.
+        // For a polled ticket it does so only when it is asked.
         let node = world.resource::<Node>().id();
         let was_here = |at: usize| {
             old.as_ref()
                 .is_some_and(|it| it.0.player_states[at].node == node)
         };
         let unclaimed = |at: usize| first || ticket.0.player_states[at].node.is_none();
-        report_presence(world, ticket, first, |at| was_here(at) && unclaimed(at));
+        report_presence(world, ticket, first, |at| {
+            !ticket.0.is_polled && was_here(at) && unclaimed(at)
+        });
         Some(track(world, ticket, first))
     } else {
         forget(world, ticket)
@@ -54,12 +57,13 @@ pub(super) fn update(world: &mut World, ticket: &Ticket) -> bool {
     true
 }
 
-/// Follows a live ticket that was looked up. The game may say that a player is here who has no
-/// entity.
-pub(super) fn resume(world: &mut World, ticket: &Ticket, vouched: Option<&PlayerId>) {
+/// Follows a live ticket that was looked up. `vouches` picks the players who count as here though
+/// they have no entity.
+pub(super) fn resume(world: &mut World, ticket: &Ticket, vouches: impl Fn(&PlayerId) -> bool) {
     let followed = update(world, ticket);
-    if let Some(position) = vouched.and_then(|player| ticket.position(player)) {
-        report_presence(world, ticket, false, |at| at == position);
+    if ticket.players().any(&vouches) {
+        let players = &ticket.party().players;
+        report_presence(world, ticket, false, |at| vouches(&players[at].id));
         if !followed {
             let entity = track(world, ticket, true);
             announce(world, ticket.clone(), Some(entity));

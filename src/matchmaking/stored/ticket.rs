@@ -46,6 +46,7 @@ enum TicketDetail {
         /// Each with the players' ratings there.
         waits_in: Vec<(QueueId, Vec<StoredRatings>)>,
     },
+    Polled,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -137,8 +138,9 @@ impl StoredProgress {
             submitted_to: data.queue.clone(),
             waits_in: data.queues.iter().map(queue).collect(),
         });
+        let polled = data.is_polled.then_some(TicketDetail::Polled);
         Self {
-            details: queues.into_iter().collect(),
+            details: queues.into_iter().chain(polled).collect(),
             since: data.since,
             revision: data.revision,
             status: data.status.clone().into(),
@@ -161,19 +163,23 @@ impl StoredProgress {
             accepted: stored.accepted,
             relays: stored.relays,
         };
-        let mut queues = Vec::new();
-        for TicketDetail::Queues {
-            submitted_to,
-            waits_in,
-        } in self.details
-        {
-            queue = submitted_to;
-            for (id, ratings) in waits_in {
-                if ratings.len() > party.players.len() {
-                    return Err("a ticket's ratings do not fit its party".into());
+        let (mut queues, mut is_polled) = (Vec::new(), false);
+        for detail in self.details {
+            match detail {
+                TicketDetail::Polled => is_polled = true,
+                TicketDetail::Queues {
+                    submitted_to,
+                    waits_in,
+                } => {
+                    queue = submitted_to;
+                    for (id, ratings) in waits_in {
+                        if ratings.len() > party.players.len() {
+                            return Err("a ticket's ratings do not fit its party".into());
+                        }
+                        let ratings = ratings.into_iter().map(Into::into).collect();
+                        queues.push(TicketQueue { id, ratings });
+                    }
                 }
-                let ratings = ratings.into_iter().map(Into::into).collect();
-                queues.push(TicketQueue { id, ratings });
             }
         }
         Ok(Ticket(Arc::new(TicketData {
@@ -185,6 +191,7 @@ impl StoredProgress {
             revision: self.revision,
             status: self.status.into(),
             player_states: self.players.into_iter().map(player).collect(),
+            is_polled,
         })))
     }
 }

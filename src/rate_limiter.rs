@@ -1,8 +1,7 @@
 //! Limits each source's rate in a table that never grows.
 
 use std::{
-    hash::{BuildHasher, RandomState},
-    net::IpAddr,
+    hash::{BuildHasher, Hash, RandomState},
     num::NonZeroU32,
     time::Duration,
 };
@@ -16,38 +15,30 @@ const BURST: Duration = Duration::from_secs(1);
 ///
 /// Nothing is evicted, so a flood of forged sources cannot reset a limit. The hash has a random
 /// key, so an attacker cannot choose sources that share one player's slot.
-pub(super) struct RateLimiter {
+pub(crate) struct RateLimiter {
     /// For each slot, the time at which its allowance is full again.
     refilled_at: Box<[Duration]>,
-    time_per_probe: Duration,
+    time_per_request: Duration,
     hasher: RandomState,
 }
 
 impl RateLimiter {
-    pub(super) fn new(per_second: NonZeroU32) -> Self {
+    pub(crate) fn new(per_second: NonZeroU32) -> Self {
         Self {
             refilled_at: vec![Duration::ZERO; SLOTS].into(),
-            time_per_probe: Duration::from_secs(1) / per_second.get(),
+            time_per_request: Duration::from_secs(1) / per_second.get(),
             hasher: RandomState::new(),
         }
     }
 
-    pub(super) fn allows(&mut self, source: IpAddr, now: Duration) -> bool {
-        let slot = self.hasher.hash_one(source_network(source)) as usize % SLOTS;
-        let refilled_at = self.refilled_at[slot].max(now) + self.time_per_probe;
+    pub(crate) fn allows(&mut self, source: impl Hash, now: Duration) -> bool {
+        let slot = self.hasher.hash_one(source) as usize % SLOTS;
+        let refilled_at = self.refilled_at[slot].max(now) + self.time_per_request;
         let allowed = refilled_at <= now + BURST;
         if allowed {
             self.refilled_at[slot] = refilled_at;
         }
         allowed
-    }
-}
-
-/// An IPv6 address counts as its /64 network, because one subscriber can send from all of it.
-fn source_network(source: IpAddr) -> IpAddr {
-    match source.to_canonical() {
-        IpAddr::V6(address) => IpAddr::V6((address.to_bits() >> 64 << 64).into()),
-        address => address,
     }
 }
 
@@ -60,7 +51,7 @@ mod tests {
     }
 
     fn allowed(limiter: &mut RateLimiter, source: &str, millis: u64) -> usize {
-        let (source, now) = (source.parse().unwrap(), Duration::from_millis(millis));
+        let now = Duration::from_millis(millis);
         (0..100).filter(|_| limiter.allows(source, now)).count()
     }
 
@@ -73,23 +64,11 @@ mod tests {
     }
 
     #[test]
-    fn one_subscriber_has_one_allowance() {
-        for (first, second) in [
-            ("2001:db8::1", "2001:db8::2"),
-            ("192.0.2.1", "::ffff:192.0.2.1"),
-        ] {
-            let mut limiter = ten_a_second();
-            assert_eq!(allowed(&mut limiter, first, 0), 10);
-            assert_eq!(allowed(&mut limiter, second, 0), 0);
-        }
-    }
-
-    #[test]
     fn a_crowd_is_served_and_resets_no_limit() {
         let mut limiter = ten_a_second();
         assert_eq!(allowed(&mut limiter, "192.0.2.1", 0), 10);
         let served = (0..100_000_u32)
-            .filter(|&source| limiter.allows(IpAddr::V4(source.into()), Duration::ZERO))
+            .filter(|&source| limiter.allows(source, Duration::ZERO))
             .count();
         assert!(served > 99_900, "{served}");
         assert_eq!(allowed(&mut limiter, "192.0.2.1", 0), 0);

@@ -1,0 +1,106 @@
+//! Reads the next events of both domains from the journal, and writes them as server-sent events.
+
+use std::mem;
+
+use axum::response::sse;
+use serde::Serialize;
+
+use super::cursor::Cursor;
+use crate::{
+    StoreError,
+    gateway::matchmaking::{MatchView, TicketView},
+    matchmaking::remote::{self, Update},
+    store::Transaction,
+    trade::{self, TradeEvent},
+};
+
+/// The most events of each domain that a stream holds at once.
+const PAGE: usize = 1024;
+
+pub(super) struct Page {
+    pub events: Vec<sse::Event>,
+    /// The place after them, which is also past the events that callers are not shown.
+    pub cursor: Cursor,
+}
+
+#[derive(Serialize)]
+struct Gap {
+    domain: &'static str,
+}
+
+impl Page {
+    pub fn read(tx: &mut Transaction, cursor: Cursor) -> Result<Self, StoreError> {
+        let (events, end) = (Vec::new(), Cursor::at_end(tx)?);
+        let mut page = Self { events, cursor };
+        if cursor.matchmaking != end.matchmaking {
+            page.add_matchmaking(tx, end.matchmaking)?;
+        }
+        if cursor.trading != end.trading {
+            page.add_trading(tx, end.trading)?;
+        }
+        Ok(page)
+    }
+
+    fn add_matchmaking(&mut self, tx: &mut Transaction, end: u64) -> Result<(), StoreError> {
+        let events = remote::updates(tx, self.cursor.matchmaking, PAGE)?;
+        // They have all been deleted, or the id is from a database that has since been restored.
+        if events.is_empty() {
+            self.skip_matchmaking_to(end);
+        }
+        for logged in events {
+            self.skip_matchmaking_to(logged.number - 1);
+            let updates = logged.event.iter().zip(1..);
+            for (update, count) in updates.skip(mem::take(&mut self.cursor.updates)) {
+                (self.cursor.matchmaking, self.cursor.updates) = match count == logged.event.len() {
+                    true => (logged.number, 0),
+                    false => (logged.number - 1, count),
+                };
+                match update {
+                    Update::Match(state) => self.add("match", &MatchView::new(state, None)),
+                    Update::Ticket(state) => self.add("ticket", &TicketView::from(&state.ticket)),
+                }
+            }
+            self.cursor.matchmaking = logged.number;
+        }
+        Ok(())
+    }
+
+    fn add_trading(&mut self, tx: &mut Transaction, end: u64) -> Result<(), StoreError> {
+        let events = tx.events::<TradeEvent>(trade::STREAM, self.cursor.trading, PAGE)?;
+        if events.is_empty() {
+            self.skip_trading_to(end);
+        }
+        for logged in events {
+            self.skip_trading_to(logged.number - 1);
+            self.cursor.trading = logged.number;
+        }
+        Ok(())
+    }
+
+    fn skip_matchmaking_to(&mut self, number: u64) {
+        if self.cursor.matchmaking != number {
+            (self.cursor.matchmaking, self.cursor.updates) = (number, 0);
+            self.add(
+                "gap",
+                &Gap {
+                    domain: "matchmaking",
+                },
+            );
+        }
+    }
+
+    fn skip_trading_to(&mut self, number: u64) {
+        if self.cursor.trading != number {
+            self.cursor.trading = number;
+            self.add("gap", &Gap { domain: "trading" });
+        }
+    }
+
+    /// Adds an event, whose id is the cursor as it now stands.
+    fn add(&mut self, name: &'static str, data: &impl Serialize) {
+        let event = sse::Event::default()
+            .event(name)
+            .id(self.cursor.to_string());
+        self.events.push(event.data(crate::store::to_json(data)));
+    }
+}
