@@ -2,9 +2,11 @@
 
 mod advice;
 mod maps;
+pub(crate) mod notice;
 mod parse;
 mod place;
 mod replacement;
+mod reporting;
 mod status;
 mod syntax;
 mod unread;
@@ -28,6 +30,7 @@ pub(crate) use self::{
     parse::{Problem, checked, locate_all, parse},
     place::{Step, place},
     replacement::{Fingerprint, ReplacementCheck},
+    reporting::ConfigReporter,
     status::ConfigStatus,
 };
 pub use self::{
@@ -63,6 +66,7 @@ impl<C: Config> Source<C> {
     pub fn build(&self, app: &mut App) {
         app.add_message::<ConfigLoaded>()
             .init_resource::<ConfigStatus>();
+        reporting::register(app);
         match self {
             Self::Asset(_) => app.world_mut().resource_mut::<ConfigStatus>().loading += 1,
             Self::Value(config) => match checked(config.clone()) {
@@ -172,6 +176,10 @@ fn apply_loaded<C: Config>(
                 None
             }
             Err(error) => Some(error.in_file(&path)),
+        };
+        match &error {
+            Some(error) => status.file_errors.insert(path.clone(), error.to_string()),
+            None => status.file_errors.remove(&path),
         };
         match (&error, &in_force) {
             (Some(error), Some(_)) => error!("{error}; the settings stay as they were"),

@@ -30,6 +30,7 @@
 //!
 //! The [`Search`] is plain code, and can be used without an App.
 
+pub(crate) mod admin;
 mod checkpoints;
 mod coordinator;
 mod event;
@@ -45,6 +46,7 @@ mod match_record;
 mod matches;
 mod metrics;
 mod notifications;
+pub(crate) mod operator;
 mod party;
 mod plugin;
 mod protocol;
@@ -69,6 +71,7 @@ mod tags;
 mod ticket;
 #[cfg(feature = "serve")]
 mod update;
+pub(crate) mod wait;
 
 #[cfg(feature = "handoff")]
 pub use handoff::{Assigned, HandoffPlugin};

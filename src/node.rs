@@ -8,6 +8,7 @@ use std::time::Duration;
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 pub use self::connection::StorePlugin;
@@ -87,7 +88,8 @@ pub(crate) enum NodeSystems {
 }
 
 /// What a node does for its cluster. Every role can host players.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
     /// The only server: it matches for itself. A second one on its database warns and waits its

@@ -10,7 +10,10 @@ use bevy_app::prelude::*;
 use bevy_diagnostic::{Diagnostic, DiagnosticPath, RegisterDiagnostic};
 use bevy_ecs::prelude::*;
 
-use crate::trade::{TradeLink, TradeSystems};
+use crate::{
+    store::StoreStatus,
+    trade::{TradeLink, TradeSystems},
+};
 
 /// Reports on trading and the store. It is one of the [`WonderPlugins`](crate::WonderPlugins).
 ///
@@ -82,7 +85,11 @@ impl Plugin for TelemetryPlugin {
             )
             // This runs outside the tick, so that a node whose tick has stopped still shows its
             // backlog.
-            .add_systems(PostUpdate, gauges::sample.run_if(trading()));
+            .add_systems(PostUpdate, gauges::sample.run_if(trading()))
+            .add_systems(
+                PostUpdate,
+                gauges::store_up.run_if(resource_exists::<StoreStatus>),
+            );
         registration::build(app);
     }
 }

@@ -146,6 +146,13 @@ impl<Id: FromStr<Err = InvalidId>> serde::de::Visitor<'_> for IdVisitor<Id> {
     }
 }
 
+/// A length of time to the second, such as `2h 5m 9s`.
+#[cfg(feature = "matchmaking")]
+pub(crate) fn spoken_length(time: std::time::Duration) -> String {
+    let seconds = time.as_secs().cast_signed();
+    format!("{:#}", jiff::SignedDuration::from_secs(seconds))
+}
+
 /// Shows a text with its control characters escaped, so that it cannot command a terminal or forge
 /// a line of a log or a chat.
 #[derive(Clone, Copy, Debug)]

@@ -36,7 +36,6 @@ mod protocol;
 mod record_cache;
 pub(crate) mod records;
 mod refusal;
-mod refused_files;
 pub(crate) mod remote;
 mod request;
 mod rollback;
@@ -61,7 +60,6 @@ pub(crate) use self::{
     player_records::PlayerRecords,
     protocol::{Notice, Request, STREAM},
     refusal::Wait,
-    refused_files::ConfigNotice,
     storage::Storage,
 };
 pub use self::{

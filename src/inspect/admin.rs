@@ -1,10 +1,11 @@
-//! Previews and sends an admin's action from outside a running App, and reads its report.
+//! Previews and sends an admin's action in trading from outside a running App, and reads its report.
 
 use uuid::Uuid;
 
-use super::{Inspector, config::failed_reload};
+use super::{Inspector, nodes::reload_result};
 use crate::{
     clock::Clock,
+    config::notice::{RELOADS, Reload},
     store::{Access, Changes, Database, Session, StoreError, Transaction},
     trade::{
         AdminAction, AdminReport, AdminRequest, PlayerRecords, Request, STREAM, WriteOff,
@@ -16,10 +17,19 @@ use crate::{
 ///
 /// It blocks. [`Inspector::report`] tells what came of it.
 pub fn send_admin_request(database: &Database, request: &AdminRequest) -> Result<(), StoreError> {
-    let mut session = Session::new(database.clone(), Access::Write);
-    let (mut changes, request) = (Changes::default(), Request::Admin(request.clone()));
-    changes.send(STREAM, STREAM, Clock::default().now(), [request].iter());
-    session.write(|tx| tx.apply(changes))
+    send_to_trading(&mut Session::new(database.clone(), Access::Write), request)
+}
+
+pub(super) fn send_to_trading(
+    session: &mut Session,
+    request: &AdminRequest,
+) -> Result<(), StoreError> {
+    let (mut changes, sent) = (Changes::default(), Request::Admin(request.clone()));
+    changes.send(STREAM, STREAM, Clock::default().now(), [sent].iter());
+    match request.action {
+        AdminAction::Reload => Reload::request(session, (request.id, &request.by), Some(changes)),
+        _ => session.write(|tx| tx.apply(changes)),
+    }
 }
 
 impl Inspector {
@@ -38,6 +48,18 @@ impl Inspector {
                 None => failed_reload(tx, request),
             })
     }
+}
+
+/// The report of a reload that no coordinator can answer, since a node has refused its file again.
+fn failed_reload(tx: &mut Transaction, id: Uuid) -> Result<Option<AdminReport>, StoreError> {
+    let has_coordinator = tx.stream(STREAM)?.lease(STREAM).running_holder().is_some();
+    let Some(reload) = tx.get(&RELOADS, [id])?.pop().filter(|_| !has_coordinator) else {
+        return Ok(None);
+    };
+    let failure = reload_result(tx, &reload.value)?.filter(Result::is_err);
+    let (by, action) = (reload.value.by, AdminAction::Reload);
+    let request = AdminRequest { id, by, action };
+    Ok(failure.map(|result| AdminReport { request, result }))
 }
 
 pub(crate) fn dry_run(

@@ -6,7 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Inspector,
-    config::{ConfigProblem, config_problems},
+    nodes::{ConfigProblem, NodeStatus, config_problems, nodes},
+};
+#[cfg(feature = "matchmaking")]
+use crate::{
+    RegionId,
+    config::notice::RuleStatus,
+    matchmaking::{
+        QueueId,
+        admin::Restriction,
+        operator::{QueueRule, queue_rules, restrictions},
+    },
 };
 use crate::{
     clock::Timestamp,
@@ -36,10 +46,21 @@ pub struct Status {
     pub rolled_back: Vec<PlayerId>,
     /// The players whom an admin has banned.
     pub banned: Vec<PlayerId>,
-    /// The config files that running nodes have refused.
+    /// The config files and rule modules that running nodes have refused.
     pub config_problems: Vec<ConfigProblem>,
     /// The matchmaking queues, by id.
     pub queues: BTreeMap<String, QueueDepth>,
+    /// The running nodes.
+    pub nodes: Vec<NodeStatus>,
+    /// The rule of each queue that has one, as its coordinator runs it.
+    #[cfg(feature = "matchmaking")]
+    pub queue_rules: BTreeMap<QueueId, RuleStatus>,
+    /// The queues that an operator has paused.
+    #[cfg(feature = "matchmaking")]
+    pub paused_queues: BTreeMap<QueueId, Restriction>,
+    /// The regions that an operator has drained.
+    #[cfg(feature = "matchmaking")]
+    pub drained_regions: BTreeMap<RegionId, Restriction>,
 }
 
 /// Who coordinates trading, or one queue.
@@ -92,7 +113,10 @@ impl Inspector {
                 }
             }
             status.read_trading(tx)?;
-            status.config_problems = config_problems(tx)?;
+            status.nodes = nodes(tx)?;
+            status.config_problems = config_problems(&status.nodes);
+            #[cfg(feature = "matchmaking")]
+            status.read_matchmaking(tx)?;
             Ok(status)
         })
     }
@@ -124,6 +148,23 @@ impl Status {
             requests_waiting: lease.request_rows > 0,
         };
         self.leases.insert(lease.name.to_string(), status);
+        Ok(())
+    }
+
+    #[cfg(feature = "matchmaking")]
+    fn read_matchmaking(&mut self, tx: &mut Transaction) -> Result<(), StoreError> {
+        let all = restrictions(tx)?;
+        (self.paused_queues, self.drained_regions) = (all.paused, all.drained);
+        for (queue, QueueRule { module, scorer }) in queue_rules(tx)? {
+            let mut on_nodes = self.nodes.iter().flat_map(|node| &node.rules);
+            let same = on_nodes.find(|it| (&it.module, &it.hash) == (&module, &scorer));
+            let rule = RuleStatus {
+                version: same.and_then(|it| it.version),
+                module,
+                hash: scorer,
+            };
+            self.queue_rules.insert(queue, rule);
+        }
         Ok(())
     }
 

@@ -93,9 +93,8 @@ impl Checkpointer {
         if is_due || since(self.last_expiry) >= EXPIRY_INTERVAL {
             self.last_expiry = now;
             for (lease, history) in histories() {
-                let cutoff = now.as_millis().saturating_sub(history.as_millis() as u64);
-                let expire = Step::Expire(lease, Timestamp::from_millis(cutoff));
-                self.steps.push_back(expire);
+                self.steps
+                    .push_back(Step::Expire(lease, now.before(history)));
             }
             let new_events = if is_due { events } else { 0 };
             self.steps.push_back(Step::PlanSweep(new_events));

@@ -6,12 +6,15 @@
 //! That is also why a ticket can wait in several queues: whichever coordinator matches it first
 //! takes it out of them all, and the others see that before they decide anything.
 
+mod admin;
 mod admission;
 #[cfg(feature = "handoff")]
 mod allocations;
 mod backfill;
 mod deadlines;
 mod decisions;
+mod drains;
+mod explanation;
 mod open_match_index;
 mod passes;
 #[cfg(feature = "handoff")]

@@ -4,13 +4,15 @@
 //! can take events and answers in any mix and end up with the newest, and one event is all that
 //! has to be read to know how a ticket ended.
 
-use std::{slice, time::Duration};
+use std::{slice, sync::Arc, time::Duration};
 
 use uuid::Uuid;
 
 use super::{
     MatchChange, Outlook, QueueId, RatingChange, ReportRefusal, Ticket, TicketId,
+    admin::Restrictions,
     match_record::{GameServer, MatchRecord},
+    wait::QueueWait,
 };
 use crate::{NodeId, PlayerId, Timestamp};
 
@@ -56,6 +58,12 @@ pub(super) enum Event {
         is_final: bool,
     },
     Cooldown(Cooldown),
+    /// An operator has ended this player's cooldown.
+    CooldownCleared(PlayerId),
+    /// These are all the pauses and drains from now on.
+    Restricted(Arc<Restrictions>),
+    /// Answers an operator's question with this id, with nothing if the ticket has left the queue.
+    Explained(Uuid, Option<Box<QueueWait>>),
     /// Answers a node other than the coordinator's own.
     Outlook(TicketId, Outlook),
     /// A game server is to be freed. Nobody frees it before this commits, so a deposed coordinator

@@ -71,6 +71,11 @@ impl MatchRecord {
         Some(joined)
     }
 
+    /// Whether its queue had backfill when it was made.
+    pub fn allows_backfill(&self) -> bool {
+        self.longest_wait.is_some()
+    }
+
     /// Whether it has seats for newcomers, unless its time for them is over.
     pub fn wants_newcomers(&self) -> bool {
         self.phase == Phase::Started

@@ -278,7 +278,8 @@ pub enum CallOff {
     NoServer,
     /// A player never joined the game server.
     NoShow,
-    /// Its ready check ran out after a change of coordinator, or lost its queue.
+    /// Its ready check ran out after a change of coordinator, its queue was removed, or its region
+    /// was drained.
     Interrupted,
 }
 

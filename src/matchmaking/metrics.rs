@@ -7,16 +7,34 @@ use foldhash::{HashMap, HashSet};
 
 use super::{
     Match, MatchChange, MatchedTicket, QueueId, Team, Ticket, TicketRefusal, TicketStatus,
-    event::Event, match_record::Phase, replica::Depth,
+    admin::Restrictions, event::Event, match_record::Phase, replica::Depth,
 };
+use crate::RegionId;
 
-/// The most chosen values that get a label of their own in one queue, since players choose them.
-const MAX_CHOSEN_LABELS: usize = 64;
+/// The most chosen values, and the most regions, that get a label of their own in one queue, since
+/// players can name them.
+const MAX_LABELS: usize = 64;
 
 /// Counts events. Only the node that committed them does, so a cluster's figures add up.
 #[derive(Default)]
 pub(super) struct EventMetrics {
-    chosen_labels: HashMap<QueueId, HashSet<String>>,
+    chosen_labels: BoundedLabels,
+    region_labels: BoundedLabels,
+}
+
+/// The values of one label that each queue has had.
+#[derive(Default)]
+struct BoundedLabels(HashMap<QueueId, HashSet<String>>);
+
+impl BoundedLabels {
+    /// The value itself, or the empty label once the queue has had too many others.
+    fn label(&mut self, queue: &QueueId, value: &str) -> String {
+        let known = self.0.entry(queue.clone()).or_default();
+        if known.len() < MAX_LABELS {
+            known.insert(value.to_owned());
+        }
+        known.get(value).cloned().unwrap_or_default()
+    }
 }
 
 /// The common events of one queue in one round. Looking a metric up costs more than adding to it.
@@ -26,6 +44,16 @@ struct Totals {
     matches: u64,
     results: u64,
     waits: Vec<Duration>,
+    /// The spread and the team gap of each match.
+    qualities: Vec<(f32, f32)>,
+    regions: HashMap<RegionId, RegionTotals>,
+}
+
+#[derive(Default)]
+struct RegionTotals {
+    matches: u64,
+    /// Of each player who was seated, in milliseconds.
+    round_trips: Vec<f32>,
 }
 
 impl EventMetrics {
@@ -45,6 +73,21 @@ impl EventMetrics {
             counter!("wonder_match_results_total", &labels).increment(totals.results);
             let waits = histogram!("wonder_match_wait_seconds", &labels);
             totals.waits.into_iter().for_each(|wait| waits.record(wait));
+            let spreads = histogram!("wonder_match_spread", &labels);
+            let team_gaps = histogram!("wonder_match_team_gap", &labels);
+            for (spread, team_gap) in totals.qualities {
+                spreads.record(spread);
+                team_gaps.record(team_gap);
+            }
+            for (region, totals) in totals.regions {
+                let region = self.region_labels.label(queue, region.as_str());
+                let labels = [("queue", queue.to_string()), ("region", region)];
+                counter!("wonder_match_region_matches_total", &labels).increment(totals.matches);
+                let round_trips = histogram!("wonder_match_round_trip_seconds", &labels);
+                for millis in totals.round_trips {
+                    round_trips.record(f64::from(millis) / 1000.0);
+                }
+            }
         }
     }
 
@@ -58,6 +101,12 @@ impl EventMetrics {
         match (event, record.phase) {
             (Event::Match { .. }, Phase::Started) => {
                 totals.matches += 1;
+                totals
+                    .regions
+                    .entry(game.region.clone())
+                    .or_default()
+                    .matches += 1;
+                totals.qualities.push((game.spread, game.team_gap));
                 seated(game, |_| true, totals);
                 self.count_shape(game);
             }
@@ -105,11 +154,7 @@ impl EventMetrics {
             }
         }
         for (key, value) in &game.chosen {
-            let known = self.chosen_labels.entry(game.queue.clone()).or_default();
-            if known.len() < MAX_CHOSEN_LABELS {
-                known.insert(value.clone());
-            }
-            let value = known.get(value).cloned().unwrap_or_default();
+            let value = self.chosen_labels.label(&game.queue, value);
             let labels = [
                 ("queue", game.queue.to_string()),
                 ("key", key.clone()),
@@ -120,10 +165,14 @@ impl EventMetrics {
     }
 }
 
-/// Counts the waits and the roles of the tickets that have just got their seats.
+/// Counts the waits, round trips and roles of the tickets that have just got their seats.
 fn seated(game: &Match, is_new: impl Fn(&MatchedTicket) -> bool, totals: &mut Totals) {
+    let region = totals.regions.entry(game.region.clone()).or_default();
     for team in &game.teams {
         for ticket in team.tickets.iter().filter(|it| is_new(it)) {
+            let players = ticket.party.players.iter();
+            let round_trips = players.filter_map(|player| player.rtts.get(&game.region));
+            region.round_trips.extend(round_trips.map(|it| it.millis));
             totals
                 .waits
                 .push(ticket.joined_at.unwrap_or(game.at) - ticket.since);
@@ -181,10 +230,23 @@ pub(super) fn allocation_failed(queue: &QueueId) {
     counter!("wonder_match_allocation_failures_total", "queue" => queue.to_string()).increment(1);
 }
 
-pub(super) fn levels(queue: &QueueId, depth: Depth, coordinating: bool, backlog: usize) {
+pub(super) fn levels(
+    queue: &QueueId,
+    depth: Depth,
+    (coordinating, paused): (bool, bool),
+    backlog: usize,
+) {
     let labels = [("queue", queue.to_string())];
     gauge!("wonder_match_waiting_tickets", &labels).set(depth.tickets as f64);
     gauge!("wonder_match_waiting_players", &labels).set(depth.players as f64);
     gauge!("wonder_match_coordinating", &labels).set(u8::from(coordinating));
+    gauge!("wonder_match_paused", &labels).set(u8::from(paused));
     gauge!("wonder_match_backlog", &labels).set(backlog as f64);
+}
+
+pub(super) fn drains(old: &Restrictions, new: &Restrictions) {
+    for region in old.drained.keys().chain(new.drained.keys()) {
+        gauge!("wonder_match_region_drained", "region" => region.to_string())
+            .set(u8::from(new.is_drained(region)));
+    }
 }

@@ -6,7 +6,8 @@ use uuid::Uuid;
 
 use super::{
     FindLeaderboard, FindRating, LeaderboardFound, Outlook, Ticket, TicketId, TicketRefusal,
-    ladder::Ladder, leaderboard::Listing, match_record::MatchRecord, rating::StoredRating,
+    admin::AdminRequest, ladder::Ladder, leaderboard::Listing, match_record::MatchRecord,
+    rating::StoredRating,
 };
 use crate::{NodeId, PlayerId, Timestamp};
 
@@ -51,6 +52,13 @@ pub(super) enum Request {
         by: NodeId,
         match_id: Uuid,
         report: Report,
+    },
+    /// Any queue's coordinator can take it, but a ticket is cancelled only by its own.
+    Admin(Box<AdminRequest>),
+    /// An operator asks why a ticket waits in this queue.
+    Explain {
+        question: Uuid,
+        ticket: TicketId,
     },
 }
 

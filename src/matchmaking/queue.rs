@@ -139,6 +139,9 @@ pub struct Queue {
     /// Whether each player's round trips must come as a signed ping vector.
     #[serde(default)]
     pub signed_pings: bool,
+    /// The regions that an operator has drained. Only the search's own copy has any.
+    #[serde(skip)]
+    pub(super) drained_regions: Vec<RegionId>,
 }
 
 fn number<const N: u32, T: From<u32>>() -> T {
@@ -211,6 +214,7 @@ impl Queue {
             cooldown_seconds: 60.0,
             history_seconds: Self::DEFAULT_HISTORY.as_secs_f64(),
             signed_pings: false,
+            drained_regions: Vec::new(),
         }
     }
 
@@ -284,6 +288,11 @@ impl Queue {
                 .map(move |role| Vacancy::new(team, role.cloned()))
         });
         empty.collect()
+    }
+
+    /// Whether `regions` lets its matches be played there.
+    pub(super) fn allows_region(&self, region: &RegionId) -> bool {
+        self.regions.is_empty() || self.regions.contains(region)
     }
 
     /// The fewest teams that a match may start with.

@@ -7,6 +7,7 @@ use tracing::error;
 
 use super::{
     Queue, QueueId, Queues, Scorers,
+    admin::Restrictions,
     coordinator::{Conditions, QueueSettings},
     metrics,
     protocol::Request,
@@ -32,6 +33,8 @@ pub struct QueueStatus {
     pub tickets: usize,
     /// The players in them.
     pub players: usize,
+    /// Whether an operator has paused it.
+    pub paused: bool,
 }
 
 /// Matchmaking's driver, with a link for each queue that this node's settings or the database
@@ -52,6 +55,7 @@ pub(super) struct QueueLinks {
     /// When this node last left a lease free for a standby.
     last_offer: Option<Timestamp>,
     alarm: Option<Timestamp>,
+    restrictions: Arc<Restrictions>,
 }
 
 pub(super) struct QueueLink {
@@ -87,6 +91,7 @@ impl Default for QueueLinks {
             leases_seen: 0,
             last_offer: None,
             alarm: None,
+            restrictions: Arc::default(),
         }
     }
 }
@@ -258,6 +263,10 @@ pub(super) fn receive(mut links: ResMut<QueueLinks>, queues: Option<Res<Queues>>
     let now = tick.clock.now();
     if let Some(output) = links.driver.receive(&tick, 0) {
         links.alarm = output.alarm;
+        if let Some(new) = output.restrictions.filter(|it| *it != links.restrictions) {
+            metrics::drains(&links.restrictions, &new);
+            links.restrictions = new;
+        }
         for (link, report) in links.links.iter_mut().zip(output.queues) {
             link.report = report;
         }
@@ -278,12 +287,18 @@ pub(super) fn publish_status(
     links: ResMut<QueueLinks>,
     mut statuses: Query<&mut QueueStatus>,
 ) {
-    let QueueLinks { links, driver, .. } = links.into_inner();
+    let QueueLinks {
+        links,
+        driver,
+        restrictions,
+        ..
+    } = links.into_inner();
     for link in links {
         let (id, depth) = (&link.queue.id, link.report.depth);
         let (lease, holds) = (driver.lease(link.lease), driver.holds(link.lease));
         let coordinates = holds && link.removed_since.is_none();
-        metrics::levels(id, depth, coordinates, driver.unsent(link.lease));
+        let paused = restrictions.is_paused(id);
+        metrics::levels(id, depth, (coordinates, paused), driver.unsent(link.lease));
         if link.removed_since.is_some() {
             if let Some(entity) = link.status_entity.take() {
                 commands.entity(entity).try_despawn();
@@ -295,6 +310,7 @@ pub(super) fn publish_status(
             coordinator: lease.running_holder().or(holds.then_some(lease.holder)),
             tickets: depth.tickets,
             players: depth.players,
+            paused,
         };
         match link.status_entity.and_then(|it| statuses.get_mut(it).ok()) {
             Some(mut shown) => drop(shown.set_if_neq(status)),

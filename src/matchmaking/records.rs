@@ -4,7 +4,7 @@
 //! to the last event that carried it. A round fetches what its requests and questions will need
 //! in a few batches, and then decides without any I/O.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use foldhash::HashMap;
 use uuid::Uuid;
@@ -13,13 +13,14 @@ use uuid::Uuid;
 use super::update::{MatchState, Subject, TicketState, Update};
 use super::{
     Queue, QueueId, Queues, Ticket, TicketId,
+    admin::AdminReport,
     event::Event,
     ladder::Ladder,
     match_record::MatchRecord,
     protocol::{Answer, Question, Report, Request},
     rating::StoredRating,
     replica::Replica,
-    stored::{IndexKey, RATINGS, STREAM, rating_key},
+    stored::{ADMIN_REPORTS, IndexKey, RATINGS, STREAM, rating_key},
 };
 use crate::{
     PlayerId, StoreError, Timestamp,
@@ -33,6 +34,8 @@ pub(super) struct Records<'a> {
     pub replica: &'a mut Replica,
     /// This round's events, which the replica has applied. The last has the replica's position.
     pub decided: Vec<Event>,
+    /// The reports of the operators' requests of this round, and of any earlier that came again.
+    pub admin_reports: BTreeMap<Uuid, AdminReport>,
     now: Timestamp,
     /// How long each queue remembers what has closed.
     history: HashMap<QueueId, Duration>,
@@ -52,6 +55,7 @@ impl<'a> Records<'a> {
         Self {
             replica,
             decided: Vec::new(),
+            admin_reports: BTreeMap::new(),
             now,
             history,
             index: HashMap::default(),
@@ -128,6 +132,10 @@ impl<'a> Records<'a> {
                 } => {
                     keys.push(IndexKey::Match(*match_id));
                     reports.push((*match_id, report));
+                }
+                Request::Admin(request) => {
+                    let earlier = tx.get(&ADMIN_REPORTS, [request.id])?.pop();
+                    (self.admin_reports).extend(earlier.map(|it| (request.id, it.value)));
                 }
                 _ => {}
             }

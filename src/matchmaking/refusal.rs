@@ -47,6 +47,9 @@ pub enum TicketRefusal {
     #[doc(hidden)]
     #[error("{0}: {1}")]
     Pings(PlayerId, String),
+    /// An operator has paused every queue of the ticket.
+    #[error("the queue is paused")]
+    QueuePaused,
 }
 
 impl TicketRefusal {
@@ -63,6 +66,7 @@ impl TicketRefusal {
             Self::PingsUnsigned(_) => "pings_unsigned",
             Self::NoPingVerifier => "no_ping_verifier",
             Self::Pings(..) => "pings",
+            Self::QueuePaused => "queue_paused",
         }
     }
 }

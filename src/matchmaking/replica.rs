@@ -3,7 +3,7 @@
 //! No event writes a keyed row, because each such row costs the database a whole page. What an
 //! event means for later look-ups waits here instead, until a checkpoint writes it in bulk.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use foldhash::{HashMap, fast::RandomState};
 use indexmap::IndexMap;
@@ -11,6 +11,7 @@ use uuid::Uuid;
 
 use super::{
     MatchChange, QueueId, Ticket, TicketId,
+    admin::Restrictions,
     event::{Cooldown, Event, Release, ReleaseKey},
     ladder::Ladder,
     ladders::Ladders,
@@ -32,6 +33,7 @@ pub(super) struct Replica {
     players: HashMap<PlayerId, TicketId>,
     queues: BTreeMap<QueueId, QueueState>,
     cooldowns: BTreeMap<PlayerId, Cooldown>,
+    pub restrictions: Arc<Restrictions>,
     /// The entries of the history's index that are newer than the checkpoint.
     pub recent_index: HashMap<u64, u64>,
     pub ladders: Ladders,
@@ -94,6 +96,18 @@ impl Replica {
         self.tickets.values()
     }
 
+    /// Up to `count` of the live tickets of one queue or of all, the longest wait first.
+    pub fn longest_waiting(&self, queue: Option<&QueueId>, count: usize) -> Vec<Ticket> {
+        let tickets = self.live_tickets();
+        let mut tickets = Vec::from_iter(tickets.filter(|it| queue.is_none_or(|id| it.is_in(id))));
+        if count < tickets.len() {
+            tickets.select_nth_unstable_by_key(count, |it| (it.since(), it.id()));
+            tickets.truncate(count);
+        }
+        tickets.sort_unstable_by_key(|it| (it.since(), it.id()));
+        tickets.into_iter().cloned().collect()
+    }
+
     pub fn queue(&self, id: &QueueId) -> &QueueState {
         self.queues.get(id).unwrap_or(&EMPTY_QUEUE)
     }
@@ -153,6 +167,8 @@ impl Replica {
             Event::Cooldown(new) if self.cooldown(&new.player, new.since) < Some(new.until) => {
                 self.cooldowns.insert(new.player.clone(), new.clone());
             }
+            Event::CooldownCleared(player) => drop(self.cooldowns.remove(player)),
+            Event::Restricted(all) => self.restrictions = all.clone(),
             Event::Release(release) => {
                 let releases = &mut self.queue_mut(&release.queue).releases;
                 releases.insert(release.key(), (**release).clone());
@@ -187,6 +203,9 @@ impl Replica {
             );
         }
         events.extend(self.cooldowns.values().cloned().map(Event::Cooldown));
+        if *self.restrictions != Restrictions::default() {
+            events.push(Event::Restricted(self.restrictions.clone()));
+        }
         events
     }
 

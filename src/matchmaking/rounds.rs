@@ -3,13 +3,14 @@
 //! All queues share one stream. Every node keeps a replica of what is live in it, and runs a
 //! coordinator for each queue whose lease it holds.
 
-use std::{collections::BTreeMap, mem, time::Duration};
+use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
 use foldhash::HashMap;
 use tracing::info;
 
 use super::{
     Queue, QueueId,
+    admin::Restrictions,
     checkpoints::Checkpointer,
     coordinator::{Conditions, Coordinator, CoordinatorState, MatchIds, QueueSettings},
     event::Event,
@@ -18,7 +19,10 @@ use super::{
     protocol::{Answer, Question, Request},
     records::Records,
     replica::{Depth, Replica},
-    stored::{self, CHECKPOINT_LEASE, Checkpoint, QueueNotice, STREAM, format_1},
+    stored::{
+        self, ADMIN_REPORTS, CHECKPOINT_LEASE, Checkpoint, QueueNotice, RESTRICTIONS, STREAM,
+        format_1,
+    },
 };
 use crate::{
     StoreError, Timestamp,
@@ -64,6 +68,8 @@ pub(super) struct RoundOutput {
     pub queues: Vec<QueueReport>,
     /// The next time at which a coordinator has something to do.
     pub alarm: Option<Timestamp>,
+    /// There are none until the replica has loaded.
+    pub restrictions: Option<Arc<Restrictions>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -234,15 +240,22 @@ impl Matchmaking {
                 true => history_of(round.lease(lease)),
                 false => Duration::from_secs_f64(queue.history_seconds),
             };
+            let (module, scorer) = state.settings.rule();
             let notice = QueueNotice {
                 tickets,
                 players,
                 history_millis: Some(history.as_millis() as u64),
+                module: module.map(String::from),
+                scorer: scorer.map(String::from),
             };
             round.publish(lease, to_json(&notice));
             spread_changes(records.replica, &mut self.coordinators);
         }
 
+        for (id, report) in &records.admin_reports {
+            round.changes.put(&ADMIN_REPORTS, id, report);
+            (round.changes).put(&RESTRICTIONS, STREAM, &records.replica.restrictions);
+        }
         let mut answers = records.answer(tx, round.questions())?;
         for state in self.coordinators.values_mut() {
             let outlooks = state.own_outlooks.drain(..);
@@ -317,6 +330,7 @@ impl Matchmaking {
         let Some(Loader { replica, .. }) = &self.loader else {
             return output;
         };
+        output.restrictions = Some(replica.restrictions.clone());
         for (lease, settings) in &input.queues {
             let (queue, state) = (
                 replica.queue(&settings.queue.id),
@@ -340,11 +354,12 @@ impl Matchmaking {
     }
 }
 
-/// Tells this node's coordinators of the tickets that another queue's may have changed.
+/// Tells this node's coordinators of what another queue's may have changed.
 fn spread_changes(
     replica: &mut Replica,
     coordinators: &mut BTreeMap<LeaseIndex, CoordinatorState>,
 ) {
+    (coordinators.values_mut()).for_each(|state| state.follow_restrictions(replica));
     for id in mem::take(&mut replica.changed_across_queues) {
         (coordinators.values_mut()).for_each(|state| state.reindex(&id, replica));
     }

@@ -19,7 +19,8 @@ use self::{
 };
 use super::{queue_links::QueueLinks, rounds::RoundLimits, *};
 use crate::{
-    Player, PlayerId, Players, Role,
+    Player, PlayerId, Players, RegionId, Role,
+    inspect::{ActionRequest, Operator, QueueAction},
     stream::Budget,
     testing::{TestBed, cluster::Cluster},
 };
@@ -27,6 +28,8 @@ use crate::{
 const STEPS: usize = 1500;
 const PLAYERS: u64 = 14;
 const QUEUES: [&str; 3] = ["duel", "2v2", "co-op"];
+/// Each with the players' round trip to it. Some players reach only the first.
+const REGIONS: [(&str, f32); 2] = [("eu", 20.0), ("us", 30.0)];
 
 #[test]
 fn no_ticket_is_lost_or_in_two_matches_and_no_seat_is_given_twice() {
@@ -46,7 +49,8 @@ fn no_ticket_is_lost_or_in_two_matches_and_no_seat_is_given_twice() {
             "checkpoint",
             "left",
             "joined",
-            "matched elsewhere"
+            "matched elsewhere",
+            "restricted"
         ]
         .iter()
         .all(|it| seen.contains_key(it))
@@ -56,7 +60,7 @@ fn no_ticket_is_lost_or_in_two_matches_and_no_seat_is_given_twice() {
 fn queues() -> Queues {
     let queue = |name: &str, teams, team_size| {
         let mut queue = Queue::new(name.parse().unwrap(), teams, team_size);
-        queue.regions = vec!["eu".parse().unwrap(), "us".parse().unwrap()];
+        queue.regions = REGIONS.map(|it| it.0.parse().unwrap()).into();
         queue.weights.wait = 1000.0;
         (queue.timeout_seconds, queue.grace_seconds) = (40.0, 8.0);
         (queue.cooldown_seconds, queue.no_show_seconds) = (2.0, 100.0);
@@ -188,7 +192,39 @@ impl Simulation {
                     _ => drop(world.write_message(ReportLeavers::new(queue, id, missing))),
                 }
             }
+            (77..79, _) => self.administer(player),
             _ => answer_ready_checks(world, rng),
+        }
+    }
+
+    /// Most pauses and drains are soon lifted, so that they leave time for matches.
+    fn administer(&mut self, player: PlayerId) {
+        let rng = &mut self.cluster.rng;
+        let queue: QueueId = QUEUES[rng.random_range(0..QUEUES.len())].parse().unwrap();
+        let region: RegionId = REGIONS[rng.random_range(0..REGIONS.len())]
+            .0
+            .parse()
+            .unwrap();
+        let recent = self.submits.iter().rev().take(10).choose(rng);
+        let actions = match (rng.random_range(0..8), recent) {
+            (0, _) => vec![QueueAction::PauseQueue(queue)],
+            (1..4, _) => vec![QueueAction::DrainRegion(region)],
+            (4, Some(recent)) => vec![
+                QueueAction::CancelTicket(recent.ticket.id.clone()),
+                QueueAction::ClearCooldown(player),
+            ],
+            _ => {
+                let resumes = QUEUES.map(|it| QueueAction::ResumeQueue(it.parse().unwrap()));
+                let restores = REGIONS.map(|it| QueueAction::RestoreRegion(it.0.parse().unwrap()));
+                resumes.into_iter().chain(restores).collect()
+            }
+        };
+        let mut operator = Operator::new(self.cluster.bed.database().clone());
+        for action in actions {
+            let mut request = ActionRequest::new("oak", action);
+            request.id = uuid::Uuid::from_u128(rng.random());
+            // At the start no queue has a lease to send it to.
+            operator.send_for_later(&request).ok();
         }
     }
 
@@ -197,10 +233,15 @@ impl Simulation {
         let queue = rng.random_range(0..QUEUES.len());
         let friend = PlayerId::from(rng.random_range(0..PLAYERS));
         let friend = (queue > 0 && friend != player && rng.random()).then_some(friend);
+        let regions = if rng.random_bool(0.2) {
+            1
+        } else {
+            REGIONS.len()
+        };
         let member = |id| {
             let mut member = Member::with_stored_rating(id);
-            let rtts = [("eu", 20.0), ("us", 30.0)].map(|it| (it.0.parse().unwrap(), it.1));
-            member.rtts = rtts.into_iter().collect();
+            let rtts = REGIONS.map(|it| (it.0.parse().unwrap(), it.1));
+            member.rtts = rtts.into_iter().take(regions).collect();
             member
         };
         let party = Party::new([player].into_iter().chain(friend).map(member));

@@ -19,7 +19,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Queue, QueueId, Rating, TicketId, ladder::Ladder, rating::StoredRating};
+use super::{
+    Queue, QueueId, Rating, TicketId,
+    admin::{AdminReport, Restrictions},
+    ladder::Ladder,
+    rating::StoredRating,
+};
 use crate::{PlayerId, Timestamp, store::Table};
 
 /// The stream of all queues.
@@ -50,6 +55,10 @@ pub(super) struct QueueNotice {
     pub tickets: usize,
     pub players: usize,
     pub history_millis: Option<u64>,
+    /// The queue's `rules.module`.
+    pub module: Option<String>,
+    /// The label of the scorer in force.
+    pub scorer: Option<String>,
 }
 
 impl QueueNotice {
@@ -78,6 +87,13 @@ pub(super) struct Checkpoint {
     /// Records of storage format 1 are still to be turned into events. No queue runs until then.
     pub upgrading: bool,
 }
+
+/// By the id of the request.
+pub(super) const ADMIN_REPORTS: Table<AdminReport> = Table::new("match_admin");
+
+/// A copy of the last `Restricted` event, for tools that have no replica. It has one record, under
+/// the name of the stream.
+pub(super) const RESTRICTIONS: Table<Restrictions> = Table::new("match_restrictions");
 
 /// By [`rating_key`]. A record's version is the number of the event that gave the rating.
 pub(super) const RATINGS: Table<RatingRecord> = Table::new("match_rating").small();

@@ -244,6 +244,20 @@ pub enum TicketStatus {
 }
 
 impl TicketStatus {
+    /// A short, stable name, such as `ready_check`.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Submitted => "submitted",
+            Self::Waiting => "waiting",
+            Self::Paused { .. } => "paused",
+            Self::ReadyCheck { .. } => "ready_check",
+            Self::Allocating { .. } => "allocating",
+            Self::Matched { .. } => "matched",
+            Self::Ended(_) => "ended",
+            Self::Refused(_) => "refused",
+        }
+    }
+
     /// Whether it keeps its players from having another ticket.
     pub fn is_live(&self) -> bool {
         !matches!(

@@ -126,8 +126,17 @@ pub(super) fn refresh(
     for slot in library.slots.values_mut() {
         slot.advance(&assets, &files, store.is_lockstep());
     }
-    status.modules_loading =
-        library.asking.is_running() || library.slots.values().any(Slot::is_loading);
+    let slots = || library.slots.values();
+    status.modules_loading = slots().any(Slot::is_loading);
+    status.is_polling_versions = library.asking.is_running();
+    let (rules, errors) = (
+        slots().map(|it| &it.status),
+        slots().flat_map(|it| &it.error),
+    );
+    if !rules.clone().eq(&status.rules) || !errors.clone().eq(&status.module_errors) {
+        (status.rules, status.module_errors) =
+            (rules.cloned().collect(), errors.cloned().collect());
+    }
 }
 
 pub(super) fn reload(_: On<ReloadConfig>, mut library: ResMut<Library>, assets: Res<AssetServer>) {

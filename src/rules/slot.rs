@@ -14,6 +14,7 @@ use super::{
     sandbox::{JUDGE, SCORE},
     versions::Current,
 };
+use crate::config::notice::RuleStatus;
 
 /// Whether a queue or a channel names the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +45,10 @@ pub(super) struct Slot {
     rolled_back: bool,
     /// `None` until the first load has ended.
     pub loaded: Option<Arc<Loaded>>,
+    /// The module that was last put in force, for the operator.
+    pub status: RuleStatus,
+    /// Why the last load was refused, if it was.
+    pub error: Option<String>,
     outbox: Outbox,
 }
 
@@ -74,6 +79,11 @@ impl Slot {
             compiling: None,
             rolled_back: false,
             loaded: None,
+            status: RuleStatus {
+                module: Some(path.to_owned()),
+                ..RuleStatus::default()
+            },
+            error: None,
             outbox: outbox.clone(),
         }
     }
@@ -121,7 +131,7 @@ impl Slot {
 
     pub fn is_loading(&self) -> bool {
         let reading = matches!(&self.origin, Origin::File(file) if file.is_loading);
-        reading || self.compiling.is_some()
+        reading || self.compiling.is_some() || matches!(self.origin, Origin::Unknown)
     }
 
     pub fn reload(&mut self, assets: &AssetServer) {
@@ -174,7 +184,8 @@ impl Slot {
 
     fn activate(&mut self, version: Option<u32>, module: RuleModule) {
         let hash = module.hash();
-        self.rolled_back = false;
+        (self.rolled_back, self.error) = (false, None);
+        (self.status.hash, self.status.version) = (Some(hash.to_string()), version);
         self.loaded = Some(Arc::new(Loaded {
             module: Ok(module),
             reporter: Reporter::new(&self.path, Some(hash), &self.outbox),
@@ -190,7 +201,12 @@ impl Slot {
     fn refuse(&mut self, error: RuleError) {
         let reporter = Reporter::new(&self.path, None, &self.outbox);
         reporter.report(&error);
+        self.error = Some(match self.published() {
+            Some(Current { number, .. }) => format!("version {number} of {}: {error}", self.path),
+            None => format!("{}: {error}", self.path),
+        });
         if self.rolled_back || self.loaded.as_ref().is_none_or(|last| last.module.is_err()) {
+            (self.status.hash, self.status.version) = (None, None);
             self.loaded = Some(Arc::new(Loaded {
                 module: Err(error),
                 reporter,

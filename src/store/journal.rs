@@ -131,6 +131,46 @@ impl Transaction<'_> {
         Ok(first.first().map(JournalRow::first_event))
     }
 
+    /// The number after which the events from `time` on begin. It is a binary search, so where the
+    /// nodes' clocks disagreed it is off by as much as they did.
+    pub fn last_event_before(&mut self, stream: &'static str, time: Timestamp) -> Result<u64> {
+        let (mut low, mut high) = (0, self.stream(stream)?.head);
+        while low < high {
+            let (after, rows) = (low.midpoint(high), 1);
+            let next = (self.backend).journal(stream, JournalFilter::After { after, rows })?;
+            match next.first().filter(|row| row.at < time) {
+                Some(row) => low = row.last_event,
+                None => high = after,
+            }
+        }
+        Ok(low)
+    }
+
+    /// Visits those events with these numbers that may name `id`. Only the rows that hold its bytes
+    /// are decoded, so the visitor also sees their other events.
+    pub fn events_naming<E: Stored>(
+        &mut self,
+        stream: &'static str,
+        numbers: RangeInclusive<u64>,
+        id: &[u8],
+        mut visit: impl FnMut(Logged<E>),
+    ) -> Result<()> {
+        let names = |row: &&JournalRow| {
+            let mut places = row.body.windows(id.len());
+            places.any(|place| place.first() == id.first() && place == id)
+        };
+        let (mut after, rows) = (numbers.start().saturating_sub(1), ROWS_PER_READ);
+        while after < *numbers.end() {
+            let page = (self.backend).journal(stream, JournalFilter::After { after, rows })?;
+            for row in page.iter().filter(names) {
+                let events = decode(row, |number| numbers.contains(&number))?;
+                events.into_iter().for_each(&mut visit);
+            }
+            after = page.last().map_or(u64::MAX, |last| last.last_event);
+        }
+        Ok(())
+    }
+
     /// Deletes up to `limit` rows of one lease's events that are from before `cutoff`, and are not
     /// past number `through`. It tells how many rows that was.
     pub fn expire_events(

@@ -24,6 +24,10 @@ const COUNTERS: &[(&str, &str)] = &[
     ),
     ("wonder_match_matches_total", "Matches that began"),
     (
+        "wonder_match_region_matches_total",
+        "Matches that began in a region",
+    ),
+    (
         "wonder_match_called_off_total",
         "Matches that were called off",
     ),
@@ -98,6 +102,18 @@ const GAUGES: &[(&str, &str)] = &[
         "wonder_match_backlog",
         "The queue's requests on this node that wait for the store",
     ),
+    (
+        "wonder_match_paused",
+        "1 while an operator has paused the queue",
+    ),
+    (
+        "wonder_match_region_drained",
+        "1 while an operator has drained the region",
+    ),
+    (
+        "wonder_config_errors",
+        "Config files and rule modules that this node has refused",
+    ),
     ("wonder_store_up", "1 while this node can use its database"),
 ];
 
@@ -110,6 +126,18 @@ const HISTOGRAMS: &[(&str, &str)] = &[
         "wonder_match_wait_seconds",
         "The time that a ticket waited for its match",
     ),
+    (
+        "wonder_match_spread",
+        "A match's highest ticket rating less its lowest",
+    ),
+    (
+        "wonder_match_team_gap",
+        "A match's highest mean rating of a team less its lowest",
+    ),
+    (
+        "wonder_match_round_trip_seconds",
+        "A player's round trip to the region of their match",
+    ),
     ("wonder_match_pass_seconds", "The time of one search pass"),
     (
         "wonder_store_commit_seconds",
@@ -117,7 +145,7 @@ const HISTOGRAMS: &[(&str, &str)] = &[
     ),
 ];
 
-/// No unit is given, since the name of each histogram ends in its own.
+/// No unit is given, since the name of each histogram that has one ends in it.
 pub(super) fn describe_metrics() {
     for &(name, help) in COUNTERS {
         describe_counter!(name, help);

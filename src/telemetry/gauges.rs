@@ -24,9 +24,13 @@ pub(super) struct LastSample {
     pool_sizes: LabelledGauge,
 }
 
+pub(super) fn store_up(status: Res<StoreStatus>) {
+    gauge!("wonder_store_up").set(u8::from(*status == StoreStatus::Ready));
+}
+
 pub(super) fn sample(
     clock: Res<Clock>,
-    (store, status, link): (Res<Store>, Res<StoreStatus>, Res<TradeLink>),
+    (store, link): (Res<Store>, Res<TradeLink>),
     trading: Trading,
     #[cfg(feature = "matchmaking")] queues: Query<&crate::matchmaking::QueueStatus>,
     mut recent: ResMut<RecentCounts>,
@@ -60,7 +64,6 @@ pub(super) fn sample(
     gauge!("wonder_trade_lease_holder").set(holder);
     gauge!("wonder_trade_coordinating").set(u8::from(link.is_coordinator()));
     gauge!("wonder_trade_backlog").set(link.backlog() as f64);
-    gauge!("wonder_store_up").set(u8::from(*status == StoreStatus::Ready));
 
     let reset = RecentCounts {
         rule_failures: recent.rule_failures,

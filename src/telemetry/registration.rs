@@ -62,6 +62,7 @@ const TICKET_REFUSALS: &[&str] = &[
     "pings_unsigned",
     "no_ping_verifier",
     "pings",
+    "queue_paused",
 ];
 /// Every value of `Ending::code`.
 #[cfg(feature = "matchmaking")]
@@ -164,8 +165,19 @@ fn register_matchmaking(queues: Res<Queues>) {
             }
         }
         register_shape(queue);
-        for name in ["wonder_match_wait_seconds", "wonder_match_pass_seconds"] {
+        for name in [
+            "wonder_match_wait_seconds",
+            "wonder_match_pass_seconds",
+            "wonder_match_spread",
+            "wonder_match_team_gap",
+        ] {
             _ = histogram!(name, "queue" => id());
+        }
+        for region in &queue.regions {
+            let labels = [("queue", id()), ("region", region.to_string())];
+            counter!("wonder_match_region_matches_total", &labels).increment(0);
+            _ = metrics::gauge!("wonder_match_region_drained", "region" => region.to_string());
+            _ = histogram!("wonder_match_round_trip_seconds", &labels);
         }
         #[cfg(feature = "wasm")]
         if let Some(module) = &queue.rules.module {

@@ -177,7 +177,9 @@ impl TestApp {
         let loading = self
             .world()
             .get_resource()
-            .is_some_and(|status: &ConfigStatus| status.is_loading() || status.modules_loading);
+            .is_some_and(|status: &ConfigStatus| {
+                status.is_loading() || status.modules_loading || status.is_polling_versions
+            });
         if loading {
             thread::sleep(Duration::from_millis(1));
         }

@@ -11,6 +11,7 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
 use super::{app::TestApp, background::Background, bed::TestBed};
 use crate::{
     clock::{Clock, Timestamp},
+    config::ConfigReporter,
     node::Role,
     store::{Fault, Store, Worker},
 };
@@ -102,7 +103,11 @@ impl Cluster {
                 .with_seed(seed ^ (index as u64 + 1) << 32)
                 .with_clock(Clock::manual(bed.clock().now()));
             let build = setup(index);
-            let app = own_bed.start_cold(move |app| build(app.init_resource::<Background>()));
+            let app = own_bed.start_cold(move |app| {
+                build(app.init_resource::<Background>());
+                // Its polls decide nothing, and would take half of the store's turns and faults.
+                app.world_mut().remove_resource::<ConfigReporter>();
+            });
             SimulatedNode {
                 worker: take_worker(&app),
                 app,

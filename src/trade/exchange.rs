@@ -9,7 +9,6 @@ use tracing::warn;
 use super::{
     active_rules::ActiveRules,
     admin::{AdminAction, AdminRequest},
-    event::TradeEvent,
     link::{Coordination, TradeLink},
     local,
     notification::TradeRecorded,
@@ -17,7 +16,7 @@ use super::{
 };
 use crate::{
     clock::Alarm,
-    config::ReloadConfig,
+    config::ConfigReporter,
     node::Role,
     notify::{Inbox, notify},
     store::NodeId,
@@ -40,6 +39,11 @@ pub(super) fn receive(
 /// Handles news for as long as the budget allows. The game's observers run after each piece.
 pub(super) fn handle_news(world: &mut World) {
     for request in Inbox::<AdminRequest>::take(world) {
+        if request.action == AdminAction::Reload
+            && let Some(mut reporter) = world.get_resource_mut::<ConfigReporter>()
+        {
+            reporter.reload_everywhere(request.id, request.by.clone());
+        }
         world
             .resource_mut::<TradeLink>()
             .send(Request::Admin(request));
@@ -64,13 +68,6 @@ pub(super) fn handle_news(world: &mut World) {
 fn handle_event(world: &mut World, recorded: TradeRecorded) {
     recorded.event.log("committed");
     local::apply_event(world, &recorded.event);
-    // The coordinator read its own files before it answered.
-    if let TradeEvent::Administered(report) = &recorded.event
-        && !recorded.committed_here
-        && report.request.action == AdminAction::Reload
-    {
-        world.trigger(ReloadConfig);
-    }
     notify(world, recorded);
 }
 

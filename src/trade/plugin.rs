@@ -11,7 +11,7 @@ use super::{
     channel::Channels,
     coordinator,
     custom_rules::{ChannelModules, GameRules},
-    exchange, local, notification, refused_files,
+    exchange, local, notification,
     remote::ServesRemoteGame,
     storage::Storage,
     systems::TradeSystems,
@@ -79,7 +79,6 @@ impl Plugin for TradePlugin {
         notification::register(app);
         exchange::register(app);
         local::register(app);
-        refused_files::register(app);
         coordinator::register(app);
         expect_sandbox::<Channels>(app, |all| all.channels.iter().any(|it| it.rule.is_some()));
 
@@ -107,7 +106,6 @@ impl Plugin for TradePlugin {
             local::collect_receipts,
             coordinator::finish_tick,
             exchange::send,
-            refused_files::publish,
         );
         app.init_resource::<GameRules>()
             .init_resource::<ChannelModules>()

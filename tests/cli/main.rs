@@ -7,6 +7,7 @@ mod admin;
 mod bags;
 mod files;
 mod limits;
+mod matchmaking;
 mod pings;
 mod play;
 mod reading;

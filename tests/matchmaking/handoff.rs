@@ -8,11 +8,13 @@ use std::{
 
 use bevy_app::FixedUpdate;
 use bevy_ecs::schedule::IntoScheduleConfigs;
-use bevy_wonder::{RegionId, Role, handoff::*, matchmaking::*, testing::TestBed};
+use bevy_wonder::{
+    RegionId, Role, handoff::*, inspect::QueueAction, matchmaking::*, testing::TestBed,
+};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use crate::{backfill, rig::*};
+use crate::{backfill, operator, rig::*};
 
 /// An allocator that fails as it is told, and writes down its calls.
 #[derive(Clone, Default)]
@@ -335,4 +337,29 @@ fn a_server_that_takes_no_new_roster_keeps_its_match_and_gets_no_newcomers() {
     assert!(assigned.take().is_empty() && rig.call_offs().is_empty());
     rig.send(ReportResult::new(game.queue.clone(), game.id, [1, 2]));
     assert_eq!(allocator.calls(), ["release eu-0"]);
+}
+
+#[test]
+fn a_match_does_not_fall_back_to_a_region_that_was_drained_after_it_was_found() {
+    let (mut rig, allocator) = pair(&["eu"], &[]);
+    operator::act(&mut rig, QueueAction::DrainRegion(id("us")));
+    rig.wait(10);
+    assert!(allocator.calls().iter().all(|call| call == "allocate eu"));
+    assert!(rig.call_offs().contains(&CallOff::NoServer) && rig.matches().is_empty());
+}
+
+#[test]
+fn a_drain_frees_the_server_of_a_match_that_has_not_begun_there() {
+    let (mut rig, allocator) = pair(&[], &["eu-0"]);
+    operator::act(&mut rig, QueueAction::DrainRegion(id("eu")));
+    rig.wait(10);
+    assert_eq!(rig.one_match().region.as_str(), "us");
+    let calls = [
+        "allocate eu",
+        "confirm eu-0",
+        "release eu-0",
+        "allocate us",
+        "confirm us-0",
+    ];
+    assert_eq!(allocator.calls(), calls);
 }

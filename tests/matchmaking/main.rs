@@ -9,6 +9,8 @@ mod handoff;
 mod history;
 mod ladders;
 mod logs;
+mod lookup;
+mod operator;
 #[cfg(feature = "signed_pings")]
 mod pings;
 mod plugin;

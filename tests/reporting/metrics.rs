@@ -103,7 +103,7 @@ fn a_fresh_node_serves_every_documented_metric_with_help() {
     with_recorder(|scrape| {
         let channels = r#"channels: [(id: "main", pool_id: "p", rules: (module: "Fair.wat"))],
             pools: [(id: "p")]"#;
-        let queues = r#"(queues: [(id: "duel", teams: 2, team_size: 1, roles: {"solo": 1},
+        let queues = r#"(queues: [(id: "duel", teams: 2, team_size: 1, regions: ["eu"], roles: {"solo": 1},
             require: [Shared(key: "maps")])])"#;
         let mut table = Table::on(&TestBed::default(), channels, move |app| {
             let queues = Queues::from_ron(queues).unwrap();
@@ -213,4 +213,54 @@ fn diagnostics_cover_matchmaking_and_rules() {
     ] {
         assert_eq!(store.get(&path).unwrap().value(), Some(1.0), "{path}");
     }
+}
+
+#[cfg(feature = "matchmaking")]
+#[test]
+fn a_server_without_trading_reports_regions_spread_round_trips_and_restrictions() {
+    use bevy_wonder::inspect::{ActionRequest, Operator, QueueAction};
+
+    with_recorder(|scrape| {
+        let mut app = TestBed::default().start(|app| {
+            app.add_plugins((TelemetryPlugin, MatchmakingPlugin::new(Queues::built_in())));
+        });
+        let (duel, eu): (QueueId, RegionId) = ("duel".parse().unwrap(), "eu".parse().unwrap());
+        for (number, mu, millis) in [(1, 1500.0, 20.0), (2, 1540.0, 30.0)] {
+            let mut player = Member::new(number.into(), mu, 50.0);
+            player.rtts = [(eu.clone(), millis)].into_iter().collect();
+            app.send(SubmitTicket::new(
+                number.into(),
+                duel.clone(),
+                Party::new([player]),
+            ));
+        }
+        app.advance(std::time::Duration::from_secs(60));
+        let mut operator = Operator::new(app.bed().database().clone());
+        for action in [QueueAction::PauseQueue(duel), QueueAction::DrainRegion(eu)] {
+            operator.send(&ActionRequest::new("oak", action)).unwrap();
+        }
+        app.settle();
+        for (series, value) in [
+            (
+                r#"match_region_matches_total{queue="duel",region="eu"}"#,
+                1.0,
+            ),
+            (
+                r#"match_round_trip_seconds_sum{queue="duel",region="eu"}"#,
+                0.05,
+            ),
+            (r#"match_spread_sum{queue="duel"}"#, 40.0),
+            (r#"match_team_gap_sum{queue="duel"}"#, 40.0),
+            (r#"match_paused{queue="duel"}"#, 1.0),
+            (r#"match_region_drained{region="eu"}"#, 1.0),
+            ("store_up", 1.0),
+            ("config_errors", 0.0),
+        ] {
+            assert_eq!(
+                scrape.get(&format!("wonder_{series}")),
+                Some(value),
+                "{series}"
+            );
+        }
+    });
 }

@@ -141,3 +141,30 @@ fn check_tries_the_modules_that_the_configs_name() {
     );
     Shell::with(&configs).says("check .", 1, "channel `main`: cannot read");
 }
+
+#[test]
+fn a_rule_that_vetoes_everything_gets_a_warning() {
+    let refusing = judging("", "(i32.const -2)");
+    let (never, always) = (constant(-1.0), constant(1.0));
+    let shell = Shell::with(&[
+        ("never.wat", &never),
+        ("always.wat", &always),
+        ("no.wat", &refusing),
+    ]);
+    let database = Database::sqlite(shell.0.path().join("wonder.db"));
+    drop(TestBed::default().with_database(database).start(|app| {
+        let queues = bevy_wonder::matchmaking::Queues::built_in();
+        app.add_plugins(bevy_wonder::matchmaking::MatchmakingPlugin::new(queues));
+    }));
+    shell.says(
+        "rules publish never.wat --team-size 1",
+        0,
+        "vetoes every made-up match",
+    );
+    shell.says("rules publish no.wat", 0, "refuses every made-up offer");
+    assert!(
+        !shell
+            .run("rules check always.wat --team-size 1", 0)
+            .contains("warning")
+    );
+}

@@ -2,13 +2,15 @@
 
 mod lists;
 mod request;
+mod tickets;
 
 use std::{process::ExitCode, time::Duration};
 
 use anyhow::anyhow;
 use bevy_wonder::{
-    Clock, PlayerId, PokemonId, Properties, PropertiesError,
-    inspect::OpenTicket,
+    Clock, PlayerId, PokemonId, Properties, PropertiesError, RegionId,
+    inspect::{OpenTicket, QueueAction},
+    matchmaking::{QueueId, TicketId},
     trade::{AdminAction, ChannelId, PoolFilter, PoolId},
 };
 use uuid::Uuid;
@@ -16,7 +18,7 @@ use uuid::Uuid;
 use self::request::Sending;
 use crate::options::DatabaseOptions;
 
-/// Inspect and change trading through its coordinator; each change is recorded with who made it
+/// Inspect and change trading and matchmaking while servers run; each change is recorded with who made it
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -29,7 +31,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Verb {
-    /// List the entries that wait, oldest first
+    /// List the trade entries that wait, oldest first
     Queue { channel: Option<ChannelId> },
     /// List tickets that are old, in a paused channel, or of a rolled-back save
     Stuck {
@@ -39,7 +41,7 @@ enum Verb {
     },
     /// Send a waiting Pokemon back to its owner
     Return { pokemon: PokemonId },
-    /// End a player's cooldown in one channel, or in all
+    /// End a player's trading cooldown in one channel, or in all
     ResetCooldown {
         player: PlayerId,
         channel: Option<ChannelId>,
@@ -110,6 +112,27 @@ enum Verb {
         #[arg(long)]
         confirm: bool,
     },
+    /// List the matchmaking tickets that have waited longest
+    Tickets {
+        queue: Option<QueueId>,
+        /// How many to show
+        #[arg(long, value_name = "COUNT", default_value_t = 20)]
+        top: usize,
+    },
+    /// Say why a player waits for a match, or why they do not
+    Why { player: PlayerId },
+    /// Stop a matchmaking queue from making matches and taking tickets, until it is resumed
+    PauseQueue { queue: QueueId },
+    /// Start a paused matchmaking queue again
+    ResumeQueue { queue: QueueId },
+    /// Start no more matches in a region, until it is restored
+    DrainRegion { region: RegionId },
+    /// Use a drained region again
+    RestoreRegion { region: RegionId },
+    /// End a live matchmaking ticket, with no cooldown
+    CancelTicket { ticket: TicketId },
+    /// End a player's matchmaking cooldown
+    ClearCooldown { player: PlayerId },
     /// Show what came of a request that was left waiting
     Report { request: Uuid },
 }
@@ -121,7 +144,20 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         sending,
         verb,
     } = args;
+    let to_matchmaking = |action: QueueAction| sending.send(&options, action.into());
     let (action, is_sent) = match verb {
+        Verb::Tickets { queue, top } => return tickets::list(&options, queue.as_ref(), top),
+        Verb::Why { player } => return tickets::why(&options, &player, sending.timeout()),
+        Verb::PauseQueue { queue } => return to_matchmaking(QueueAction::PauseQueue(queue)),
+        Verb::ResumeQueue { queue } => return to_matchmaking(QueueAction::ResumeQueue(queue)),
+        Verb::DrainRegion { region } => return to_matchmaking(QueueAction::DrainRegion(region)),
+        Verb::RestoreRegion { region } => {
+            return to_matchmaking(QueueAction::RestoreRegion(region));
+        }
+        Verb::CancelTicket { ticket } => return to_matchmaking(QueueAction::CancelTicket(ticket)),
+        Verb::ClearCooldown { player } => {
+            return to_matchmaking(QueueAction::ClearCooldown(player));
+        }
         Verb::Queue { channel } => {
             return lists::tickets(&options, &options.inspector()?.queue(channel.as_ref())?);
         }
@@ -177,7 +213,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         } => (AcceptRollback(player), confirm),
     };
     if is_sent {
-        sending.send(&options, action)
+        sending.send(&options, action.into())
     } else {
         lists::write_offs(&options, &options.inspector()?.dry_run(&action)?)
     }

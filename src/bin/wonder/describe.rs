@@ -25,6 +25,11 @@ pub fn age(since: Timestamp) -> String {
     length(Clock::default().now() - since)
 }
 
+/// Such as `ash, misty`.
+pub fn listed(items: impl IntoIterator<Item: ToString>) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(", ")
+}
+
 pub fn say_tickets(tickets: &[OpenTicket], when_empty: &str) -> io::Result<()> {
     let rows = tickets.iter().map(|ticket| {
         let awaited = match (ticket.state, &ticket.wish) {

@@ -7,6 +7,7 @@ mod beacon;
 mod check;
 mod describe;
 mod events;
+mod export;
 mod history;
 mod import;
 mod init;
@@ -41,6 +42,7 @@ enum Command {
     Beacon(beacon::Args),
     Check(check::Args),
     Events(events::Args),
+    Export(export::Args),
     History(history::Args),
     Import(import::Args),
     Init(init::Args),
@@ -70,6 +72,7 @@ fn main() -> ExitCode {
         Command::Beacon(args) => beacon::run(args),
         Command::Check(args) => check::run(args),
         Command::Events(args) => events::run(args),
+        Command::Export(args) => export::run(args),
         Command::History(args) => history::run(args),
         Command::Import(args) => import::run(args),
         Command::Init(args) => init::run(args),

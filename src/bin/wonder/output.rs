@@ -21,16 +21,24 @@ pub fn complain(line: impl Display) {
 
 /// Prints one JSON value on a line of its own.
 pub fn say_json(value: &impl Serialize) -> io::Result<()> {
+    writeln!(
+        io::stdout(),
+        "{}",
+        escape_json(&serde_json::to_string(value)?)
+    )
+}
+
+/// JSON escapes only the first 32 control characters by itself.
+pub fn escape_json(json: &str) -> String {
     let mut line = String::new();
-    // JSON escapes only the first 32 control characters by itself.
-    for character in serde_json::to_string(value)?.chars() {
+    for character in json.chars() {
         if is_shown_as_it_is(character) {
             line.push(character);
         } else {
             line += &format!("\\u{:04x}", u32::from(character));
         }
     }
-    writeln!(io::stdout(), "{line}")
+    line
 }
 
 fn is_shown_as_it_is(character: char) -> bool {

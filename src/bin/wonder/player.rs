@@ -1,6 +1,8 @@
 //! `wonder player`.
 
-use std::{io, process::ExitCode};
+mod matchmaking;
+
+use std::{io, process::ExitCode, time::Duration};
 
 use bevy_wonder::{
     Clock, PlayerId, Timestamp,
@@ -14,17 +16,20 @@ use crate::{
     output::{say, say_json, say_table},
 };
 
-/// Show all of one player: entries, results, cooldowns, limits and trades
+/// Show all of one player: entries, results, cooldowns, limits, trades, and matchmaking tickets
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     options: DatabaseOptions,
     /// The player's id
     player: PlayerId,
-    /// How many of their newest trades to show
+    /// How many of their newest trades, and of their tickets, to show
     #[arg(long, value_name = "COUNT", default_value_t = 20)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     last: u32,
+    /// How far back to look for matchmaking tickets; the latest is shown however old it is
+    #[arg(long, value_name = "HOURS", default_value_t = 24)]
+    hours: u32,
     /// Show hidden results that have not been claimed yet
     #[arg(long)]
     reveal: bool,
@@ -34,6 +39,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let now = Clock::default().now();
     let mut inspector = args.options.inspector()?;
     let found = inspector.player(&args.player, now, args.last)?;
+    let look_back = Duration::from_hours(args.hours.into());
+    let mut queued = inspector.player_tickets(&args.player, now.before(look_back), now)?;
+    queued.tickets.truncate(args.last as usize);
     if args.options.json {
         let trades = found.history.iter();
         let trades = trades.map(|trade| describe::trade_to_json(trade, args.reveal));
@@ -48,6 +56,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             "unlucky_draws": found.unlucky_draws,
             "trades": Vec::from_iter(trades),
             "trades_on_record": found.history_length,
+            "matchmaking": matchmaking::to_json(&queued),
         }))?;
     } else {
         limits(&found, now).into_iter().try_for_each(say)?;
@@ -58,6 +67,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         say("")?;
         print_trades(&found, args.reveal)?;
+        matchmaking::print(&args.player, &queued, now)?;
     }
     Ok(ExitCode::SUCCESS)
 }

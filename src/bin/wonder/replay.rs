@@ -1,6 +1,7 @@
 //! `wonder match`: plays a file of tickets through the matchmaking plugin, on a virtual clock.
 
 mod charts;
+mod comparison;
 mod placement;
 mod playback;
 mod report;
@@ -20,9 +21,10 @@ use bevy_wonder::{
     matchmaking::{Queue, QueueId, Queues},
 };
 
+use self::comparison::Comparison;
 use crate::rules::ReplayScorer;
 
-/// Play a file of tickets through a queue, and print its matches and a summary
+/// Play a file of tickets through a queue, and print its matches and a summary, or compare two configs
 #[derive(clap::Args)]
 pub struct Args {
     /// The queues, as in queues.ron
@@ -34,6 +36,16 @@ pub struct Args {
     /// Score with this .wasm or .wat module, in place of any that the queue names
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
+    /// Play the tickets through this queues file too, and print both summaries side by side in place
+    /// of the matches
+    #[arg(long, value_name = "FILE", help_heading = "Comparing")]
+    compare: Option<PathBuf>,
+    /// Compare with this queue, of either file [default: the same]
+    #[arg(long, value_name = "ID", help_heading = "Comparing")]
+    compare_queue: Option<QueueId>,
+    /// Compare with this module [default: the one that the second queue names]
+    #[arg(long, value_name = "FILE", help_heading = "Comparing")]
+    compare_rules: Option<PathBuf>,
     /// Also write a page that plots wait, spread and round trip
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -41,34 +53,91 @@ pub struct Args {
     tickets: PathBuf,
 }
 
-pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
-    let mut queue = read_queue(&args.queues, &args.queue)?;
-    let named = queue.rules.module.take();
-    args.rules = args.rules.or(named.map(|module| {
-        let assets = args.queues.parent().unwrap_or(&args.queues);
-        assets.join(module)
-    }));
-    let rule = args.rules.as_deref().map(ReplayScorer::load).transpose();
-    let rule = rule.context("cannot use the rule module; name one with --rules")?;
+/// A queue to play, and the module that scores it.
+struct Setup {
+    /// Tells it from the other in a comparison.
+    name: String,
+    queue: Queue,
+    rule: Option<ReplayScorer>,
+    /// The files that it was read from.
+    files: Vec<PathBuf>,
+}
+
+impl Setup {
+    fn read(queues: &Path, id: &QueueId, rules: Option<&Path>) -> anyhow::Result<Self> {
+        let mut queue = read_queue(queues, id)?;
+        let named = queue.rules.module.take();
+        let named = named.map(|module| queues.parent().unwrap_or(queues).join(module));
+        let module = rules.map(Path::to_owned).or(named);
+        let rule = module.as_deref().map(ReplayScorer::load).transpose();
+        let with = module.iter().map(|it| format!(", with {}", it.display()));
+        Ok(Self {
+            name: format!("{id} of {}{}", queues.display(), String::from_iter(with)),
+            queue,
+            rule: rule.context("cannot use the rule module; name one with --rules")?,
+            files: [queues.to_owned()].into_iter().chain(module).collect(),
+        })
+    }
+
+    /// Prints the rule's figures, and tells whether it never failed.
+    fn report_rule(&self) -> bool {
+        self.rule.as_ref().is_none_or(ReplayScorer::report)
+    }
+}
+
+impl Args {
+    /// What to compare with, if anything.
+    fn second_setup(&self) -> Option<anyhow::Result<Setup>> {
+        let (file, rules) = (self.compare.as_ref(), self.compare_rules.as_deref());
+        let id = self.compare_queue.as_ref();
+        (file.is_some() || id.is_some() || rules.is_some()).then(|| {
+            Setup::read(
+                file.unwrap_or(&self.queues),
+                id.unwrap_or(&self.queue),
+                rules,
+            )
+        })
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let first = Setup::read(&args.queues, &args.queue, args.rules.as_deref())?;
+    let second = args.second_setup().transpose()?;
     let tickets = tickets::read(&args.tickets)?;
-    let report = args
-        .report
-        .as_deref()
-        .map(|path| create_report(path, &args))
-        .transpose()?;
+    let inputs = second.iter().chain([&first]).flat_map(|it| &it.files);
+    let report = args.report.as_deref();
+    let report = report.map(|path| create_report(path, inputs.chain([&args.tickets])));
+    let report = report.transpose()?;
 
-    let mut out = BufWriter::new(io::stdout().lock());
-    let summary = playback::play(&queue, rule.clone(), &tickets, &mut out)?;
-    out.flush()?;
-    eprint!("{summary}");
-    let rule_never_failed = rule.as_ref().is_none_or(ReplayScorer::report);
+    let play = |setup: &Setup, mut out: &mut dyn Write| {
+        playback::play(&setup.queue, setup.rule.clone(), &tickets, &mut out)
+    };
+    let page = if let Some(second) = &second {
+        let summaries = [
+            play(&first, &mut io::sink())?,
+            play(second, &mut io::sink())?,
+        ];
+        let comparison = Comparison {
+            names: [&first.name, &second.name],
+            queues: [&first.queue, &second.queue],
+            summaries,
+        };
+        comparison.print()?;
+        (report.is_some()).then(|| report::render_comparison(&comparison, &args.tickets))
+    } else {
+        let mut out = BufWriter::new(io::stdout().lock());
+        let summary = play(&first, &mut out)?;
+        out.flush()?;
+        eprint!("{summary}");
+        (report.is_some()).then(|| report::render(&first.queue, &args.tickets, &summary))
+    };
+    let no_rule_failed = first.report_rule() & second.as_ref().is_none_or(Setup::report_rule);
 
-    if let Some(mut file) = report {
-        let page = report::render(&queue, &args.tickets, &summary)?;
-        file.write_all(page.as_bytes())
+    if let Some((mut file, page)) = report.zip(page) {
+        file.write_all(page?.as_bytes())
             .context("cannot write the report")?;
     }
-    Ok(ExitCode::from(u8::from(!rule_never_failed)))
+    Ok(ExitCode::from(u8::from(!no_rule_failed)))
 }
 
 fn read_queue(path: &Path, id: &QueueId) -> anyhow::Result<Queue> {
@@ -90,12 +159,12 @@ fn read_queue(path: &Path, id: &QueueId) -> anyhow::Result<Queue> {
 }
 
 /// The file is created before the run, so that a wrong path is noticed before the time is spent.
-fn create_report(path: &Path, args: &Args) -> anyhow::Result<File> {
+fn create_report<'a>(
+    path: &Path,
+    mut inputs: impl Iterator<Item = &'a PathBuf>,
+) -> anyhow::Result<File> {
     let is_input = path.canonicalize().is_ok_and(|path| {
-        [&args.queues, &args.tickets]
-            .into_iter()
-            .chain(&args.rules)
-            .any(|input| input.canonicalize().is_ok_and(|input| input == path))
+        inputs.any(|input| input.canonicalize().is_ok_and(|input| input == path))
     });
     ensure!(!is_input, "the report would overwrite {}", path.display());
     File::create(path).with_context(|| format!("cannot write {}", path.display()))

@@ -5,6 +5,7 @@ mod replay_scorer;
 mod sample_run;
 
 use std::{
+    collections::BTreeSet,
     io::ErrorKind,
     path::{Path, PathBuf},
     process::ExitCode,
@@ -14,12 +15,14 @@ use anyhow::Context;
 use bevy_wonder::{
     Clock,
     bounded::SizeLimit,
+    inspect::Inspector,
     matchmaking::Queue,
     rules::{Published, Rollback, RuleError, RuleModule, RuleName},
 };
 
 pub use self::{configured::check_configured, replay_scorer::ReplayScorer};
 use crate::{
+    describe::listed,
     options::Address,
     output::{complain, say, say_table},
 };
@@ -111,6 +114,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 "version {} of `{name}` is in force",
                 version.number
             ))?;
+            warn_if_unused(&store, &name)?;
         }
         Action::List { store, name } => list(&open(&store)?, name.as_ref())?,
         Action::Rollback {
@@ -136,6 +140,28 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A version under a name that no config has changes nothing, which is most often a typing mistake.
+fn warn_if_unused(store: &Address, name: &RuleName) -> anyhow::Result<()> {
+    let nodes = Inspector::new(store.database()?).nodes()?;
+    let modules = nodes.iter().flat_map(|node| &node.rules);
+    let used =
+        BTreeSet::from_iter(modules.filter_map(|it| RuleName::new(it.module.as_ref()?).ok()));
+    if nodes.is_empty() {
+        complain(format_args!(
+            "warning: no server is running, so it is unknown whether a queue or channel uses `{name}`"
+        ));
+    } else if !used.contains(name) {
+        let others = match used.is_empty() {
+            true => "No config names any module".into(),
+            false => format!("The names in use, for --name, are: {}", listed(used)),
+        };
+        complain(format_args!(
+            "warning: no queue or channel uses `{name}`, so this version has no effect yet. {others}"
+        ));
+    }
+    Ok(())
 }
 
 /// Reads and compiles a module. The outer error is the file's, and the inner one the module's.
@@ -170,6 +196,7 @@ impl ModuleArgs {
             .map(queue_of_size)
             .collect::<Result<_, _>>()?;
         let (file, mut lines) = (self.file.display(), Vec::new());
+        let mut warnings = Vec::new();
         let outcome = load(&self.file)?.and_then(|module| {
             lines.push(format!("{file}: {}", module.hash()));
             if module.attributes().len() > 0 {
@@ -178,17 +205,29 @@ impl ModuleArgs {
             }
             for queue in queues.iter().filter(|_| run && module.scores_matches()) {
                 let summary = sample_run::matches(&module, queue)?;
-                lines.push(format!(
-                    "  {} teams of {}: {summary}",
-                    queue.teams, queue.team_size
-                ));
+                let shape = format!("{} teams of {}", queue.teams, queue.team_size);
+                lines.push(format!("  {shape}: {summary}"));
+                if summary.stops_everything {
+                    warnings.push(format!(
+                        "it vetoes every made-up match of {shape}, so such a queue may match nobody"
+                    ));
+                }
             }
             if run && module.judges_offers() {
-                lines.push(format!("  offers: {}", sample_run::offers(&module)?));
+                let summary = sample_run::offers(&module)?;
+                lines.push(format!("  offers: {summary}"));
+                if summary.stops_everything {
+                    warnings.push(
+                        "it refuses every made-up offer, so its channel may take none".into(),
+                    );
+                }
             }
             Ok(module)
         });
         lines.iter().try_for_each(say)?;
+        for warning in warnings {
+            complain(format_args!("warning: {file}: {warning}"));
+        }
         let report = |error: &RuleError| complain(format_args!("error: {file}: {error}"));
         Ok(outcome.inspect_err(report).ok())
     }

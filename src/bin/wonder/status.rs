@@ -2,15 +2,18 @@
 
 use std::{io, process::ExitCode};
 
-use bevy_wonder::inspect::Status;
+use bevy_wonder::{
+    inspect::{Restriction, RuleStatus, Status},
+    matchmaking::QueueId,
+};
 
 use crate::{
-    describe::age,
+    describe::{age, listed},
     options::DatabaseOptions,
     output::{say, say_json, say_table},
 };
 
-/// Show the leases, the trade channels, the pools and the matchmaking queues
+/// Show the leases, the trade channels, the pools, the matchmaking queues and the nodes
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -66,12 +69,19 @@ fn print(status: &Status) -> io::Result<()> {
     say_table(["POOL", "POKEMON"], pools, "There are no pools.")?;
 
     say("")?;
-    let queues = status.queues.iter().map(|(id, depth)| {
-        let (tickets, players) = (depth.tickets.to_string(), depth.players.to_string());
-        [id.clone(), tickets, players]
+    print_matchmaking(status)?;
+
+    say("")?;
+    let nodes = status.nodes.iter().map(|node| {
+        [
+            node.id.to_string(),
+            format!("{:?}", node.role).to_lowercase(),
+            node.config_errors.len().to_string(),
+            listed(node.rules.iter().map(describe_rule)),
+        ]
     });
-    let header = ["MATCHMAKING QUEUE", "TICKETS", "PLAYERS"];
-    say_table(header, queues, "There are no matchmaking queues.")?;
+    let header = ["NODE", "ROLE", "CONFIG ERRORS", "RULES"];
+    say_table(header, nodes, "No node is running.")?;
 
     if let count @ 1.. = status.rolled_back.len() {
         say("")?;
@@ -95,6 +105,43 @@ fn print(status: &Status) -> io::Result<()> {
         say("Mend the file, and run `wonder admin reload`.")?;
     }
     Ok(())
+}
+
+fn print_matchmaking(status: &Status) -> io::Result<()> {
+    let queues = status.queues.iter().map(|(name, depth)| {
+        let id = QueueId::new(name).ok();
+        let pause = id.as_ref().and_then(|id| status.paused_queues.get(id));
+        let rule = id.as_ref().and_then(|id| status.queue_rules.get(id));
+        [
+            name.clone(),
+            depth.tickets.to_string(),
+            depth.players.to_string(),
+            pause.map_or("no".into(), describe_restriction),
+            rule.map_or("-".into(), describe_rule),
+        ]
+    });
+    let header = ["MATCHMAKING QUEUE", "TICKETS", "PLAYERS", "PAUSED", "RULE"];
+    say_table(header, queues, "There are no matchmaking queues.")?;
+    for (region, drain) in &status.drained_regions {
+        let drain = describe_restriction(drain);
+        say(format_args!("The region {region} was drained {drain}."))?;
+    }
+    Ok(())
+}
+
+fn describe_restriction(Restriction { by, since, .. }: &Restriction) -> String {
+    format!("by {by}, {} ago", age(*since))
+}
+
+fn describe_rule(rule: &RuleStatus) -> String {
+    match (&rule.module, &rule.hash, rule.version) {
+        (Some(module), Some(hash), Some(version)) => {
+            format!("{module} (version {version}, {hash})")
+        }
+        (Some(module), Some(hash), None) => format!("{module} (file, {hash})"),
+        (Some(module), None, _) => format!("{module} (NOT LOADED)"),
+        (None, label, _) => format!("{} (in Rust)", label.as_deref().unwrap_or_default()),
+    }
 }
 
 fn yes_or_no(answer: bool) -> String {

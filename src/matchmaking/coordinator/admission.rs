@@ -92,6 +92,9 @@ impl Coordinator<'_, '_> {
         if let Some(refusal) = &submission.refusal {
             return Err((**refusal).clone());
         }
+        if ticket.queues().all(|id| self.is_paused(id)) {
+            return Err(TicketRefusal::QueuePaused);
+        }
         let vectors = &submission.vectors;
         let unsigned = |player: &&PlayerId| vectors.iter().all(|vector| vector.0 != **player);
         if queues().any(|queue| queue.signed_pings)

@@ -46,6 +46,10 @@ impl Coordinator<'_, '_> {
         self.state.conditions.now
     }
 
+    pub(super) fn is_paused(&self, queue: &QueueId) -> bool {
+        self.records.replica.restrictions.is_paused(queue)
+    }
+
     /// The settings of any of a ticket's queues. This queue's stand in for one that has gone.
     pub(super) fn queue_named(&self, id: &QueueId) -> &Queue {
         match *id == self.queue().id {
@@ -79,7 +83,7 @@ impl Coordinator<'_, '_> {
             debug!(ticket = %id, queue = %ticket.first_queue(), ?status, "decided");
             self.state.index(ticket);
         }
-        let may_be_open = event.match_record().filter(|it| it.longest_wait.is_some());
+        let may_be_open = event.match_record().filter(|it| it.allows_backfill());
         let match_id = may_be_open.map(|record| record.game.id);
         self.records.add(event);
         if let Some(id) = match_id {

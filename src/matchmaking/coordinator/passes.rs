@@ -8,13 +8,14 @@ use std::{
 };
 
 use tracing::error;
+use uuid::Uuid;
 
 use super::proposal::{Proposal, open_match};
 use crate::{
     NodeId, Printable, Timestamp,
     matchmaking::{
         Grouping, InvalidParty, Match, Outlook, Party, Queue, ScoreError, Scorer, Search, Team,
-        match_record::MatchRecord, metrics, scorers::InstalledScorer,
+        TicketId, match_record::MatchRecord, metrics, scorers::InstalledScorer,
     },
     stream::ThreadJob,
 };
@@ -33,6 +34,8 @@ pub(super) enum SearchChange {
     MatchStarted(Arc<Match>),
     /// Asks what a ticket can expect, on behalf of a node.
     AskOutlook(u64, NodeId),
+    /// The same, for an operator's question.
+    Explain(u64, Uuid, TicketId),
 }
 
 /// What the search has found. Its tickets may have changed meanwhile.
@@ -42,7 +45,10 @@ pub(super) enum Finding {
     Backfill(u64, Proposal),
     /// The queue's settings could never match this ticket.
     Unfit(u64, InvalidParty),
+    /// Under these settings, which have drained regions, the ticket has no region.
+    NoRegionLeft(u64, Arc<Queue>),
     Outlook(u64, NodeId, Outlook),
+    Explanation(Uuid, TicketId, Option<Outlook>),
 }
 
 /// What one job is to do.
@@ -52,6 +58,8 @@ pub(super) struct PassInput {
     pub now: Timestamp,
     pub scorer: Option<Arc<InstalledScorer>>,
     pub allocates: bool,
+    /// Whether matches may be looked for. The search takes in its changes either way.
+    pub may_match: bool,
 }
 
 #[derive(Default)]
@@ -87,8 +95,7 @@ impl Passes {
     pub fn start(&mut self, input: PassInput, in_rush: bool, lockstep: bool) {
         self.held_since = in_rush.then(|| self.held_since.unwrap_or(input.now));
         let holds = self.held_since.is_some_and(|at| input.now - at < MAX_HOLD);
-        let awaits_module = input.queue.rules.module.is_some() && input.scorer.is_none();
-        let may_pass = !holds && !awaits_module;
+        let may_pass = !holds && input.may_match;
         if !holds {
             self.held_since = None;
         }
@@ -140,16 +147,23 @@ fn run_job(
     let (queue, now) = (&*input.queue, input.now);
     let mut search = search.unwrap_or_else(|| Box::new(Search::new(queue.clone()).expect(CHECKED)));
     let mut findings = VecDeque::new();
+    let searched = input.queue.clone();
+    let refused = |key, why| match why {
+        InvalidParty::NoUsableRegion if !searched.drained_regions.is_empty() => {
+            Finding::NoRegionLeft(key, searched.clone())
+        }
+        why => Finding::Unfit(key, why),
+    };
     // This also has every ticket looked at again, which a new scorer needs.
     if outdated {
         let unfit = search.set_queue(queue.clone()).expect(CHECKED).into_iter();
-        findings.extend(unfit.map(|(key, why)| Finding::Unfit(key, why)));
+        findings.extend(unfit.map(|(key, why)| refused(key, why)));
     }
     for change in mem::take(&mut input.changes) {
         findings.extend(match change {
             SearchChange::Insert(key, party, since) => {
                 let unfit = search.insert(key, party, since).err();
-                unfit.map(|why| Finding::Unfit(key, why))
+                unfit.map(|why| refused(key, why))
             }
             SearchChange::Remove(key) => {
                 search.remove_at(key, now);
@@ -172,6 +186,9 @@ fn run_job(
                 let outlook = search.outlook(key, now);
                 outlook.map(|outlook| Finding::Outlook(key, by, outlook))
             }
+            SearchChange::Explain(key, question, id) => {
+                Some(Finding::Explanation(question, id, search.outlook(key, now)))
+            }
         });
     }
     let mut failure = None;
@@ -181,8 +198,13 @@ fn run_job(
         let pass = search.pass(now, scorer.as_mut().map(|it| &mut ***it as &mut dyn Scorer));
         metrics::passed(&queue.id, start.elapsed());
         failure = pass.failure;
-        let proposals = pass.matches.into_iter().map(|it| propose(it, &input));
-        findings.extend(proposals.map(Finding::Match));
+        findings.extend(pass.matches.into_iter().map(|grouping| {
+            let mut proposal = propose(grouping, &input);
+            if input.allocates {
+                proposal.other_regions = proposal.grouping.other_regions(queue);
+            }
+            Finding::Match(proposal)
+        }));
         let backfills = pass.backfills.into_iter();
         findings
             .extend(backfills.map(|it| Finding::Backfill(it.key, propose(it.newcomers, &input))));
@@ -199,10 +221,7 @@ fn propose(grouping: Grouping, input: &PassInput) -> Proposal {
     let scorer = grouping.quality.and(input.scorer.as_ref());
     Proposal {
         queue: input.queue.clone(),
-        other_regions: match input.allocates {
-            true => grouping.other_regions(&input.queue),
-            false => Vec::new(),
-        },
+        other_regions: Vec::new(),
         scored_by: scorer.map(|scorer| scorer.label.clone()),
         grouping,
     }

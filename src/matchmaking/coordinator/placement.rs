@@ -91,6 +91,7 @@ impl Coordinator<'_, '_> {
         let placement = &mut record.placement;
         placement.attempts += 1;
         if placement.attempts >= attempts {
+            placement.other_regions.retain(|it| !self.is_drained(it));
             if placement.other_regions.is_empty() {
                 return self.give_up_on_server(match_id);
             }

@@ -1,7 +1,7 @@
 //! Translates between the search's terms and a match's: a grouping into a match, and a match that
 //! is being played into open seats.
 
-use std::{collections::BTreeMap, iter, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use uuid::Uuid;
 
@@ -36,9 +36,6 @@ impl Proposal {
         }
         match_ratings::predict(&mut game, &self.queue.rating);
         let mut record = self.record_of(game);
-        record
-            .longest_wait
-            .take_if(|_| self.queue.backfill_seconds.is_none());
         record.placement.other_regions = self.other_regions;
         record
     }
@@ -53,9 +50,7 @@ impl Proposal {
 
     fn seat(&self, id: Uuid, tickets: &[Ticket]) -> Match {
         let grouping = &self.grouping;
-        let count = (grouping.tickets().iter().map(|it| it.team + 1)).max();
-        let count = self.queue.teams.max(count.unwrap_or(0));
-        let mut teams = Vec::from_iter(iter::repeat_with(Team::empty).take(count));
+        let mut teams = Vec::from_iter(self.queue.team_shapes().map(|_| Team::empty()));
         for (placed, ticket) in grouping.tickets().iter().zip(tickets) {
             teams[placed.team].tickets.push(MatchedTicket {
                 id: ticket.id().clone(),
@@ -86,8 +81,9 @@ impl Proposal {
     }
 
     fn record_of(&self, game: Match) -> MatchRecord {
+        let longest_wait = |_| game.tickets().map(|it| game.at - it.since).max();
         MatchRecord {
-            longest_wait: game.tickets().map(|it| game.at - it.since).max(),
+            longest_wait: self.queue.backfill_seconds.and_then(longest_wait),
             ..MatchRecord::new(game)
         }
     }

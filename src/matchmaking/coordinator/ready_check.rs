@@ -24,19 +24,23 @@ impl Coordinator<'_, '_> {
     }
 
     /// The tickets of a proposal, which the search has let go of. If it is not `wanted`, or one of
-    /// them has changed, the rest go back.
+    /// them has changed, or an operator has since ruled it out, the rest go back.
     pub(super) fn take_tickets(
         &mut self,
         proposal: &Proposal,
         wanted: bool,
     ) -> Option<Vec<Ticket>> {
+        let wanted = wanted
+            && !self.state.settings.removed
+            && !self.is_paused(&self.queue().id)
+            && !self.is_drained(&proposal.grouping.region);
         let (placed, index) = (proposal.grouping.tickets(), &mut self.state.tickets);
         let tickets = Vec::from_iter(
             placed
                 .iter()
                 .filter_map(|it| index.take_from_search(it.key)),
         );
-        if wanted && tickets.len() == placed.len() && !self.state.settings.removed {
+        if wanted && tickets.len() == placed.len() {
             return Some(tickets);
         }
         tickets.iter().for_each(|ticket| self.state.index(ticket));
@@ -157,7 +161,7 @@ impl Coordinator<'_, '_> {
         }
         let (match_id, queue) = (record.game.id, self.queue());
         record.started_at = self.now().max(record.game.at);
-        if let Some(seconds) = record.longest_wait.and(queue.backfill_seconds) {
+        if let Some(seconds) = queue.backfill_seconds.filter(|_| record.allows_backfill()) {
             Arc::make_mut(&mut record.game).open_until = Some(self.state.after(seconds));
         }
         if queue.weights.rematch > 0.0 {

@@ -3,7 +3,7 @@
 //! and opponents then starts empty.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     mem,
     sync::Arc,
     time::Duration,
@@ -20,8 +20,8 @@ use super::{
 use crate::{
     NodeId, Timestamp,
     matchmaking::{
-        Outlook, Queue, Queues, Ticket, TicketId, TicketStatus, event::CLOCK_TOLERANCE,
-        replica::Replica, scorers::InstalledScorer,
+        Outlook, Queue, Queues, Ticket, TicketId, TicketStatus, admin::Restrictions,
+        event::CLOCK_TOLERANCE, replica::Replica, scorers::InstalledScorer,
     },
 };
 
@@ -32,6 +32,19 @@ pub struct QueueSettings {
     /// The queue has left the settings, and is being emptied.
     pub removed: bool,
     pub scorer: Option<Arc<InstalledScorer>>,
+}
+
+impl QueueSettings {
+    /// The module that the queue names, and the label of its scorer.
+    pub fn rule(&self) -> (Option<&str>, Option<&str>) {
+        let label = self.scorer.as_ref().map(|scorer| &*scorer.label);
+        (self.queue.rules.module.as_deref(), label)
+    }
+
+    /// Whether the queue names a rule module that has not loaded yet.
+    pub fn awaits_module(&self) -> bool {
+        self.queue.rules.module.is_some() && self.scorer.is_none()
+    }
 }
 
 /// What is the same for all of a node's queues in one round.
@@ -75,6 +88,15 @@ pub struct CoordinatorState {
     /// What the search has yet to be told.
     pub(super) search_changes: Vec<SearchChange>,
     pub(super) passes: Passes,
+    /// The queue's settings with its drained regions, as they were last given to the search.
+    pub(super) searched_queue: Arc<Queue>,
+    /// The waiting tickets whose regions are all drained.
+    pub(super) without_region: BTreeSet<TicketId>,
+    /// The restrictions that were last seen, and whether a turn has yet to act on them.
+    restrictions: Arc<Restrictions>,
+    pub(super) has_new_restrictions: bool,
+    /// Whether the rule has changed since the last turn, after which the lease's notice names it.
+    pub(super) has_new_rule: bool,
     /// So many requests came in the last round that more are likely on their way.
     pub(super) in_rush: bool,
     /// The pending matches of an earlier coordinator, in which silence may not be the fault of the
@@ -102,6 +124,11 @@ impl CoordinatorState {
         Self {
             unindexed: tickets_of(&settings.queue, replica),
             inherited_matches: pending.keys().copied().collect(),
+            searched_queue: settings.queue.clone(),
+            without_region: BTreeSet::new(),
+            restrictions: replica.restrictions.clone(),
+            has_new_restrictions: true,
+            has_new_rule: false,
             settings,
             conditions,
             fewest_standby_leases: None,
@@ -133,13 +160,21 @@ impl CoordinatorState {
             self.has_unoffered_matches = true;
             self.unindexed = tickets_of(&settings.queue, replica);
         }
+        self.has_new_rule |= settings.rule() != self.settings.rule();
         (self.settings, self.conditions) = (settings, conditions);
         (self.open_matches).withdraw_closed(self.conditions.now, &mut self.search_changes);
+        let searched_queue = replica.restrictions.apply_to(&self.settings.queue);
+        if !self.without_region.is_empty() && searched_queue != self.searched_queue {
+            self.unindexed.extend(mem::take(&mut self.without_region));
+        }
+        self.searched_queue = searched_queue;
 
         self.passes.poll();
         if self.passes.is_ready() {
+            let is_paused = replica.restrictions.is_paused(&self.settings.queue.id);
             let input = PassInput {
-                queue: self.settings.queue.clone(),
+                queue: self.searched_queue.clone(),
+                may_match: !is_paused && !self.settings.awaits_module(),
                 changes: mem::take(&mut self.search_changes),
                 now: self.conditions.now,
                 scorer: self.settings.scorer.clone(),
@@ -166,6 +201,8 @@ impl CoordinatorState {
         }
         !self.unindexed.is_empty()
             || self.has_unoffered_matches
+            || self.has_new_restrictions
+            || self.has_new_rule
             || !self.stranded.is_empty()
             || !self.passes.findings.is_empty()
             || self.expiries().any(|at| at <= self.conditions.now)
@@ -190,12 +227,22 @@ impl CoordinatorState {
         self.conditions.now + Duration::from_secs_f64(seconds)
     }
 
+    /// Learns of a pause or a drain, which any queue's coordinator may have decided.
+    pub fn follow_restrictions(&mut self, replica: &Replica) {
+        if !Arc::ptr_eq(&self.restrictions, &replica.restrictions) {
+            (self.restrictions, self.has_new_restrictions) = (replica.restrictions.clone(), true);
+        }
+    }
+
     /// Learns that a ticket may have been changed by another queue's coordinator.
     pub fn reindex(&mut self, id: &TicketId, replica: &Replica) {
         let offered = self.tickets.get(id).and_then(|it| it.status().match_id());
         match replica.live_ticket(id) {
             Some(ticket) => self.index(ticket),
-            None => self.tickets.remove(id, &mut self.search_changes),
+            None => {
+                self.without_region.remove(id);
+                self.tickets.remove(id, &mut self.search_changes);
+            }
         }
         // If it was a newcomer, its backfill may have been called off.
         if let Some(match_id) = offered {
@@ -205,6 +252,7 @@ impl CoordinatorState {
 
     /// Brings the deadlines and the search into line with a ticket's newest revision.
     pub(super) fn index(&mut self, ticket: &Ticket) {
+        self.without_region.remove(ticket.id());
         if !ticket.status().is_live() || !ticket.is_in(&self.settings.queue.id) {
             return self.tickets.remove(ticket.id(), &mut self.search_changes);
         }

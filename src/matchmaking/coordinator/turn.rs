@@ -20,6 +20,8 @@ impl Coordinator<'_, '_> {
     /// takes up to `steps` steps, and leaves the rest for the next round.
     pub fn take_turn(&mut self, requests: Vec<Request>, heard: Timestamp, steps: usize) {
         self.index_tickets(steps * INDEXED_PER_STEP);
+        self.leave_drained_regions();
+        self.state.has_new_rule = false;
         self.state.in_rush = requests.len() >= RUSH;
         for request in requests {
             self.handle(request);
@@ -75,6 +77,8 @@ impl Coordinator<'_, '_> {
                 match_id,
                 report,
             } => self.report(by, match_id, report),
+            Request::Admin(request) => self.administer(*request),
+            Request::Explain { question, ticket } => self.explain(question, ticket, None),
         }
     }
 
@@ -87,6 +91,8 @@ impl Coordinator<'_, '_> {
                     self.leave_queue(ticket, Ending::QueueChanged(why));
                 }
             }
+            Finding::NoRegionLeft(key, searched) => self.wait_for_region(key, &searched),
+            Finding::Explanation(question, id, outlook) => self.explain(question, id, outlook),
             Finding::Outlook(key, by, outlook) => {
                 match self.state.tickets.searched(key).map(|it| it.id().clone()) {
                     Some(id) if by == self.state.conditions.node => {

@@ -119,6 +119,9 @@ fn take_event(world: &mut World, event: Event, at: Timestamp) {
         Event::Outlook(ticket, outlook) => take_outlook(world, ticket, outlook, at),
         Event::PingsUsed(_)
         | Event::Cooldown(_)
+        | Event::CooldownCleared(_)
+        | Event::Restricted(_)
+        | Event::Explained(..)
         | Event::Release(_)
         | Event::Released(_)
         | Event::RestoredTicket(_)

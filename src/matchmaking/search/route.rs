@@ -130,8 +130,9 @@ impl Regions {
 
     /// The routes that `party` can use before it times out.
     pub fn routes(&mut self, party: &Party, queue: &Queue, settings: &Settings) -> Routes {
-        let allowed =
-            |region: &RegionId| queue.regions.is_empty() || queue.regions.contains(region);
+        let allowed = |region: &RegionId| {
+            queue.allows_region(region) && !queue.drained_regions.contains(region)
+        };
         let best_millis = party.players.iter().map(|player| {
             let round_trips = player.rtts.iter().filter(|pair| allowed(pair.0));
             round_trips
@@ -166,7 +167,11 @@ impl Regions {
                 latency_cost: total / party.players.len() as f32,
             })
         };
-        let regions = listed.chain(only_region.map(|region| (0, region)));
+        let regions = listed.chain(
+            only_region
+                .filter(|it| allowed(it))
+                .map(|region| (0, region)),
+        );
         let mut routes: SmallVec<[Route; 32]> = regions.filter_map(route).collect();
         routes.sort_by(|a, b| {
             f32::total_cmp(&{ a.latency_cost }, &{ b.latency_cost })

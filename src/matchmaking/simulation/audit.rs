@@ -10,10 +10,12 @@ use crate::{
     matchmaking::{
         CallOff, FindLeaderboard, FindRating, Match, MatchChange, QueueId, RatingScale, Team,
         Ticket, TicketId, TicketStatus,
+        admin::Restrictions,
         event::Event,
         ladder::Ladder,
         loader::Loader,
         match_record::{MatchRecord, Phase},
+        operator::restrictions,
         protocol::{Answer, Question},
         records::Records,
         stored::{CHECKPOINT_LEASE, Checkpoint, STREAM},
@@ -35,6 +37,7 @@ pub(super) struct Audit {
     games: BTreeMap<(QueueId, PlayerId), u32>,
     /// The last ticket that held each player.
     latest: BTreeMap<PlayerId, TicketId>,
+    restrictions: Restrictions,
 }
 
 fn read<T>(bed: &TestBed, work: impl FnOnce(&mut Transaction) -> Result<T, StoreError>) -> T {
@@ -69,6 +72,8 @@ impl Audit {
         let mut loader = Loader::new(&checkpoint);
         while !loader.catch_up(tx, &checkpoint, stream.head, 100)? {}
         assert_eq!(loader.replica.live_tickets().len(), 0);
+        assert_eq!(*loader.replica.restrictions, self.restrictions);
+        assert_eq!(restrictions(tx)?, self.restrictions);
 
         let tickets = self.tickets.keys().cloned().map(Question::Ticket);
         let latest = self.latest.keys().cloned().map(Question::LatestTicket);
@@ -117,7 +122,12 @@ impl Audit {
     }
 
     fn replay(&mut self, event: Event) {
+        self.check_restrictions(&event);
         match event {
+            Event::Restricted(all) => {
+                self.restrictions = Restrictions::clone(&all);
+                self.seen.push("restricted");
+            }
             Event::Opened(ticket) | Event::Changed(ticket) => self.revise(ticket, false),
             Event::Match { record, tickets } => {
                 if record.phase == Phase::Started {
@@ -176,6 +186,23 @@ impl Audit {
                 self.seen.push("rated");
             }
             _ => {}
+        }
+    }
+
+    /// Nobody is offered a match by a paused queue, or is sent to a region that is drained or that
+    /// they have no round trip to.
+    fn check_restrictions(&self, event: &Event) {
+        let Some(game) = event.match_record().map(|record| &record.game) else {
+            return;
+        };
+        assert!(game.players().all(|it| it.rtts.get(&game.region).is_some()));
+        for ticket in event.tickets() {
+            if ticket.status().match_id().is_some() {
+                let before = self.tickets[ticket.id()].last().unwrap();
+                let is_new = before.status().match_id().is_none();
+                assert!(!(is_new && self.restrictions.is_paused(&game.queue)));
+                assert!(!self.restrictions.is_drained(&game.region));
+            }
         }
     }
 

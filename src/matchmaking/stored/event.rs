@@ -1,6 +1,6 @@
 //! An event as it is stored.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -15,9 +15,11 @@ use crate::{
     NodeId, PlayerId, Timestamp,
     matchmaking::{
         Limit, MatchChange, MatchedTicket, Outlook, QueueId, RatingChange, ReportRefusal, TicketId,
+        admin::Restrictions,
         event::{Cooldown, Event, Release},
         match_record::GameServer,
         matches::Participant,
+        wait::QueueWait,
     },
     store::Stored,
 };
@@ -63,6 +65,9 @@ enum StoredEvent {
     RestoredTicket(StoredTicket),
     RestoredMatch(StoredMatch),
     RestoredLatest(PlayerId, StoredTicket),
+    CooldownCleared(PlayerId),
+    Restricted(Json<Arc<Restrictions>>),
+    Explained(Uuid, Json<Option<Box<QueueWait>>>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -132,6 +137,9 @@ impl StoredEvent {
                 since: cooldown.since,
                 until: cooldown.until,
             },
+            Event::CooldownCleared(player) => Self::CooldownCleared(player.clone()),
+            Event::Restricted(all) => Self::Restricted(Json(all.clone())),
+            Event::Explained(question, wait) => Self::Explained(*question, Json(wait.clone())),
             Event::Outlook(id, it) => Self::Outlook(id.clone(), it.estimate, Json(it.limit)),
             Event::Release(it) => Self::Release(release(it)),
             Event::Released(it) => Self::Released(release(it)),
@@ -219,6 +227,9 @@ impl StoredEvent {
                 since,
                 until,
             }),
+            Self::CooldownCleared(player) => Event::CooldownCleared(player),
+            Self::Restricted(Json(all)) => Event::Restricted(all),
+            Self::Explained(question, Json(wait)) => Event::Explained(question, wait),
             Self::Outlook(id, estimate, Json(limit)) => {
                 Event::Outlook(id, Outlook { estimate, limit })
             }

@@ -13,6 +13,7 @@ use crate::{
     NodeId, PlayerId, Timestamp,
     matchmaking::{
         TicketId, TicketRefusal,
+        admin::AdminRequest,
         protocol::{Report, Request, Submission},
     },
     store::Stored,
@@ -36,6 +37,8 @@ enum StoredRequest {
     ReportNoShow(NodeId, Uuid, Vec<PlayerId>, Timestamp),
     ReportLeavers(NodeId, Uuid, Vec<PlayerId>),
     StopBackfill(NodeId, Uuid),
+    Admin(Json<Box<AdminRequest>>),
+    Explain(Uuid, TicketId),
 }
 
 impl Stored for Request {
@@ -88,6 +91,8 @@ impl StoredRequest {
                 Report::Leavers(players) => Self::ReportLeavers(by, match_id, players),
                 Report::StopBackfill => Self::StopBackfill(by, match_id),
             },
+            Request::Admin(request) => Self::Admin(Json(request)),
+            Request::Explain { question, ticket } => Self::Explain(question, ticket),
         }
     }
 
@@ -130,6 +135,8 @@ impl StoredRequest {
             Self::ReportNoShow(by, id, players, at) => report(by, id, Report::NoShow(players, at)),
             Self::ReportLeavers(by, id, players) => report(by, id, Report::Leavers(players)),
             Self::StopBackfill(by, id) => report(by, id, Report::StopBackfill),
+            Self::Admin(Json(request)) => Request::Admin(request),
+            Self::Explain(question, ticket) => Request::Explain { question, ticket },
         })
     }
 }

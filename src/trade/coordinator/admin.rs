@@ -15,12 +15,13 @@ use crate::{
     trade::{
         AdminAction, AdminReport, AdminRequest, Ban, Cause, ChannelId, PlayerRecords, Pool, PoolId,
         RemovalReason, ReturnReason, TradeEvent, active_rules::Rules, admin::Verdict,
-        intake::Intake, refused_files::RefusedFiles,
+        intake::Intake,
     },
 };
 
 pub(super) fn carry_out_requests(mut state: Seeding, entries: Entries, items: Items) {
-    let is_loading = state.p0().world.resource::<ConfigStatus>().is_loading();
+    let is_loading = |status: &ConfigStatus| status.is_loading() || status.modules_loading;
+    let is_loading = is_loading(state.p0().world.resource());
     if waits_for_reload(&mut state.p1(), is_loading) {
         return;
     }
@@ -98,8 +99,8 @@ fn next_requests(intake: &mut Intake) -> Vec<(AdminRequest, Vec<PlayerRecords>)>
         .collect()
 }
 
-fn reload_report(files: &RefusedFiles, is_loading: bool) -> Verdict {
-    match files.errors().join("; ") {
+fn reload_report(status: &ConfigStatus, is_loading: bool) -> Verdict {
+    match Vec::from_iter(status.errors().cloned()).join("; ") {
         _ if is_loading => {
             Ok("the coordinator is still reading its config: see `wonder status`".into())
         }

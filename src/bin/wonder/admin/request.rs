@@ -1,28 +1,20 @@
 //! Sends an action to the coordinator, and waits for its report.
 
-use std::{
-    process::ExitCode,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{process::ExitCode, time::Duration};
 
-use anyhow::{Context, bail};
+use anyhow::{anyhow, bail};
 use bevy_wonder::{
     PlayerId, StoreError,
-    inspect::{Inspector, send_admin_request},
-    trade::{AdminAction, AdminReport, AdminRequest},
+    inspect::{Action, ActionReport, ActionRequest, Inspector, Operator, SendError},
+    trade::AdminAction,
 };
 use serde_json::json;
 use uuid::Uuid;
 
 use crate::{
     options::DatabaseOptions,
-    output::{complain, say, say_json},
+    output::{say, say_json},
 };
-
-const POLL: Duration = Duration::from_millis(50);
-/// How long the other nodes get to read their files after a reload.
-const TIME_TO_RELOAD: Duration = Duration::from_millis(750);
 
 #[derive(clap::Args)]
 pub struct Sending {
@@ -39,31 +31,29 @@ pub struct Sending {
 }
 
 impl Sending {
-    pub fn send(&self, options: &DatabaseOptions, action: AdminAction) -> anyhow::Result<ExitCode> {
-        let mut inspector = options.inspector()?;
-        let is_reload = action == AdminAction::Reload;
-        // Without this check, an action that seemed to fail could take effect hours later.
-        if inspector.coordinator()?.is_none() && !self.later {
-            match inspector.config_problems()?.first() {
-                // A node that has refused its file looks for a reload by itself.
-                Some(_) if is_reload => {}
-                Some(problem) => bail!(
-                    "there is no coordinator on this database, so nothing was sent. Node {} has \
-                     refused {}. Mend that, and run `wonder admin reload`",
-                    problem.node,
-                    problem.message
-                ),
-                None => bail!(
-                    "there is no coordinator on this database, so nothing was sent: start a server, \
-                     or add --later to leave the request for the next one"
-                ),
-            }
-        }
-        let request = AdminRequest::new(self.by.as_str(), action);
+    pub fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout)
+    }
+
+    pub fn send(&self, options: &DatabaseOptions, action: Action) -> anyhow::Result<ExitCode> {
+        let mut operator = Operator::new(options.database()?);
+        let request = ActionRequest::new(self.by.as_str(), action);
         let id = request.id;
         let how_to_ask = format!("`wonder admin report {id}` tells what came of it");
-        send_admin_request(&options.database()?, &request)
-            .with_context(|| format!("the request may not have arrived; {how_to_ask}"))?;
+        let sent = match self.later {
+            true => operator.send_for_later(&request),
+            false => operator.send(&request),
+        };
+        match sent {
+            Err(SendError::NoCoordinator(why)) if !self.later => {
+                bail!("{why}{}", advice(operator.inspector(), &request.action)?)
+            }
+            Err(SendError::Store(error @ StoreError::Unavailable(_))) => {
+                let doubt = format!("the request may not have arrived; {how_to_ask}");
+                return Err(anyhow!(error).context(doubt));
+            }
+            sent => sent?,
+        }
         if self.later {
             if options.json {
                 say_json(&json!({"request": id, "outcome": "waiting"}))?;
@@ -74,54 +64,42 @@ impl Sending {
             }
             return Ok(ExitCode::SUCCESS);
         }
-        let start = Instant::now();
-        loop {
-            match inspector.report(id) {
-                Ok(Some(report)) if is_reload && report.result.is_ok() => {
-                    print(options, &report)?;
-                    return check_other_nodes(&mut inspector);
-                }
-                Ok(Some(report)) => return print(options, &report),
-                Ok(None) | Err(StoreError::Unavailable(_)) => {}
-                Err(error) => return Err(error.into()),
-            }
-            if start.elapsed().as_secs() >= self.timeout {
-                bail!(
-                    "no coordinator has answered yet. The request stays in the database and will \
-                     be acted on, so do not repeat it; {how_to_ask}"
-                );
-            }
-            thread::sleep(POLL);
+        match operator.wait_for_report(id, self.timeout())? {
+            Some(report) => print(options, &report),
+            None => bail!(
+                "no coordinator has answered yet. The request stays in the database and will \
+                 be acted on, so do not repeat it; {how_to_ask}"
+            ),
         }
     }
 }
 
-/// The report of a reload speaks only for the coordinator's own files.
-fn check_other_nodes(inspector: &mut Inspector) -> anyhow::Result<ExitCode> {
-    thread::sleep(TIME_TO_RELOAD);
-    let problems = inspector.config_problems()?;
-    for problem in &problems {
-        complain(format_args!(
-            "node {} has refused {}",
-            problem.node, problem.message
-        ));
-    }
-    Ok(if problems.is_empty() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
+/// What to do about an action that has no coordinator.
+fn advice(inspector: &mut Inspector, action: &Action) -> Result<&'static str, StoreError> {
+    use AdminAction::{Pause, ResetCooldown, Resume};
+    let status = inspector.status()?;
+    let is_matching = status.leases.values().any(|it| it.coordinator.is_some());
+    Ok(match action {
+        _ if !status.config_problems.is_empty() => ". Mend that, and run `wonder admin reload`",
+        Action::Trade(Pause(_) | Resume(_) | ResetCooldown(..)) if is_matching => {
+            ". For matchmaking, use `pause-queue`, `resume-queue` or `clear-cooldown`"
+        }
+        _ => ": start a server, or add --later to leave the request for the next one",
     })
 }
 
 pub fn look_up(options: &DatabaseOptions, id: Uuid) -> anyhow::Result<ExitCode> {
-    match options.inspector()?.report(id)? {
+    match options.inspector()?.action_report(id)? {
         Some(report) => print(options, &report),
         None => bail!("no coordinator has answered a request {id}"),
     }
 }
 
-fn print(options: &DatabaseOptions, report: &AdminReport) -> anyhow::Result<ExitCode> {
-    let is_dry_run = matches!(report.request.action, AdminAction::PreviewClearPool(..));
+fn print(options: &DatabaseOptions, report: &ActionReport) -> anyhow::Result<ExitCode> {
+    let is_dry_run = matches!(
+        report.request.action,
+        Action::Trade(AdminAction::PreviewClearPool(..))
+    );
     let (outcome, lead, message, status) = match &report.result {
         Ok(plan) if is_dry_run => (
             "dry_run",
@@ -130,9 +108,15 @@ fn print(options: &DatabaseOptions, report: &AdminReport) -> anyhow::Result<Exit
             ExitCode::SUCCESS,
         ),
         Ok(done) => ("done", "done", done, ExitCode::SUCCESS),
+        Err(why) if report.request.action == Action::Reload => (
+            "refused",
+            "the reload is incomplete",
+            why,
+            ExitCode::FAILURE,
+        ),
         Err(why) => ("refused", "nothing was done", why, ExitCode::FAILURE),
     };
-    let AdminRequest { id, by, .. } = &report.request;
+    let ActionRequest { id, by, .. } = &report.request;
     if options.json {
         say_json(&json!({"request": id, "by": by, "outcome": outcome, "message": message}))?;
     } else {

@@ -1,4 +1,4 @@
-//! Renders a run as one self-contained HTML page.
+//! Renders a run, or a comparison of two, as one self-contained HTML page.
 
 use std::{collections::BTreeMap, fmt::Write, path::Path};
 
@@ -6,7 +6,8 @@ use bevy_wonder::matchmaking::{Party, Queue};
 
 use super::{
     charts,
-    summary::{MEASURES, MatchedPlayer, Sample, Summary},
+    comparison::{Comparison, LETTERS},
+    summary::{MEASURES, MatchedPlayer, Sample, Summary, Total},
 };
 
 const HEAD: &str = r#"<!doctype html>
@@ -25,6 +26,8 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2em 1em; text-align: right; border-bottom: 1px solid #e5e7eb }
 th:first-child { text-align: left; padding-left: 0 }
 tbody th { font-weight: normal }
+.pair { display: grid; grid-template-columns: 1fr 1fr; gap: 0 2em }
+.pair > * { min-width: 0 }
 .median { color: #2563eb }
 .high { color: #b45309 }
 </style>
@@ -47,8 +50,8 @@ pub fn render(queue: &Queue, tickets: &Path, summary: &Summary) -> anyhow::Resul
         _ => format!("Teams: {}", escape(&Vec::from_iter(sides).join(", "))),
     };
     writeln!(page, "<p>{teams}, with the tickets of {file}.</p>\n<dl>")?;
-    for (name, value) in summary.totals() {
-        writeln!(page, "<div><dt>{name}</dt><dd>{value}</dd></div>")?;
+    for total in summary.totals().into_iter().filter(Total::is_shown) {
+        writeln!(page, "<div><dt>{}</dt><dd>{total}</dd></div>", total.name)?;
     }
     writeln!(page, "</dl>")?;
     write_charts(&mut page, summary)?;
@@ -82,13 +85,40 @@ pub fn render(queue: &Queue, tickets: &Path, summary: &Summary) -> anyhow::Resul
                 .map(|(key, value)| format!("{key}: {value}")),
         )
     })?;
-    let settings = ron::ser::to_string_pretty(queue, ron::ser::PrettyConfig::new().depth_limit(1))?;
-    writeln!(
-        page,
-        "<h2>Settings</h2>\n<pre style=\"white-space: pre-wrap\">{}</pre>\n</html>",
-        escape(&settings)
-    )?;
+    writeln!(page, "<h2>Settings</h2>\n{}\n</html>", settings(queue)?)?;
     Ok(page)
+}
+
+pub fn render_comparison(comparison: &Comparison, tickets: &Path) -> anyhow::Result<String> {
+    let mut page = HEAD.to_owned();
+    let file = escape(&tickets.file_name().unwrap_or_default().to_string_lossy());
+    let title = format!("Two configs on {file}");
+    writeln!(page, "<title>{title}</title>\n<h1>{title}</h1>")?;
+    for (letter, name) in LETTERS.iter().zip(comparison.names) {
+        writeln!(page, "<p><b>{letter}</b>: {}</p>", escape(name))?;
+    }
+    let header = Comparison::HEADER.join("<th>");
+    writeln!(page, "<table>\n<thead><tr><th>{header}\n<tbody>")?;
+    for row in comparison.rows() {
+        writeln!(page, "<tr><th>{}", row.join("<td>"))?;
+    }
+    writeln!(page, "</table>\n<div class=\"pair\">")?;
+    for (index, letter) in LETTERS.iter().enumerate() {
+        writeln!(page, "<section>\n<h1>{letter}</h1>")?;
+        write_charts(&mut page, &comparison.summaries[index])?;
+        let settings = settings(comparison.queues[index])?;
+        writeln!(page, "<h2>Settings</h2>\n{settings}\n</section>")?;
+    }
+    writeln!(page, "</div>\n</html>")?;
+    Ok(page)
+}
+
+fn settings(queue: &Queue) -> anyhow::Result<String> {
+    let text = ron::ser::to_string_pretty(queue, ron::ser::PrettyConfig::new().depth_limit(1))?;
+    Ok(format!(
+        "<pre style=\"white-space: pre-wrap\">{}</pre>",
+        escape(&text)
+    ))
 }
 
 fn write_charts(page: &mut String, summary: &Summary) -> anyhow::Result<()> {

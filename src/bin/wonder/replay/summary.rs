@@ -44,6 +44,40 @@ pub struct MatchedPlayer {
     round_trip: f64,
 }
 
+/// A count or a cost of a whole run.
+pub struct Total {
+    pub name: &'static str,
+    pub value: f64,
+    pub decimals: usize,
+    /// The whole that it is a part of.
+    out_of: Option<usize>,
+    /// Whether it is left out while it is zero.
+    is_occasional: bool,
+}
+
+impl Total {
+    fn count(name: &'static str, count: usize) -> Self {
+        Self {
+            name,
+            value: count as f64,
+            decimals: 0,
+            out_of: None,
+            is_occasional: false,
+        }
+    }
+
+    pub fn is_shown(&self) -> bool {
+        !self.is_occasional || self.value > 0.0
+    }
+}
+
+impl fmt::Display for Total {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.*}", self.decimals, self.value)?;
+        (self.out_of).map_or(Ok(()), |whole| write!(f, " of {whole}"))
+    }
+}
+
 /// A figure that is measured for each [`MatchedPlayer`].
 pub struct Measure {
     pub name: &'static str,
@@ -137,8 +171,8 @@ impl Summary {
             .extend(party.players.iter().map(|player| player.mu));
     }
 
-    /// The counts and the cost, each with its name. The cost leaves out those who cancelled.
-    pub fn totals(&self) -> Vec<(&'static str, String)> {
+    /// The counts and the cost, which leaves out those who cancelled. Every run has the same list.
+    pub fn totals(&self) -> Vec<Total> {
         let (matched, players) = (
             &self.matched_players,
             self.matched_players.len() + self.unmatched.len(),
@@ -154,67 +188,60 @@ impl Summary {
         let off_role = matched
             .iter()
             .filter(|it| matches!(it.role, Some((_, true))));
-        let occasional = [
-            ("Tickets cancelled", self.cancelled.0),
-            ("Off first role", off_role.count()),
-            ("Empty seats", self.empty_seats),
-            ("Leavers", self.leavers),
-            ("Backfills", self.backfills),
-        ];
-        let mut totals = vec![
-            ("Matches", self.matches.to_string()),
-            ("Tickets matched", format!("{} of {tickets}", self.matched)),
-            (
-                "Players matched",
-                format!("{} of {}", matched.len(), players + self.cancelled.1),
-            ),
-            ("Tickets timed out", self.timed_out.to_string()),
-            ("Tickets refused", self.refused.len().to_string()),
-        ];
-        totals.extend(
-            occasional
-                .into_iter()
-                .filter(|it| it.1 > 0)
-                .map(|it| (it.0, it.1.to_string())),
-        );
-        totals.push((
-            "Cost a player",
-            format!("{:.2}", cost / players.max(1) as f64),
-        ));
-        totals
+        let part = |name, count, whole| Total {
+            out_of: Some(whole),
+            ..Total::count(name, count)
+        };
+        let occasional = |name, count| Total {
+            is_occasional: true,
+            ..Total::count(name, count)
+        };
+        vec![
+            Total::count("Matches", self.matches),
+            part("Tickets matched", self.matched, tickets),
+            part("Players matched", matched.len(), players + self.cancelled.1),
+            Total::count("Tickets timed out", self.timed_out),
+            Total::count("Tickets refused", self.refused.len()),
+            occasional("Tickets cancelled", self.cancelled.0),
+            occasional("Off first role", off_role.count()),
+            occasional("Empty seats", self.empty_seats),
+            occasional("Leavers", self.leavers),
+            occasional("Backfills", self.backfills),
+            Total {
+                value: cost / players.max(1) as f64,
+                decimals: 2,
+                ..Total::count("Cost a player", 0)
+            },
+        ]
+    }
+
+    /// Tells of the lines that had no effect.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let refused = self.refused.iter();
+        let refused = refused.map(|(line, why)| format!("line {line} is refused: {why}"));
+        let absent = self.absent_leavers.iter();
+        let absent = absent.map(|(line, id)| format!("line {line}: {id} is in no match to leave"));
+        first_few(refused, "are refused").chain(first_few(absent, "are in no match to leave"))
     }
 }
 
-/// Writes the first few `warnings`, and then how many more `are` so.
-fn warn(
-    f: &mut fmt::Formatter<'_>,
+/// The first few `warnings`, and then how many more `are` so.
+fn first_few(
     warnings: impl ExactSizeIterator<Item = String>,
     are: &str,
-) -> fmt::Result {
+) -> impl Iterator<Item = String> {
     let more = warnings.len().saturating_sub(SHOWN_WARNINGS);
-    for warning in warnings.take(SHOWN_WARNINGS) {
-        writeln!(f, "warning: {}", Printable(&warning))?;
-    }
-    if more > 0 {
-        writeln!(f, "warning: {more} more {are}")?;
-    }
-    Ok(())
+    let rest = (more > 0).then(|| format!("{more} more {are}"));
+    warnings.take(SHOWN_WARNINGS).chain(rest)
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let refused = self
-            .refused
-            .iter()
-            .map(|(line, why)| format!("line {line} is refused: {why}"));
-        warn(f, refused, "are refused")?;
-        let absent = self
-            .absent_leavers
-            .iter()
-            .map(|(line, id)| format!("line {line}: {id} is in no match to leave"));
-        warn(f, absent, "are in no match to leave")?;
-        for (name, value) in self.totals() {
-            writeln!(f, "{name:<18} {value}")?;
+        for warning in self.warnings() {
+            writeln!(f, "warning: {}", Printable(&warning))?;
+        }
+        for total in self.totals().into_iter().filter(Total::is_shown) {
+            writeln!(f, "{:<18} {total}", total.name)?;
         }
         for measure in MEASURES {
             if let Some(sample) = Sample::new(self.matched_players.iter().map(measure.of)) {

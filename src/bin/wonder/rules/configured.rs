@@ -13,7 +13,7 @@ use bevy_wonder::{
 
 use super::{is_file_name, load, sample_run};
 
-type SampleRun<'a> = &'a dyn Fn(&RuleModule) -> Result<String, RuleError>;
+type Run<'a> = &'a dyn Fn(&RuleModule) -> Result<sample_run::SampleRun, RuleError>;
 
 /// For each channel and queue that names a module's file: that file's path, or what is wrong with
 /// it.
@@ -23,7 +23,7 @@ pub fn check_configured(
     queues: Option<&Queues>,
 ) -> Vec<Result<PathBuf, String>> {
     let (mut results, mut compiled) = (Vec::new(), HashMap::new());
-    let mut check = |name: &str, user: String, run: SampleRun| {
+    let mut check = |name: &str, user: String, run: Run| {
         // Any other name is that of a published version, which was checked when it was published.
         if !is_file_name(name) {
             return;

@@ -1,6 +1,6 @@
 //! Runs a module on made-up input, which is the same every time.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, fmt, sync::Arc, time::Duration};
 
 use bevy_wonder::{
     Pokemon, RegionId, Species, Timestamp,
@@ -12,8 +12,21 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::IndexedRandom};
 const TICKETS: u64 = 600;
 const WAITS: [u64; 4] = [0, 10, 40, 100];
 
+/// What a module made of the input. `Display` sums it up.
+pub struct SampleRun {
+    summary: String,
+    /// Whether it let no match be made, or no offer through.
+    pub stops_everything: bool,
+}
+
+impl fmt::Display for SampleRun {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.summary)
+    }
+}
+
 /// Scores a queue of the same shape as `like`, and sums up the answers.
-pub fn matches(module: &RuleModule, like: &Queue) -> Result<String, RuleError> {
+pub fn matches(module: &RuleModule, like: &Queue) -> Result<SampleRun, RuleError> {
     let mut queue = Queue::new(like.id.clone(), like.teams, like.team_size);
     queue.rules.threshold = like.rules.threshold;
     let region = like.regions.first().cloned();
@@ -40,12 +53,16 @@ pub fn matches(module: &RuleModule, like: &Queue) -> Result<String, RuleError> {
     let usage = scorer.usage();
     let fuel = usage.fuel / (usage.candidates * like.players() as u64).max(1);
     let quality = qualities.iter().fold(0.0, |sum, one| sum + one) / qualities.len().max(1) as f32;
-    Ok(format!(
+    let summary = format!(
         "{} candidates, {} vetoed, {fuel} fuel a player; {} matches of mean quality {quality:.2}",
         usage.candidates,
         usage.vetoes,
         qualities.len(),
-    ))
+    );
+    Ok(SampleRun {
+        summary,
+        stops_everything: usage.candidates > 0 && qualities.is_empty(),
+    })
 }
 
 /// A random player. Each optional field is missing from some players, as it can be in a real game.
@@ -73,7 +90,7 @@ fn player(id: u64, module: &RuleModule, region: &RegionId, rng: &mut impl RngExt
 }
 
 /// Judges Pokemon of every generation and kind, and sums up the answers.
-pub fn offers(module: &RuleModule) -> Result<String, RuleError> {
+pub fn offers(module: &RuleModule) -> Result<SampleRun, RuleError> {
     let names = [
         "pikachu",
         "Alolan Vulpix",
@@ -104,8 +121,8 @@ pub fn offers(module: &RuleModule) -> Result<String, RuleError> {
             }
         }
     }
-    Ok(format!(
-        "{offers} judged, {refused} refused, {} bands",
-        bands.len()
-    ))
+    Ok(SampleRun {
+        summary: format!("{offers} judged, {refused} refused, {} bands", bands.len()),
+        stops_everything: refused == offers,
+    })
 }
