@@ -3,9 +3,13 @@
 //! Run it with `.ci/postgres cargo bench --features postgres --bench matchmaking`. Without a server
 //! it measures SQLite alone. Name `lives`, `crowd`, `overload`, `leaderboard`, `cluster` or
 //! `takeover` after `--` to run only that. `WONDER_RATE` replaces the 5,000 tickets that arrive a
-//! second.
+//! second. The feature `serve` adds `http` and `clients`.
 
 mod cluster;
+#[cfg(feature = "serve")]
+mod http;
+#[cfg(feature = "serve")]
+mod http_clients;
 mod leaderboard;
 #[path = "../support/measure.rs"]
 mod measure;
@@ -20,11 +24,17 @@ use std::env;
 use self::site::Site;
 
 fn main() {
+    #[cfg(feature = "serve")]
+    http_clients::run_if_asked();
     Site::run_parts(&[
         ("lives", "sqlite", steady::measure_lives),
         ("crowd", "sqlite", steady::measure_crowd),
         ("overload", "sqlite", overload::measure),
         ("leaderboard", "sqlite", leaderboard::measure),
+        #[cfg(feature = "serve")]
+        ("http", "sqlite", http::measure_cost),
+        #[cfg(feature = "serve")]
+        ("clients", "sqlite", http::measure_waiting_clients),
         ("cluster", "postgres", cluster::measure_three_nodes),
         ("takeover", "postgres", cluster::measure_takeover),
     ]);

@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bevy_app::prelude::*;
+use bevy_app::{Plugins, prelude::*};
 use bevy_ecs::prelude::*;
 use bevy_time::TimeUpdateStrategy;
 use bevy_wonder::{Clock, Timestamp, Uuid, matchmaking::*, prelude::*};
@@ -21,13 +21,42 @@ use crate::measure::{TICK, at_least, at_most, quantile, thread_time};
 const REGIONS: usize = 16;
 
 /// A result is reported once this many later matches have begun, so that it has to be read back.
-const MATCHES_IN_PLAY: usize = 5_000;
+pub const MATCHES_IN_PLAY: usize = 5_000;
 
 pub fn queue(name: &str) -> Queue {
     let mut queue = Queue::new(name.parse().unwrap(), 2, 1);
     (queue.skill_window, queue.timeout_seconds) = (Widening::fixed(0.4), 1e6);
     (queue.history_seconds, queue.max_tickets) = (600.0, 2_000_000);
     queue
+}
+
+pub struct PlayerMaker {
+    regions: Vec<RegionId>,
+    rng: SmallRng,
+}
+
+impl PlayerMaker {
+    pub fn new() -> Self {
+        let regions = (0..REGIONS).map(|index| RegionId::new(format!("region-{index}")).unwrap());
+        Self {
+            regions: regions.collect(),
+            rng: rand::make_rng(),
+        }
+    }
+
+    /// A player, and an id for their ticket. The players of one point share a home region, so that
+    /// they can meet.
+    pub fn make(&mut self, point: u64) -> (TicketId, Member) {
+        let [id, player] = [(); 2].map(|()| Uuid::from_u128(self.rng.random()));
+        let mut player = Member::new(player.into(), point as f64 - 1e6, 100.0);
+        let home = (point / 2) as usize % REGIONS;
+        let rtts = self.regions.iter().enumerate().map(|(index, region)| {
+            let distance = 25.0 * index.abs_diff(home) as f32;
+            (region.clone(), distance + self.rng.random_range(10.0..30.0))
+        });
+        player.rtts = rtts.collect();
+        (id.into(), player)
+    }
 }
 
 /// What the game has been told.
@@ -41,6 +70,8 @@ pub struct Tally {
     pub delays: Vec<Duration>,
     /// For each ticket that timed out, the time from its submit to the news.
     pub timeouts: Vec<Duration>,
+    /// Whether the results come from outside the App.
+    pub is_remote: bool,
     in_play: VecDeque<(QueueId, Uuid)>,
 }
 
@@ -51,12 +82,22 @@ pub struct Server {
     pub game_time: Duration,
     /// How many times as fast as real time the node's clock runs, and since when.
     speed: (u32, Instant),
-    regions: Vec<RegionId>,
+    players: PlayerMaker,
     rng: SmallRng,
 }
 
 impl Server {
     pub fn start(database: &Database, role: Role, queues: &[Queue], speed: u32) -> Self {
+        Self::start_with(database, role, queues, speed, ())
+    }
+
+    pub fn start_with<M>(
+        database: &Database,
+        role: Role,
+        queues: &[Queue],
+        speed: u32,
+        more: impl Plugins<M>,
+    ) -> Self {
         let clock = match speed {
             1 => Clock::default(),
             _ => Clock::manual(Timestamp::default()),
@@ -67,19 +108,19 @@ impl Server {
             .add_plugins(MatchmakingPlugin::new(
                 Queues::new(queues.to_vec()).unwrap(),
             ))
+            .add_plugins(more)
             .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
             .init_resource::<Tally>()
             .add_observer(count_ticket)
             .add_observer(report_a_result)
             .add_observer(|_: On<MatchRated>, mut tally: ResMut<Tally>| tally.results += 1);
         app.finish();
-        let regions = (0..REGIONS).map(|index| RegionId::new(format!("region-{index}")).unwrap());
         Self {
             app,
             submitted: 0,
             game_time: Duration::ZERO,
             speed: (speed, Instant::now()),
-            regions: regions.collect(),
+            players: PlayerMaker::new(),
             rng: rand::make_rng(),
         }
     }
@@ -107,18 +148,10 @@ impl Server {
         world.query::<&QueueStatus>().iter(world).cloned().collect()
     }
 
-    /// The players of one point share a home region, so that they can meet.
     pub fn submit(&mut self, queue: &Queue, point: u64) {
         self.submitted += 1;
-        let [id, player] = [(); 2].map(|()| Uuid::from_u128(self.rng.random()));
-        let mut player = Member::new(player.into(), point as f64 - 1e6, 100.0);
-        let home = (point / 2) as usize % REGIONS;
-        let rtts = self.regions.iter().enumerate().map(|(index, region)| {
-            let distance = 25.0 * index.abs_diff(home) as f32;
-            (region.clone(), distance + self.rng.random_range(10.0..30.0))
-        });
-        player.rtts = rtts.collect();
-        let request = SubmitTicket::new(id.into(), queue.id.clone(), Party::new([player]));
+        let (id, player) = self.players.make(point);
+        let request = SubmitTicket::new(id, queue.id.clone(), Party::new([player]));
         self.app.world_mut().write_message(request);
     }
 
@@ -199,6 +232,7 @@ fn report_a_result(
     let game = &found.game;
     tally.in_play.push_back((game.queue.clone(), game.id));
     if tally.in_play.len() > MATCHES_IN_PLAY
+        && !tally.is_remote
         && let Some((queue, id)) = tally.in_play.pop_front()
     {
         results.write(ReportResult::new(queue, id, [1, 2]));

@@ -6,7 +6,11 @@
 mod cursor;
 mod page;
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     Extension,
@@ -21,14 +25,17 @@ use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use futures_util::{StreamExt, stream};
 use serde::Deserialize;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, watch},
+    time::timeout,
+};
 use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use self::{cursor::Cursor, page::Page};
 use super::{
     caller::Backend,
-    extract::Query,
+    extract::{Query, Wait},
     limits::MAX_EVENT_STREAMS,
     problem::Problem,
     state::{Gateway, GatewaySystems},
@@ -86,19 +93,21 @@ struct Start {
 /// comes before its tickets. `gap` says that some events were deleted before they were read.
 ///
 /// The stream starts from now. With the last `id` in `Last-Event-ID` it goes on from there, on any
-/// node, with nothing missed or repeated.
+/// node, with nothing missed or repeated. For a client that cannot read a stream, `wait` ends the
+/// answer after the first events, or when the time is up.
 #[utoipa::path(get, path = "/v1/events", tag = "events",
-    params(Start, (
+    params(Start, Wait, (
         "Last-Event-ID" = Option<String>, Header, nullable = false,
         pattern = "^([0-9]{1,18}[.][0-9]{1,18}([.][0-9]{1,4})?)?$",
     )),
-    responses((status = 200, description = "A stream without end.", content_type = "text/event-stream")),
+    responses((status = 200, description = "The stream.", content_type = "text/event-stream")),
 )]
 async fn stream_events(
     _: Backend,
     State(gateway): State<Gateway>,
     Extension(streams): Extension<Streams>,
     Query(start): Query<Start>,
+    wait: Wait,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, Problem> {
     let last_id = headers.get("last-event-id").filter(|it| !it.is_empty());
@@ -118,9 +127,11 @@ async fn stream_events(
         gateway,
         cursor,
         news: streams.news.subscribe(),
+        until: wait.as_given().map(|wait| Instant::now() + wait),
         _permit: permit,
     };
-    let events = stream::unfold(reader, Reader::next_page).flat_map(stream::iter);
+    let pages = reader.until.map_or(usize::MAX, |_| 1);
+    let events = (stream::unfold(reader, Reader::next_page).take(pages)).flat_map(stream::iter);
     let events = stream::iter([opening]).chain(events);
     let response = Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default());
     // Without this header, nginx holds events back.
@@ -131,6 +142,8 @@ struct Reader {
     gateway: Gateway,
     cursor: Cursor,
     news: watch::Receiver<()>,
+    /// When it gives up, if the caller has said.
+    until: Option<Instant>,
     _permit: OwnedSemaphorePermit,
 }
 
@@ -140,13 +153,21 @@ impl Reader {
             self.news.mark_unchanged();
             let cursor = self.cursor;
             let read = (self.gateway).read(move |it| it.snapshot(|tx| Page::read(tx, cursor)));
-            match read.await {
-                Ok(page) if page.cursor != cursor => {
-                    self.cursor = page.cursor;
+            if let Ok(page) = read.await
+                && page.cursor != cursor
+            {
+                self.cursor = page.cursor;
+                if !page.events.is_empty() {
                     return Some((page.events, self));
                 }
-                _ => drop(tokio::time::timeout(RETRY_INTERVAL, self.news.changed()).await),
+                continue;
             }
+            let left = match self.until {
+                Some(until) => until.checked_duration_since(Instant::now())?,
+                None => Duration::MAX,
+            };
+            let news = self.news.changed();
+            timeout(left.min(RETRY_INTERVAL), news).await.ok();
         }
     }
 }

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use axum::{
     body::Bytes,
-    extract::{FromRequest, FromRequestParts, Request, rejection::JsonRejection},
+    extract::{FromRequest, FromRequestParts, Request},
     http::{StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Number, Value};
 use utoipa::IntoParams;
 
 use super::{
@@ -69,12 +70,30 @@ pub(super) fn parse_object<T: DeserializeOwned>(body: &[u8]) -> Result<T, Proble
     if !body.trim_ascii_start().starts_with(b"{") {
         return Err(malformed("the body must be a JSON object, in UTF-8".into()));
     }
+    if let Ok(parsed) = serde_json::from_slice(body) {
+        return Ok(parsed);
+    }
+    // Some engines, such as Godot, write every number with a fraction.
+    let mut json = serde_json::from_slice(body).map_err(|error| malformed(error.to_string()))?;
+    let rewritten = drop_zero_fractions(&mut json).then(|| json.to_string());
     // axum names the field that is wrong, which costs too much to do for every body.
-    serde_json::from_slice(body).or_else(|_| match axum::Json::from_bytes(body) {
-        Ok(axum::Json(value)) => Ok(value),
-        Err(JsonRejection::JsonDataError(error)) => Err(Problem::invalid(cause(&error))),
-        Err(error) => Err(malformed(cause(&error))),
-    })
+    let parsed = axum::Json::from_bytes(rewritten.as_ref().map_or(body, String::as_bytes));
+    (parsed.map(|json| json.0)).map_err(|error| Problem::invalid(cause(&error)))
+}
+
+/// Turns numbers such as `2.0` into `2`, and tells whether there were any.
+fn drop_zero_fractions(json: &mut Value) -> bool {
+    let visit = |found, inner| found | drop_zero_fractions(inner);
+    match json {
+        Value::Array(items) => items.iter_mut().fold(false, visit),
+        Value::Object(fields) => fields.values_mut().fold(false, visit),
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().filter(|it| it.fract() == 0.0);
+            let whole = whole.and_then(|it| Number::from_i128(it as i128));
+            whole.map(|whole| *number = whole).is_some()
+        }
+        _ => false,
+    }
 }
 
 /// The innermost words of one of axum's errors that still name the place of the mistake.
@@ -118,9 +137,11 @@ pub(super) struct Wait {
 impl Wait {
     /// `None` if the caller wants an answer at once.
     pub fn duration(self) -> Option<Duration> {
-        self.wait
-            .filter(|it| *it > 0.0)
-            .map(Duration::from_secs_f64)
+        self.as_given().filter(|it| !it.is_zero())
+    }
+
+    pub fn as_given(self) -> Option<Duration> {
+        self.wait.map(Duration::from_secs_f64)
     }
 }
 

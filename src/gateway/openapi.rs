@@ -5,7 +5,7 @@ use utoipa::OpenApi;
 
 use super::{
     problem::{PROBLEM_JSON, Problem},
-    schema::{Id, Time},
+    schema::{Id, Name, Time},
 };
 
 #[derive(OpenApi)]
@@ -16,7 +16,7 @@ use super::{
     safe to repeat. After a 503 or no answer, send it again, to any node. Answers may gain fields, \
     and lists of names such as `status` and `code` may grow."
 ))]
-#[openapi(components(schemas(Problem, Id, Time)))]
+#[openapi(components(schemas(Problem, Id, Name, Time)))]
 pub(super) struct Document;
 
 /// The problems that any route behind a key can answer with.

@@ -37,6 +37,8 @@ impl GatewayPlugin {
     /// Takes the address now, so that a port in use is an error here and not inside the App.
     pub fn bind(address: impl ToSocketAddrs, keys: Keys) -> io::Result<Self> {
         let listener = TcpListener::bind(address)?;
+        // After a restart every client connects at once, and the default has room for 128.
+        socket2::SockRef::from(&listener).listen(4096)?;
         Ok(Self {
             address: listener.local_addr()?,
             listener,

@@ -2,7 +2,7 @@
 
 use utoipa::ToSchema;
 
-/// A name of 1 to 128 bytes of UTF-8, with no control characters.
+/// A text of 1 to 128 bytes of UTF-8, with no control characters.
 #[derive(ToSchema)]
 #[schema(
     pattern = r"^[^\u0000-\u001f\u007f-\u009f\u2028-\u202e\u2066-\u2069]+$",
@@ -12,6 +12,17 @@ use utoipa::ToSchema;
 )]
 #[expect(dead_code, reason = "only its schema is used")]
 pub(super) struct Id(String);
+
+/// An id from the settings, such as a queue's. Its case and the white space around it do not count.
+#[derive(ToSchema)]
+#[schema(
+    pattern = r"^[\t-\r ]*[^\s\u0000-\u001f\u007f-\u009f\u2028-\u202e\u2066-\u2069][^\u0000-\u001f\u007f-\u009f\u2028-\u202e\u2066-\u2069]*[\t-\r ]*$",
+    min_length = 1,
+    max_length = 128,
+    examples("duel")
+)]
+#[expect(dead_code, reason = "only its schema is used")]
+pub(super) struct Name(String);
 
 /// Milliseconds since 1970, in UTC.
 #[derive(ToSchema)]

@@ -20,12 +20,14 @@ use crate::{
         schema::{Id, Time},
         state::Gateway,
     },
-    matchmaking::{Attributes, Tags, remote::Subject},
+    matchmaking::{Attributes, Member, Party, Tags, remote::Subject},
 };
 
 const DEFAULT_TOKEN_SECONDS: u64 = 3600;
 /// A token cannot be withdrawn, so none lasts long.
 const MAX_TOKEN_SECONDS: u64 = 86_400;
+/// A longer one might not get through a proxy.
+const MAX_TOKEN_BYTES: usize = 8000;
 
 pub(super) fn routes() -> OpenApiRouter<Gateway> {
     OpenApiRouter::new()
@@ -64,10 +66,10 @@ struct TokenRequest {
     #[schema(minimum = 1, maximum = 86400)]
     seconds: Option<u64>,
     /// The attributes of each ticket that the token submits. The client cannot state any.
-    #[schema(value_type = Option<BTreeMap<String, f64>>)]
+    #[schema(value_type = Option<BTreeMap<Id, f64>>)]
     attributes: Option<Attributes>,
     /// Tags for each such ticket, which win over the client's own.
-    #[schema(value_type = Option<BTreeMap<String, TagValues>>)]
+    #[schema(value_type = Option<BTreeMap<Id, TagValues>>)]
     tags: Option<Tags>,
 }
 
@@ -85,7 +87,10 @@ struct PlayerToken {
 #[utoipa::path(post, path = "/v1/players/{id}/token", tag = "matchmaking",
     params(("id" = Id, Path)),
     request_body = TokenRequest,
-    responses((status = 200, description = "The token.", body = PlayerToken)),
+    responses(
+        (status = 200, description = "The token.", body = PlayerToken),
+        (status = 409, description = "`token_too_long`: a header could not carry it."),
+    ),
 )]
 async fn make_player_token(
     _: Backend,
@@ -99,6 +104,14 @@ async fn make_player_token(
             "`seconds` must be from 1 to {MAX_TOKEN_SECONDS}"
         )));
     }
+    let member = Member {
+        attributes: request.attributes.clone().unwrap_or_default(),
+        tags: request.tags.clone().unwrap_or_default(),
+        ..Member::with_stored_rating(player.clone())
+    };
+    Party::new([member])
+        .check_form()
+        .map_err(Problem::invalid)?;
     // A token is checked by the system's clock, whatever clock the App has.
     let expires_at = jsonwebtoken::get_current_timestamp() + seconds;
     let token = gateway.player_tokens.sign(&PlayerClaims {
@@ -107,6 +120,10 @@ async fn make_player_token(
         attributes: request.attributes,
         tags: request.tags,
     })?;
+    if token.len() > MAX_TOKEN_BYTES {
+        let detail = format!("the token would have over {MAX_TOKEN_BYTES} bytes");
+        return Err(Problem::conflict("token_too_long", detail));
+    }
     let expires_at = Timestamp::from_millis(expires_at * 1000);
     Ok(Json(PlayerToken { token, expires_at }))
 }

@@ -13,7 +13,7 @@ use crate::{
         caller::Backend,
         extract::{Json, Path, Query},
         problem::Problem,
-        schema::Id,
+        schema::{Id, Name},
         state::Gateway,
         waiters::Waiters,
     },
@@ -102,7 +102,7 @@ struct PageQuery {
     #[param(value_type = Option<Id>, nullable = false)]
     around: Option<PlayerId>,
     /// Whose leaderboard, where the queue keeps a rating for each role.
-    #[param(value_type = Option<Id>, nullable = false)]
+    #[param(value_type = Option<Name>, nullable = false)]
     role: Option<PlayerRole>,
 }
 
@@ -128,7 +128,7 @@ struct RankedPlayer {
 
 /// Read a page of a leaderboard
 #[utoipa::path(get, path = "/v1/queues/{id}/leaderboard", tag = "matchmaking",
-    params(("id" = Id, Path), PageQuery),
+    params(("id" = Name, Path), PageQuery),
     responses(
         (status = 200, description = "The page.", body = Leaderboard),
         (status = 404, description = "There is no such queue."),
@@ -187,7 +187,7 @@ async fn get_leaderboard(
 #[into_params(parameter_in = Query)]
 struct RoleQuery {
     /// Which rating, where the queue keeps one for each role.
-    #[param(value_type = Option<Id>, nullable = false)]
+    #[param(value_type = Option<Name>, nullable = false)]
     role: Option<PlayerRole>,
 }
 
@@ -195,7 +195,7 @@ struct RoleQuery {
 ///
 /// A player who has never been rated has the queue's starting rating, with no games.
 #[utoipa::path(get, path = "/v1/queues/{id}/ratings/{player}", tag = "matchmaking",
-    params(("id" = Id, Path), ("player" = Id, Path), RoleQuery),
+    params(("id" = Name, Path), ("player" = Id, Path), RoleQuery),
     responses(
         (status = 200, description = "The rating of their next ticket.", body = RatingView),
         (status = 404, description = "There is no such queue."),

@@ -7,7 +7,7 @@ use crate::{
     Node,
     gateway::{problem::Problem, state::Gateway, waiters::Waiters},
     matchmaking::{
-        InvalidParty, SubmitTicket, Ticket, TicketChanged, TicketId, TicketRefusal, TicketStatus,
+        SubmitTicket, Ticket, TicketChanged, TicketId, TicketRefusal, TicketStatus,
         remote::{self, Subject, TicketState},
     },
 };
@@ -54,19 +54,8 @@ fn accepted(state: TicketState) -> Result<TicketState, Problem> {
 }
 
 fn problem(refusal: &TicketRefusal) -> Problem {
-    use InvalidParty::*;
-
     match refusal {
         TicketRefusal::Unavailable => Problem::unavailable(refusal),
-        TicketRefusal::Party(
-            Empty
-            | MeetsNobody
-            | TooMany { .. }
-            | Rating(_)
-            | RoundTrip(..)
-            | Attribute(_)
-            | Tag(_),
-        ) => Problem::invalid(refusal),
         TicketRefusal::Cooldown(_, until) => {
             Problem::conflict(refusal.code(), refusal).until(*until)
         }

@@ -5,10 +5,15 @@ use utoipa::ToSchema;
 
 use crate::{
     PlayerId,
-    gateway::{caller::Caller, player_token::PlayerClaims, problem::Problem, schema::Id},
+    gateway::{
+        caller::Caller,
+        player_token::PlayerClaims,
+        problem::Problem,
+        schema::{Id, Name},
+    },
     matchmaking::{
         Attributes, InputDevice, Member, Party, Platform, QueueId, Roles, RoundTrips, SubmitTicket,
-        Tags, TicketId,
+        Tags, Ticket, TicketId,
     },
 };
 
@@ -20,10 +25,10 @@ use crate::{
     "players": [{"id": "ash", "rtts": {"eu-west-1": 24, "us-east-1": 95}}],
 })))]
 pub(super) struct TicketBody {
-    #[schema(value_type = Id)]
+    #[schema(value_type = Name)]
     queue: QueueId,
     /// More queues to wait in at the same time. The ticket gets one match.
-    #[schema(value_type = Option<Vec<Id>>, max_items = 7)]
+    #[schema(value_type = Option<Vec<Name>>, max_items = 7)]
     also_in: Option<Vec<QueueId>>,
     /// The players, who stay on one team.
     #[schema(min_items = 1)]
@@ -61,22 +66,22 @@ struct TicketPlayer {
     #[schema(maximum = 4294967295_u32, format = Int64)]
     games: Option<u32>,
     /// The rating in each role where it is not `mu`.
-    #[schema(value_type = Option<BTreeMap<Id, RoleRating>>)]
+    #[schema(value_type = Option<BTreeMap<Name, RoleRating>>)]
     role_mus: Option<Attributes>,
     /// The roles that the player will play, best first.
-    #[schema(value_type = Option<Vec<Id>>)]
+    #[schema(value_type = Option<Vec<Name>>)]
     roles: Option<Roles>,
     /// The connection to each of up to 64 regions.
-    #[schema(value_type = Option<BTreeMap<Id, RoundTrip>>)]
+    #[schema(value_type = Option<BTreeMap<Name, RoundTrip>>)]
     rtts: Option<RoundTrips>,
     /// In place of `rtts`, the ping vector that the player's device has signed, in Base64.
     #[schema(
         pattern = "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/][AQgw]==|[A-Za-z0-9+/]{2}[AEIMQUYcgkosw048]=)?$"
     )]
     signed_pings: Option<String>,
-    #[schema(value_type = Option<Id>)]
+    #[schema(value_type = Option<Name>)]
     platform: Option<Platform>,
-    #[schema(value_type = Option<Id>)]
+    #[schema(value_type = Option<Name>)]
     input: Option<InputDevice>,
     /// The game's own numbers, for the queue's requirements and rules.
     #[schema(value_type = Option<BTreeMap<Id, f64>>)]
@@ -153,10 +158,13 @@ impl TicketBody {
             same_input_only: self.same_input_only == Some(true),
             same_platform_only: self.same_platform_only == Some(true),
         };
-        let mut request = SubmitTicket::new(id, self.queue, party);
-        if let Some(queues) = self.also_in {
-            request = request.also_in(queues);
+        party.check_form().map_err(Problem::invalid)?;
+        let also_in = self.also_in.unwrap_or_default();
+        if also_in.len() >= Ticket::MAX_QUEUES {
+            let detail = format!("a ticket can wait in {} queues", Ticket::MAX_QUEUES);
+            return Err(Problem::invalid(detail));
         }
+        let request = SubmitTicket::new(id, self.queue, party).also_in(also_in);
         (signed.iter()).try_fold(request, |request, it| {
             add_signed_pings(request, &it.1, &it.0)
         })
@@ -189,6 +197,7 @@ impl TicketPlayer {
         };
         let role_mus = self.role_mus.iter().flat_map(Attributes::iter);
         Ok(Member {
+            sigma: self.sigma.unwrap_or_default(),
             games: self.games.unwrap_or_default(),
             platform: self.platform,
             input: self.input,

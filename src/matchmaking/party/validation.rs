@@ -35,14 +35,9 @@ impl Party {
         if size > team_size {
             return Err(InvalidParty::LargerThanTeam { size, team_size });
         }
-        let avoided = [&self.avoid, &self.avoid_softly, &self.avoid_as_teammates];
-        let count = avoided.iter().map(|list| list.len()).sum();
-        check_count("avoided players", count, Self::MAX_AVOIDED)?;
-        if self.max_party_size == Some(0) {
-            return Err(InvalidParty::MeetsNobody);
-        }
+        self.check_form()?;
+        let avoided = self.avoid_lists();
         for (index, player) in self.players.iter().enumerate() {
-            player.validate()?;
             if self.players[..index]
                 .iter()
                 .any(|other| other.id == player.id)
@@ -67,6 +62,24 @@ impl Party {
         }
         let usable = self.has_usable_region(queue);
         usable.then_some(()).ok_or(InvalidParty::NoUsableRegion)
+    }
+
+    /// Finds what is wrong with the party whatever the queue: a count or a number out of range.
+    pub(crate) fn check_form(&self) -> Result<(), InvalidParty> {
+        if self.players.is_empty() {
+            return Err(InvalidParty::Empty);
+        }
+        check_count("players", self.players.len(), Queue::MAX_PLAYERS)?;
+        let avoided = self.avoid_lists().iter().map(|list| list.len()).sum();
+        check_count("avoided players", avoided, Self::MAX_AVOIDED)?;
+        if self.max_party_size == Some(0) {
+            return Err(InvalidParty::MeetsNobody);
+        }
+        self.players.iter().try_for_each(Member::validate)
+    }
+
+    fn avoid_lists(&self) -> [&[PlayerId]; 3] {
+        [&self.avoid, &self.avoid_softly, &self.avoid_as_teammates]
     }
 
     fn check_roles(&self, queue: &Queue) -> Result<(), InvalidParty> {

@@ -1,0 +1,11 @@
+//! `wonder serve` as its callers meet it: a real process, on a loopback port of its own.
+
+mod callers;
+mod events;
+mod limits;
+mod matches;
+#[cfg(feature = "postgres")]
+#[path = "../support/schema.rs"]
+mod schema;
+mod service;
+mod tickets;
