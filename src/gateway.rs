@@ -21,6 +21,7 @@
 //! Requests are read, checked and answered on the gateway's own threads. Only the step that needs
 //! the world runs on the fixed tick, and it never waits.
 
+mod admin;
 mod caller;
 mod events;
 mod extract;

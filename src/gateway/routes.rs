@@ -13,6 +13,7 @@ use utoipa::OpenApi;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{
+    admin,
     caller::{Backend, Caller},
     events, health, matchmaking, openapi,
     problem::Problem,
@@ -31,6 +32,7 @@ pub(super) fn build(app: &mut App, gateway: Gateway, render: Option<RenderMetric
         routes = routes.merge(matchmaking::build(app));
     }
     routes = routes.merge(events::build(app)).merge(health::routes());
+    routes = routes.merge(admin::routes());
     if let Some(render) = render {
         let metrics = OpenApiRouter::new().routes(routes!(metrics));
         routes = routes.merge(metrics.layer(Extension(render)));

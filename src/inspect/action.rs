@@ -78,6 +78,17 @@ pub struct ActionReport {
     pub result: Result<String, String>,
 }
 
+impl ActionReport {
+    /// `done`, `dry_run` or `refused`.
+    pub fn outcome(&self) -> &'static str {
+        match (&self.result, &self.request.action) {
+            (Err(_), _) => "refused",
+            (Ok(_), Action::Trade(AdminAction::PreviewClearPool(..))) => "dry_run",
+            (Ok(_), _) => "done",
+        }
+    }
+}
+
 impl Inspector {
     /// The report of the request with this id, once it has been acted on. That of a reload speaks
     /// of the nodes that are running now.

@@ -6,6 +6,7 @@ use super::{Operator, action::random_id, operator::poll_until};
 use crate::{
     PlayerId, StoreError, Timestamp,
     matchmaking::{
+        Ticket,
         operator::{Inquiry, TicketRecord},
         wait::QueueWait,
     },
@@ -28,6 +29,14 @@ pub struct PlayerWait {
     pub queues: Vec<QueueWait>,
 }
 
+impl PlayerWait {
+    /// Their ticket, if it is live.
+    pub fn live_ticket(&self) -> Option<&Ticket> {
+        let latest = self.latest.as_ref().map(|record| &record.ticket);
+        latest.filter(|ticket| ticket.status().is_live())
+    }
+}
+
 impl Operator {
     /// Finds a player's ticket, and asks the coordinator of each of its queues what holds it back.
     /// A queue that does not answer within `timeout` counts as having none.
@@ -46,11 +55,11 @@ impl Operator {
                 cooldown_until: found.cooldown_until,
                 queues: Vec::new(),
             };
-            let Some(live) = wait.latest.as_ref().filter(|it| it.closed_at.is_none()) else {
+            let Some(live) = wait.live_ticket() else {
                 return Ok(wait);
             };
             let session = &mut self.inspector.session;
-            let mut inquiry = Inquiry::send(session, random_id(), &live.ticket)?;
+            let mut inquiry = Inquiry::send(session, random_id(), live)?;
             poll_until(timeout, || {
                 session.read(|tx| Ok(inquiry.poll(tx)?.then_some(())))
             })?;

@@ -368,3 +368,15 @@ pub enum ReturnReason {
     /// An admin sent it back.
     Admin,
 }
+
+impl ReturnReason {
+    /// A stable name for scripts and translations, such as `waited_too_long`.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::WaitedTooLong => "waited_too_long",
+            Self::ChannelRemoved => "channel_removed",
+            Self::RulesChanged(_) => "rules_changed",
+            Self::Admin => "admin",
+        }
+    }
+}

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{
+    event::Cause,
     event::Outcome,
     records::{HISTORY, LIVE},
 };
@@ -19,6 +20,22 @@ pub struct PastTrade {
     pub outcome: Outcome,
     /// Whether the result has yet to reach its owner's save.
     pub waiting: bool,
+}
+
+impl Outcome {
+    /// What became of the offer, in a few words for an operator. If it is to be kept `secret`, that
+    /// leaves out what was received, and from whom.
+    pub fn describe(&self, secret: bool) -> String {
+        let received = &self.received;
+        match &self.cause {
+            _ if secret => "traded for a hidden result".into(),
+            Cause::PlayerTrade { partner } => format!("traded to {partner} for {received}"),
+            Cause::PoolTrade { pool, .. } => format!("traded to the pool {pool} for {received}"),
+            Cause::Cancel => "taken back".into(),
+            Cause::Refusal(reason) => format!("refused: {}", reason.code()),
+            Cause::Return(reason) => format!("sent back: {}", reason.code()),
+        }
+    }
 }
 
 impl PastTrade {

@@ -110,16 +110,7 @@ impl<'a> Story<'a> {
 
 impl fmt::Display for Story<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let received = &self.outcome.received;
-        match &self.outcome.cause {
-            _ if self.secret => write!(f, "traded for a hidden result"),
-            Cause::PlayerTrade { partner, .. } => write!(f, "traded to {partner} for {received}"),
-            Cause::PoolTrade { pool, .. } => write!(f, "traded to the pool {pool} for {received}"),
-            Cause::Cancel => write!(f, "taken back"),
-            Cause::Refusal(reason) => write!(f, "refused: {}", reason.code()),
-            Cause::Return(reason) => write!(f, "sent back: {}", return_code(reason)),
-            other => f.write_str(other.code()),
-        }
+        f.write_str(&self.outcome.describe(self.secret))
     }
 }
 

@@ -96,25 +96,13 @@ pub fn look_up(options: &DatabaseOptions, id: Uuid) -> anyhow::Result<ExitCode> 
 }
 
 fn print(options: &DatabaseOptions, report: &ActionReport) -> anyhow::Result<ExitCode> {
-    let is_dry_run = matches!(
-        report.request.action,
-        Action::Trade(AdminAction::PreviewClearPool(..))
-    );
-    let (outcome, lead, message, status) = match &report.result {
-        Ok(plan) if is_dry_run => (
-            "dry_run",
-            "without --confirm this is a dry run",
-            plan,
-            ExitCode::SUCCESS,
-        ),
-        Ok(done) => ("done", "done", done, ExitCode::SUCCESS),
-        Err(why) if report.request.action == Action::Reload => (
-            "refused",
-            "the reload is incomplete",
-            why,
-            ExitCode::FAILURE,
-        ),
-        Err(why) => ("refused", "nothing was done", why, ExitCode::FAILURE),
+    let (Ok(message) | Err(message)) = &report.result;
+    let outcome = report.outcome();
+    let lead = match outcome {
+        "dry_run" => "without --confirm this is a dry run",
+        "refused" if report.request.action == Action::Reload => "the reload is incomplete",
+        "refused" => "nothing was done",
+        done => done,
     };
     let ActionRequest { id, by, .. } = &report.request;
     if options.json {
@@ -122,5 +110,5 @@ fn print(options: &DatabaseOptions, report: &ActionReport) -> anyhow::Result<Exi
     } else {
         say(format_args!("{lead}: {message}"))?;
     }
-    Ok(status)
+    Ok(ExitCode::from(u8::from(report.result.is_err())))
 }

@@ -56,12 +56,11 @@ pub fn why(
     let mut operator = Operator::new(options.database()?);
     let wait = operator.explain_wait(player, Clock::default().now(), timeout)?;
     if options.json {
-        let live = wait.latest.as_ref().filter(|it| it.closed_at.is_none());
         say_json(&json!({
             "player": player,
             "explanation": wait.to_string(),
-            "ticket": live.map(|it| it.ticket.id()),
-            "since": live.map(|it| it.ticket.since()),
+            "ticket": wait.live_ticket().map(Ticket::id),
+            "since": wait.live_ticket().map(Ticket::since),
             "cooldown_until": wait.cooldown_until,
             "queues": wait.queues,
         }))?;
