@@ -38,10 +38,6 @@ pub struct QueueWait {
 pub enum WaitReason {
     /// No node coordinates the queue, or the one that does has not answered.
     NoCoordinator,
-    /// An operator has paused the queue.
-    QueuePaused,
-    /// Every region that it could play in is drained.
-    RegionsDrained,
     /// The queue names a rule module that has not loaded on its coordinator.
     RuleLoading,
     /// The coordinator is new, and has yet to hear from the node of one of its players.
@@ -52,9 +48,9 @@ pub enum WaitReason {
     ReadyCheck,
     /// Its match is being given a game server.
     Allocating,
-    /// It is being searched for, and this is what the search runs into.
+    /// What its players are told too, in their [`Outlook`](super::Outlook).
     #[serde(untagged)]
-    Search(Limit),
+    Limit(Limit),
 }
 
 impl WaitReason {
@@ -77,8 +73,6 @@ impl WaitReason {
     fn words(self) -> &'static str {
         match self {
             Self::NoCoordinator => "no server is matching the queue",
-            Self::QueuePaused => "an operator has paused the queue",
-            Self::RegionsDrained => "every region within their reach is drained",
             Self::RuleLoading => "the queue's rule module has not loaded on its coordinator",
             Self::NodeSilent => {
                 "a new coordinator has yet to hear from the server that they are on"
@@ -86,7 +80,9 @@ impl WaitReason {
             Self::PlayerAway => "a player of the ticket is disconnected",
             Self::ReadyCheck => "a match is found, and not everyone has accepted it yet",
             Self::Allocating => "a match is found, and is being given a game server",
-            Self::Search(limit) => match limit {
+            Self::Limit(limit) => match limit {
+                Limit::QueuePaused => "an operator has paused the queue",
+                Limit::RegionsDrained => "every region within their reach is drained",
                 Limit::Players => "too few players are waiting to fill a match",
                 Limit::MaxRtt => "too few others have a good connection to a region of theirs",
                 Limit::RttDisparity => "the others' round trips differ too much from theirs",
@@ -127,11 +123,11 @@ impl QueueWait {
     /// The figure that bears on the reason.
     fn figure(&self) -> Option<String> {
         Some(match self.reason {
-            WaitReason::Search(Limit::Players) => format!("{} in all", self.players_waiting?),
-            WaitReason::Search(Limit::MaxRtt) => {
+            WaitReason::Limit(Limit::Players) => format!("{} in all", self.players_waiting?),
+            WaitReason::Limit(Limit::MaxRtt) => {
                 format!("the limit is now {:.0} ms", self.max_rtt_millis?)
             }
-            WaitReason::Search(Limit::SkillWindow) => {
+            WaitReason::Limit(Limit::SkillWindow) => {
                 format!("the window is now {:.0}", self.skill_window?)
             }
             _ => return None,

@@ -52,10 +52,7 @@ fn each_queue_of_a_ticket_says_what_holds_it_back() {
          In duel, too few others are close enough in rating (the window is now 200). \
          In squads, too few players are waiting to fill a match (1 in all)."
     );
-    assert_eq!(
-        wait.queues[0].reason,
-        WaitReason::Search(Limit::SkillWindow)
-    );
+    assert_eq!(wait.queues[0].reason, WaitReason::Limit(Limit::SkillWindow));
     assert_eq!(wait.queues[0].times_out_at, Some(rig.now() + seconds(110)));
 
     act(&mut rig, QueueAction::PauseQueue(id("squads")));

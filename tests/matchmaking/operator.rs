@@ -234,3 +234,19 @@ fn a_ticket_is_cancelled_in_whichever_queue_with_no_cooldown_and_a_cooldown_can_
     rig.send(ticket("a", "ash-3", [member("ash", 1500.0)]));
     assert_eq!(rig.status("ash-3"), TicketStatus::Waiting);
 }
+
+#[test]
+fn a_player_is_told_of_a_pause_or_a_drain_and_is_promised_no_match() {
+    let mut rig = Rig::new([duel()]);
+    let outlooks = rig.record::<OutlookFound>();
+    rig.send(solo("duel", "ash", 1500.0));
+    for (action, limit) in [
+        (DrainRegion(id("eu")), Limit::RegionsDrained),
+        (PauseQueue(id("duel")), Limit::QueuePaused),
+    ] {
+        act(&mut rig, action);
+        rig.send(AskOutlook::new(id("ash")));
+        let outlook = outlooks.take()[0].outlook;
+        assert_eq!((outlook.limit, outlook.estimate), (limit, None));
+    }
+}

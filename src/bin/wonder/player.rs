@@ -63,7 +63,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         say("")?;
         describe::say_tickets(&found.tickets, "No offer or result waits.")?;
         if inspector.coordinator()?.is_none() {
-            say("No server is matching, and a new offer is listed only once one has accepted it.")?;
+            say(
+                "No server coordinates trading, and a new offer is listed only once one has accepted it.",
+            )?;
         }
         say("")?;
         print_trades(&found, args.reveal)?;

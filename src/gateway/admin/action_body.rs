@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::{
     PlayerId, PokemonId, RegionId,
-    gateway::schema::Id,
+    gateway::schema::{Id, Name},
     inspect::{Action, QueueAction},
     matchmaking::{QueueId, TicketId},
     trade::{AdminAction, ChannelId, PoolFilter, PoolId},
@@ -28,22 +28,22 @@ pub(super) struct ActionBody {
 pub(super) enum ActionKind {
     /// Stops a queue from making matches and taking tickets.
     PauseQueue {
-        #[schema(value_type = Id)]
+        #[schema(value_type = Name)]
         queue: QueueId,
     },
     /// Ends a queue's pause.
     ResumeQueue {
-        #[schema(value_type = Id)]
+        #[schema(value_type = Name)]
         queue: QueueId,
     },
     /// Starts no more matches in a region, and calls off those there that have not begun.
     DrainRegion {
-        #[schema(value_type = Id)]
+        #[schema(value_type = Name)]
         region: RegionId,
     },
     /// Ends a drain.
     RestoreRegion {
-        #[schema(value_type = Id)]
+        #[schema(value_type = Name)]
         region: RegionId,
     },
     /// Ends a live matchmaking ticket, with no cooldown.
@@ -60,12 +60,12 @@ pub(super) enum ActionKind {
     Reload {},
     /// Closes a trade channel.
     PauseChannel {
-        #[schema(value_type = Id)]
+        #[schema(value_type = Name)]
         channel: ChannelId,
     },
     /// Ends a channel's pause.
     ResumeChannel {
-        #[schema(value_type = Id)]
+        #[schema(value_type = Name)]
         channel: ChannelId,
     },
     /// Sends a queued Pokemon back to its owner.
@@ -77,12 +77,12 @@ pub(super) enum ActionKind {
     ResetCooldown {
         #[schema(value_type = Id)]
         player: PlayerId,
-        #[schema(value_type = Option<Id>)]
+        #[schema(value_type = Option<Name>)]
         channel: Option<ChannelId>,
     },
     /// Creates a Pokemon in a pool, from properties such as `pikachu level=12 shiny`.
     AddToPool {
-        #[schema(value_type = Id)]
+        #[schema(value_type = Name)]
         pool: PoolId,
         properties: ActionText,
     },
@@ -93,12 +93,12 @@ pub(super) enum ActionKind {
     },
     /// Adds a pool's seeds to it again.
     ReseedPool {
-        #[schema(value_type = Id)]
+        #[schema(value_type = Name)]
         pool: PoolId,
     },
     /// Destroys the Pokemon of a pool that fit all that is given. It has a dry run.
     ClearPool {
-        #[schema(value_type = Id)]
+        #[schema(value_type = Name)]
         pool: PoolId,
         species: Option<ActionText>,
         label: Option<ActionText>,

@@ -13,7 +13,7 @@ use crate::{
         caller::Admin,
         extract::{Path, Query},
         problem::Problem,
-        schema::Id,
+        schema::Name,
         state::Gateway,
     },
     matchmaking::QueueId,
@@ -39,7 +39,7 @@ struct Period {
 
 /// Export a queue's tickets, for `wonder match`
 #[utoipa::path(get, path = "/v1/admin/queues/{id}/tickets", tag = "admin",
-    params(("id" = Id, Path), Period),
+    params(("id" = Name, Path), Period),
     responses(
         (status = 200, description = "One ticket, cancel or list of leavers a line.",
             body = String, content_type = "application/x-ndjson"),

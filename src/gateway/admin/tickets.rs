@@ -121,8 +121,8 @@ pub(super) struct PlayerWait {
 struct QueueWait {
     #[schema(value_type = Id)]
     queue: QueueId,
-    /// `no_coordinator`, `queue_paused`, `regions_drained`, `rule_loading`, `node_silent`,
-    /// `player_away`, `ready_check`, `allocating`, or the `limit` of an outlook.
+    /// `no_coordinator`, `rule_loading`, `node_silent`, `player_away`, `ready_check`, `allocating`,
+    /// or the `limit` of an outlook, such as `skill_window`, `queue_paused` or `regions_drained`.
     #[schema(value_type = String)]
     reason: WaitReason,
     explanation: String,

@@ -11,7 +11,7 @@ use crate::{
         caller::Admin,
         extract::{Json, Path, Query},
         problem::Problem,
-        schema::{Id, Time},
+        schema::{Id, Name, Time},
         state::Gateway,
     },
     inspect::{OpenTicket, PastTrade, PlayerOverview, TicketState},
@@ -190,7 +190,7 @@ impl From<PlayerOverview> for TradingRecord {
 #[into_params(parameter_in = Query)]
 struct OffersQuery {
     /// Only those of this channel.
-    #[param(value_type = Option<Id>, nullable = false)]
+    #[param(value_type = Option<Name>, nullable = false)]
     channel: Option<ChannelId>,
     /// In place of the queued offers, list those in any state that have waited an hour, that wait
     /// in a paused channel, or whose owner's save is rolled back.
@@ -263,7 +263,7 @@ struct PoolItem {
 
 /// List a pool's Pokemon
 #[utoipa::path(get, path = "/v1/admin/pools/{id}", tag = "admin",
-    params(("id" = Id, Path), PoolQuery),
+    params(("id" = Name, Path), PoolQuery),
     responses((status = 200, description = "The pool, which is empty if it is unknown.", body = PoolItems)),
 )]
 async fn list_pool(

@@ -1,19 +1,37 @@
-//! Tells an operator why a ticket waits in this queue.
+//! Tells a node or an operator why a ticket waits in this queue.
 
 use uuid::Uuid;
 
 use super::{decisions::Coordinator, passes::SearchChange};
 use crate::{
-    RegionId,
+    NodeId, RegionId,
     matchmaking::{
-        Outlook, Ticket, TicketId,
+        Limit, Outlook, Ticket, TicketId, TicketStatus,
         event::Event,
         wait::{QueueWait, WaitReason},
     },
 };
 
 impl Coordinator<'_, '_> {
-    /// Answers the question. If that takes an outlook and there is none yet, it asks the search,
+    pub(super) fn ask_outlook(&mut self, id: TicketId, by: NodeId) {
+        let ticket = self.live(&id).filter(|it| it.is_in(&self.queue().id));
+        let is_waiting = ticket.is_some_and(|it| *it.status() == TicketStatus::Waiting);
+        if let Some(limit) = self.restriction_on(&id).filter(|_| is_waiting) {
+            let estimate = None;
+            self.tell_outlook(id, by, Outlook { estimate, limit });
+        } else if let Some(key) = self.state.tickets.search_key(&id) {
+            (self.state.search_changes).push(SearchChange::AskOutlook(key, by));
+        }
+    }
+
+    pub(super) fn tell_outlook(&mut self, id: TicketId, to: NodeId, outlook: Outlook) {
+        match to == self.state.conditions.node {
+            true => self.state.own_outlooks.push((id, outlook)),
+            false => self.decide(Event::Outlook(id, outlook)),
+        }
+    }
+
+    /// Answers an operator's question. If that takes an outlook and there is none yet, it asks the search,
     /// whose finding leads here again.
     pub(super) fn explain(&mut self, question: Uuid, id: TicketId, outlook: Option<Outlook>) {
         let Some(ticket) = self.live(&id).filter(|it| it.is_in(&self.queue().id)) else {
@@ -23,7 +41,7 @@ impl Coordinator<'_, '_> {
         let (reason, estimate) = match (self.reason_outside_search(ticket), key, outlook) {
             (Some(reason), ..) => (reason, None),
             (None, None, _) => (WaitReason::NodeSilent, None),
-            (None, Some(_), Some(outlook)) => (WaitReason::Search(outlook.limit), outlook.estimate),
+            (None, Some(_), Some(outlook)) => (WaitReason::Limit(outlook.limit), outlook.estimate),
             (None, Some(key), None) => {
                 let ask = SearchChange::Explain(key, question, id);
                 return self.state.search_changes.push(ask);
@@ -50,16 +68,18 @@ impl Coordinator<'_, '_> {
     }
 
     fn reason_outside_search(&self, ticket: &Ticket) -> Option<WaitReason> {
-        let (state, queue) = (&self.state, self.queue());
-        let causes = [
-            (self.is_paused(&queue.id), WaitReason::QueuePaused),
-            (
-                state.without_region.contains(ticket.id()),
-                WaitReason::RegionsDrained,
-            ),
-            (state.settings.awaits_module(), WaitReason::RuleLoading),
-        ];
-        let first = causes.into_iter().find(|cause| cause.0);
-        WaitReason::of_status(ticket.status()).or(first.map(|cause| cause.1))
+        let awaits_module = self.state.settings.awaits_module();
+        WaitReason::of_status(ticket.status())
+            .or(self.restriction_on(ticket.id()).map(WaitReason::Limit))
+            .or(awaits_module.then_some(WaitReason::RuleLoading))
+    }
+
+    /// The pause or the drain that keeps a waiting ticket from any match.
+    fn restriction_on(&self, id: &TicketId) -> Option<Limit> {
+        let is_drained = self.state.without_region.contains(id);
+        (self
+            .is_paused(&self.queue().id)
+            .then_some(Limit::QueuePaused))
+        .or(is_drained.then_some(Limit::RegionsDrained))
     }
 }

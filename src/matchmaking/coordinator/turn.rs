@@ -1,12 +1,9 @@
 //! One queue's turn in a round: its requests, then the search's findings, then its deadlines.
 
-use super::{
-    decisions::Coordinator,
-    passes::{Finding, SearchChange},
-};
+use super::{decisions::Coordinator, passes::Finding};
 use crate::{
     Timestamp,
-    matchmaking::{Ending, event::Event, protocol::Request},
+    matchmaking::{Ending, protocol::Request},
 };
 
 /// A turn with this many requests is likely to have left more behind.
@@ -67,11 +64,7 @@ impl Coordinator<'_, '_> {
                 timeout,
                 leases,
             } => self.take_heartbeat(node, timeout, leases),
-            Request::Outlook { ticket, by } => {
-                let key = self.state.tickets.search_key(&ticket);
-                let question = key.map(|key| SearchChange::AskOutlook(key, by));
-                self.state.search_changes.extend(question);
-            }
+            Request::Outlook { ticket, by } => self.ask_outlook(ticket, by),
             Request::Report {
                 by,
                 match_id,
@@ -94,12 +87,8 @@ impl Coordinator<'_, '_> {
             Finding::NoRegionLeft(key, searched) => self.wait_for_region(key, &searched),
             Finding::Explanation(question, id, outlook) => self.explain(question, id, outlook),
             Finding::Outlook(key, by, outlook) => {
-                match self.state.tickets.searched(key).map(|it| it.id().clone()) {
-                    Some(id) if by == self.state.conditions.node => {
-                        self.state.own_outlooks.push((id, outlook));
-                    }
-                    Some(id) => self.decide(Event::Outlook(id, outlook)),
-                    None => {}
+                if let Some(ticket) = self.state.tickets.searched(key) {
+                    self.tell_outlook(ticket.id().clone(), by, outlook);
                 }
             }
         }

@@ -192,4 +192,8 @@ pub enum Limit {
     Roles,
     /// No teams within reach are as even as `max_team_gap` asks.
     TeamGap,
+    /// An operator has paused the queue.
+    QueuePaused,
+    /// An operator has drained every region that it could play in.
+    RegionsDrained,
 }
