@@ -1,5 +1,6 @@
 //! `wonder serve` as its callers meet it: a real process, on a loopback port of its own.
 
+mod admin;
 mod callers;
 mod events;
 mod limits;

@@ -1,0 +1,150 @@
+//! The operator's routes.
+
+use serde_json::{Value, json};
+
+use crate::service::{Answer, Client, Site, duel, eventually, party};
+
+fn path(number: u128) -> String {
+    format!("/v1/admin/actions/{}", uuid::Uuid::from_u128(number))
+}
+
+fn act(admin: &Client, number: u128, action: Value) -> Answer {
+    admin.put(&path(number), json!({"by": "oak", "action": action}))
+}
+
+fn status(admin: &Client) -> Value {
+    admin.get("/v1/admin/status").ok()
+}
+
+fn with_id<'a>(list: &'a Value, id: &str) -> &'a Value {
+    list.as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["id"] == id)
+        .unwrap()
+}
+
+#[test]
+fn an_operator_finds_why_a_player_waits_and_acts_on_matchmaking() {
+    let service = Site::new().start();
+    let (api, admin) = (&service.api, &service.admin);
+    let game = duel(api, ["ash", "misty"]);
+    let result = format!("/v1/matches/{}/result", game["id"].as_str().unwrap());
+    api.post(&result, json!({"ranks": [1, 2]})).ok();
+    api.put("/v1/tickets/again", party("duel", &["ash"])).ok();
+    let reason = || admin.get("/v1/admin/players/ash/wait").ok()["queues"][0]["reason"].clone();
+    assert_eq!(reason(), "players");
+
+    let pause = json!({"kind": "pause_queue", "queue": "duel"});
+    for _ in 0..2 {
+        assert_eq!(act(admin, 1, pause.clone()).ok()["outcome"], "done");
+    }
+    assert_eq!(act(admin, 2, pause).problem(), (409, "action_refused"));
+    assert_eq!(admin.get(&path(2)).ok()["outcome"], "refused");
+    assert_eq!(admin.get(&path(3)).problem(), (404, "unknown_action"));
+    assert_eq!(
+        act(admin, 1, json!({"kind": "reload"})).problem(),
+        (409, "id_taken")
+    );
+    assert_eq!(reason(), "queue_paused");
+    let refused = api.put("/v1/tickets/gary", party("duel", &["gary"]));
+    assert_eq!(refused.problem(), (409, "queue_paused"));
+
+    act(admin, 3, json!({"kind": "drain_region", "region": "eu"})).ok();
+    let seen = status(admin);
+    let queue = with_id(&seen["queues"], "duel");
+    assert_eq!(
+        json!([queue["paused"]["by"], queue["tickets"]]),
+        json!(["oak", 1])
+    );
+    assert_eq!(with_id(&seen["drained_regions"], "eu")["by"], "oak");
+
+    act(
+        admin,
+        4,
+        json!({"kind": "cancel_ticket", "ticket": "again"}),
+    )
+    .ok();
+    let tickets = &admin.get("/v1/admin/players/ash").ok()["matchmaking"]["tickets"];
+    assert_eq!(tickets[0]["reason"], "cancelled");
+    let played = &tickets[1]["match"];
+    assert_eq!(
+        json!([played["id"], played["ranks"], played["round_trip_millis"]]),
+        json!([game["id"], [1, 2], 20.0])
+    );
+
+    let file = admin.get("/v1/admin/queues/duel/tickets").ok();
+    assert_eq!(file.as_str().unwrap().lines().count(), 4, "{file}");
+    assert_eq!(admin.get("/v1/admin/queues/duel/tickets?until=5").ok(), "");
+    assert_eq!(admin.get("/v1/admin/queues/dual/tickets").problem().0, 404);
+}
+
+#[test]
+fn a_reload_tells_of_a_broken_file_and_the_status_keeps_showing_it() {
+    let service = Site::new().start();
+    let admin = &service.admin;
+    let node = admin.get("/v1/admin/node").ok();
+    assert_eq!(node["store"], "ready");
+    eventually("the node is listed", || {
+        (status(admin)["nodes"][0]["id"] == node["id"]).then_some(())
+    });
+
+    let site = service.site.clone().with_file("queues.ron", "(queues: [");
+    let refused = act(admin, 1, json!({"kind": "reload"}));
+    assert_eq!(refused.problem(), (409, "action_refused"));
+    let error = status(admin)["nodes"][0]["config_errors"][0].clone();
+    assert!(error.as_str().unwrap().contains("queues.ron:1:"), "{error}");
+
+    site.with_file(
+        "queues.ron",
+        r#"(queues: [(id: "new", teams: 2, team_size: 1)])"#,
+    );
+    act(admin, 2, json!({"kind": "reload"})).ok();
+    assert_eq!(with_id(&status(admin)["queues"], "new")["tickets"], 0);
+}
+
+#[test]
+fn an_action_that_breaks_its_schema_is_not_sent() {
+    let service = Site::new().start();
+    for action in [
+        json!({"kind": "explode"}),
+        json!({"kind": "pause_queue"}),
+        json!({"kind": "clear_pool", "pool": "main", "specie": "ditto"}),
+        json!({"kind": "reload", "node": 1}),
+        json!({"kind": "ban", "player": "ash", "reason": "x".repeat(1025)}),
+    ] {
+        assert_eq!(act(&service.admin, 1, action).problem(), (422, "invalid"));
+    }
+    assert_eq!(service.admin.get(&path(1)).problem().0, 404);
+}
+
+#[test]
+#[cfg(feature = "postgres")]
+#[ignore = "needs WONDER_TEST_POSTGRES"]
+fn what_is_done_through_one_node_holds_on_another_on_postgres() {
+    let site = Site::on_postgres();
+    let start = || site.start_with(|it| _ = it.args(["--role", "orchestrator"]));
+    let (first, second) = (start(), start());
+    first
+        .api
+        .put("/v1/tickets/ash", party("duel", &["ash"]))
+        .ok();
+    act(
+        &second.admin,
+        1,
+        json!({"kind": "drain_region", "region": "eu"}),
+    )
+    .ok();
+    act(&second.admin, 2, json!({"kind": "reload"})).ok();
+    drop(first);
+    second
+        .api
+        .put("/v1/tickets/misty", party("duel", &["misty"]))
+        .ok();
+    eventually("the new coordinator knows of the drain", || {
+        let wait = second.admin.get("/v1/admin/players/misty/wait").ok();
+        (wait["queues"][0]["reason"] == "regions_drained").then_some(())
+    });
+    let file = second.admin.get("/v1/admin/queues/duel/tickets").ok();
+    assert!(file.as_str().unwrap().contains("misty"), "{file}");
+}
