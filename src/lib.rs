@@ -131,6 +131,9 @@ mod region;
 mod rule_policy;
 #[cfg(feature = "wasm")]
 pub mod rules;
+#[cfg(all(feature = "cli", feature = "serve"))]
+#[doc(hidden)]
+pub mod service;
 mod store;
 mod stream;
 mod telemetry;

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{bounded::SizeLimit, node::NodeSystems};
 
-/// Each file that `wonder init` writes, with its shipped text and what reads it.
+/// Each file that a plugin can read, with its shipped text and what reads it.
 const FILES: [(&str, &str, &str); 5] = [
     (
         "channels.ron",

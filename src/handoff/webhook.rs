@@ -73,14 +73,17 @@ impl WebhookAllocator {
     ///
     /// Replies are not signed, so an `http://` URL is only for a network that you trust.
     pub fn new(url: &str, key: &SharedKey) -> Result<Self, InvalidWebhookAllocator> {
-        let url = http::plain_url(url.trim(), &["https", "http"]);
         Ok(Self {
-            url: url.ok_or(InvalidWebhookAllocator::Url)?,
+            url: Self::parse_url(url)?,
             agent: http::agent(RootCerts::WebPki, None),
             key: key.clone(),
             timeout: Duration::from_secs(5),
             clock: Clock::default(),
         })
+    }
+
+    pub(crate) fn parse_url(url: &str) -> Result<Uri, InvalidWebhookAllocator> {
+        http::plain_url(url.trim(), &["https", "http"]).ok_or(InvalidWebhookAllocator::Url)
     }
 
     /// Trusts only the authorities in this PEM file, in place of the public ones.

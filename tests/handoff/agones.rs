@@ -1,3 +1,4 @@
+#[path = "../support/agones.rs"]
 mod service;
 mod without_desk;
 
@@ -11,6 +12,14 @@ use crate::{
     damage::{check, misshapen},
     eu, key, open_desk, roster, roster_on_build,
 };
+
+impl Service {
+    /// An allocator for this service in `eu`, with these changes to its cluster's settings.
+    fn allocator(&self, change: impl FnOnce(AgonesCluster) -> AgonesCluster) -> Agones {
+        let cluster = change(self.client(&self.authority, &self.authority));
+        Agones::new(&key(), [(eu(), cluster)])
+    }
+}
 
 /// A service with another fleet's server and two of ours, and an allocator for it.
 fn cluster() -> (Service, Agones, [RosterDesk; 3]) {

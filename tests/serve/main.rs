@@ -3,10 +3,13 @@
 mod admin;
 mod callers;
 mod events;
+mod handoff;
 mod limits;
 mod matches;
 #[cfg(feature = "postgres")]
 #[path = "../support/schema.rs"]
 mod schema;
 mod service;
+mod service_file;
+mod settings;
 mod tickets;

@@ -35,11 +35,11 @@ pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
     if report.errors.is_empty() && !dir.join("channels.ron").exists() {
         complain("warning: there is no channels.ron, so a server cannot trade from this folder");
     }
-    for (path, meant) in misnamed_files(&dir)? {
-        let path = path.display();
-        complain(format_args!(
-            "warning: {path} is not read: did you mean to call it {meant}?"
-        ));
+    for misnamed in misnamed_files(&dir)? {
+        complain(format_args!("warning: {misnamed}"));
+    }
+    if !cfg!(feature = "serve") && dir.join("service.ron").exists() {
+        complain("warning: service.ron is not checked: this build lacks the `serve` feature");
     }
     for warning in &report.warnings {
         complain(format_args!("warning: {warning}"));
@@ -50,8 +50,9 @@ pub fn run(Args { dir }: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(!report.errors.is_empty())))
 }
 
-/// Finds the files that stand in for a missing one, such as `Channel.ron` or `channels.ron.txt`.
-fn misnamed_files(dir: &Path) -> io::Result<Vec<(PathBuf, &'static str)>> {
+/// A message for each file that stands in for a missing one, such as `Channel.ron` or
+/// `channels.ron.txt`.
+pub fn misnamed_files(dir: &Path) -> io::Result<Vec<String>> {
     let names = fs::read_dir(dir)?.map(|entry| Ok(entry?.file_name()));
     let names: BTreeSet<OsString> = names.collect::<io::Result<_>>()?;
     let missing = ASSETS
@@ -62,10 +63,13 @@ fn misnamed_files(dir: &Path) -> io::Result<Vec<(PathBuf, &'static str)>> {
             let name = name.to_string_lossy().to_lowercase();
             strsim::osa_distance(name.trim_end_matches(".txt"), meant) <= 1
         };
-        names
-            .iter()
-            .filter(is_like)
-            .map(move |name| (dir.join(name), meant))
+        names.iter().filter(is_like).map(move |name| {
+            let path = dir.join(name);
+            format!(
+                "{} is not read: did you mean to call it {meant}?",
+                path.display()
+            )
+        })
     });
     Ok(misnamed.collect())
 }
@@ -98,6 +102,10 @@ impl FolderReport {
         report.lint(&dir.join("queues.ron"), |bytes| {
             queues = Queues::from_ron(bytes).ok();
             Queues::lint(bytes)
+        });
+        #[cfg(feature = "serve")]
+        report.lint(&dir.join("service.ron"), |bytes| {
+            bevy_wonder::service::ServiceConfig::lint(bytes, queues.as_ref())
         });
         for module in crate::rules::check_configured(dir, settings.as_ref(), queues.as_ref()) {
             match module {

@@ -20,6 +20,11 @@ pub const ASSETS: &[(&str, &str)] = &[
     ("replies.ron", ReplyTexts::BUILT_IN_RON),
     ("announcements.ron", Announcements::BUILT_IN_RON),
     ("queues.ron", Queues::BUILT_IN_RON),
+    #[cfg(feature = "serve")]
+    (
+        "service.ron",
+        bevy_wonder::service::ServiceConfig::BUILT_IN_RON,
+    ),
 ];
 
 /// Write the default config files into a folder, overwriting nothing

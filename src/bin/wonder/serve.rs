@@ -1,21 +1,23 @@
 //! `wonder serve`: matchmaking and trading as a server of their own, over HTTP.
 
 mod keys;
+mod logs;
+mod metrics;
+mod settings;
 
-use std::{io, net::SocketAddr, path::PathBuf, process::ExitCode, thread, time::Duration};
+use std::{net::SocketAddr, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::Context;
 use bevy_app::{ScheduleRunnerPlugin, prelude::*};
-use bevy_asset::{AssetMetaCheck, AssetPlugin};
-use bevy_ecs::prelude::{MessageWriter, On};
+use bevy_ecs::prelude::{Local, MessageWriter, On, Res};
 use bevy_wonder::{
     TelemetryPlugin,
-    gateway::{GatewayPlugin, GatewayReady, Limits},
+    gateway::{GatewayPlugin, GatewayReady},
     prelude::*,
 };
-use metrics_exporter_prometheus::PrometheusBuilder;
 
-use crate::{options::Address, output::say};
+use self::{logs::LogLevel, settings::Settings};
+use crate::{FAILED, options::Address, output::say};
 
 /// Bevy's fixed tick has this length too.
 const FRAME: Duration = Duration::from_micros(15_625);
@@ -23,7 +25,7 @@ const FRAME: Duration = Duration::from_micros(15_625);
 /// Serve matchmaking, trading and the dashboard over HTTP, until Ctrl-C or SIGTERM
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder of config files; without one, the built-in queues and channels are used
+    /// The folder of config files, as `wonder init` writes it; without one, the built-in files are used
     #[arg(long, value_name = "DIR")]
     assets: Option<PathBuf>,
     #[command(flatten)]
@@ -34,6 +36,10 @@ pub struct Args {
     /// What this node does for the others on its database
     #[arg(long, value_enum)]
     role: Option<RoleName>,
+    /// How much is logged to standard error
+    #[arg(long, value_enum, value_name = "LEVEL", ignore_case = true)]
+    #[arg(env = "WONDER_LOG_LEVEL", default_value = "info")]
+    log_level: LogLevel,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -47,7 +53,8 @@ enum RoleName {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    tracing_subscriber::fmt().with_writer(io::stderr).init();
+    logs::start(args.log_level);
+    let settings = Settings::read(args.assets.as_deref())?.with_discord()?;
     let database = args.db.database()?;
     let is_shared = database.to_string().starts_with("postgres");
     let role = match args.role {
@@ -58,8 +65,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let gateway = GatewayPlugin::bind(args.listen, keys::find_or_make(&database)?)
         .with_context(|| format!("cannot listen on {}", args.listen))?
-        .with_limits(Limits::default())
-        .with_metrics(record_metrics()?);
+        .with_limits(settings.limits())
+        .with_metrics(metrics::record()?);
     allow_many_connections();
 
     let mut app = App::new();
@@ -69,26 +76,25 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .add_observer(|ready: On<GatewayReady>| {
             say(format_args!("listening on http://{}", ready.address)).ok();
         });
-    match args.assets {
-        Some(folder) => app.add_plugins((
-            AssetPlugin {
-                file_path: std::path::absolute(folder)?.display().to_string(),
-                meta_check: AssetMetaCheck::Never,
-                ..AssetPlugin::default()
-            },
-            TradePlugin::default(),
-            MatchmakingPlugin::default(),
-        )),
-        None => app.add_plugins((
-            TradePlugin::new(Channels::built_in()),
-            MatchmakingPlugin::new(Queues::built_in()),
-        )),
-    };
+    settings.add_plugins(&mut app)?;
+    app.add_systems(Update, exit_if_database_is_refused);
     exit_on_signal(&mut app)?;
     Ok(match app.run() {
         AppExit::Success => ExitCode::SUCCESS,
         AppExit::Error(code) => ExitCode::from(code.get()),
     })
+}
+
+/// A node that halts as it starts, as on a damaged file, would never serve. The store has logged why.
+fn exit_if_database_is_refused(
+    status: Res<StoreStatus>,
+    mut has_been_ready: Local<bool>,
+    mut exits: MessageWriter<AppExit>,
+) {
+    *has_been_ready |= *status == StoreStatus::Ready;
+    if matches!(*status, StoreStatus::Halted(_)) && !*has_been_ready {
+        exits.write(AppExit::from_code(FAILED));
+    }
 }
 
 /// An `AppExit` hands the node's leases over at once.
@@ -102,20 +108,6 @@ fn exit_on_signal(app: &mut App) -> anyhow::Result<()> {
         }
     });
     Ok(())
-}
-
-/// Installs the recorder, and gives the function that renders what it holds.
-fn record_metrics() -> anyhow::Result<impl Fn() -> String + Send + Sync + 'static> {
-    let recorder = PrometheusBuilder::new().install_recorder()?;
-    let upkeep = recorder.clone();
-    // Without this, histograms would keep every sample until the next scrape.
-    thread::spawn(move || {
-        loop {
-            thread::sleep(Duration::from_secs(5));
-            upkeep.run_upkeep();
-        }
-    });
-    Ok(move || recorder.render())
 }
 
 /// Each connection is an open file, and many systems start a process with room for only 1,024.

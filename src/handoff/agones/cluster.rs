@@ -45,6 +45,10 @@ pub struct AgonesCluster {
 }
 
 impl AgonesCluster {
+    /// The names of the two ports in the `GameServer` spec, unless others are given.
+    pub(crate) const GAME_PORT: &str = "default";
+    pub(crate) const DESK_PORT: &str = "desk";
+
     /// The service at `endpoint`, such as `https://allocator.example:443`.
     ///
     /// The other arguments are PEM: the authority that signed the service's certificate, which is
@@ -55,14 +59,7 @@ impl AgonesCluster {
         certificate: &[u8],
         key: &[u8],
     ) -> Result<Self, InvalidCluster> {
-        let url = format!(
-            "{}/gameserverallocation",
-            endpoint.trim().trim_end_matches('/')
-        );
-        let parsed = http::plain_url(&url, &["https"]);
-        if !parsed.is_some_and(|url| url.path().ends_with("/gameserverallocation")) {
-            return Err(InvalidCluster::Endpoint);
-        }
+        let url = Self::allocation_url(endpoint)?;
         let roots = http::certificates(authority).ok_or(InvalidCluster::Authority)?;
         let identity = client_identity(certificate, key)?;
         Ok(Self {
@@ -72,11 +69,22 @@ impl AgonesCluster {
             labels: Labels::new(),
             label_tags: BTreeMap::new(),
             endpoints: Endpoints {
-                game_port: "default".into(),
-                desk_port: "desk".into(),
+                game_port: Self::GAME_PORT.into(),
+                desk_port: Self::DESK_PORT.into(),
                 desk_address: DeskAddress::default(),
             },
         })
+    }
+
+    pub(crate) fn allocation_url(endpoint: &str) -> Result<String, InvalidCluster> {
+        let url = format!(
+            "{}/gameserverallocation",
+            endpoint.trim().trim_end_matches('/')
+        );
+        match http::plain_url(&url, &["https"]) {
+            Some(parsed) if parsed.path().ends_with("/gameserverallocation") => Ok(url),
+            _ => Err(InvalidCluster::Endpoint),
+        }
     }
 
     /// Takes servers from this Kubernetes namespace.

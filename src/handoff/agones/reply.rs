@@ -25,7 +25,7 @@ const INVALID_REQUEST: &str = " is invalid: ";
 const INVALID_LABEL: &str = "Error converting label selector: ";
 
 /// Which of a game server's addresses the matchmaker calls its desk at.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[non_exhaustive]
 pub enum DeskAddress {
     /// The address that players connect to. The firewall must let the matchmaker's TCP through.

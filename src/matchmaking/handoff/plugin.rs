@@ -30,14 +30,17 @@ pub struct HandoffPlugin {
 }
 
 impl HandoffPlugin {
+    pub(crate) const ATTEMPTS: u32 = 3;
+    pub(crate) const PAUSE: Duration = Duration::from_millis(500);
+
     /// Takes servers from `allocator` and tokens from `minter`.
     pub fn new(allocator: impl Allocator, minter: impl TokenMinter) -> Self {
         Self {
             allocator: Mutex::new(Some(Box::new(allocator))),
             minter: Arc::new(minter),
             retries: Retries {
-                attempts: 3,
-                pause: Duration::from_millis(500),
+                attempts: Self::ATTEMPTS,
+                pause: Self::PAUSE,
                 limit: Duration::from_secs(30),
             },
         }

@@ -1,14 +1,14 @@
 //! Takes the service's keys from the environment, or else from a file that it makes once.
 
 use std::{
-    env, fs,
+    fs,
     io::Write,
     path::{Path, PathBuf},
 };
 
 use anyhow::Context;
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use bevy_wonder::{Database, gateway::Keys};
+use bevy_wonder::{Database, gateway::Keys, service::secret};
 
 use crate::output::complain;
 
@@ -20,9 +20,9 @@ const SAFE_LENGTH: usize = 20;
 pub fn find_or_make(database: &Database) -> anyhow::Result<Keys> {
     let file = key_file(database);
     let key = |name: &str| -> anyhow::Result<String> {
-        let key = match env::var(name) {
-            Ok(key) => key,
-            Err(_) => {
+        let key = match secret(name)? {
+            Some(key) => key,
+            None => {
                 let key = read_or_make(&file, name).with_context(|| file.display().to_string())?;
                 complain(format_args!("{name} is in {}", file.display()));
                 key

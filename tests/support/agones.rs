@@ -8,7 +8,7 @@ use std::{
     thread,
 };
 
-use bevy_wonder::handoff::{Agones, AgonesCluster};
+use bevy_wonder::handoff::AgonesCluster;
 use parking_lot::Mutex;
 use rcgen::{BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use rustls::{
@@ -43,7 +43,7 @@ impl Authority {
 pub struct Service {
     pub authority: Authority,
     pub state: Arc<Mutex<State>>,
-    address: SocketAddr,
+    pub address: SocketAddr,
 }
 
 #[derive(Default)]
@@ -115,12 +115,6 @@ impl Service {
             shares_a_port: false,
             desk,
         });
-    }
-
-    /// An allocator for this service in `eu`, with these changes to its cluster's settings.
-    pub fn allocator(&self, change: impl FnOnce(AgonesCluster) -> AgonesCluster) -> Agones {
-        let cluster = change(self.client(&self.authority, &self.authority));
-        Agones::new(&crate::key(), [(crate::eu(), cluster)])
     }
 
     /// A client that trusts one authority, and has its certificate from another or the same.
