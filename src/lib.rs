@@ -204,6 +204,7 @@ impl PluginGroup for WonderPlugins {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/trading.md")]
 #[doc = include_str!("../docs/commands.md")]
+#[doc = include_str!("../docs/recipes.md")]
 #[doc = include_str!("../docs/storage.md")]
 struct Manual;
 
@@ -219,6 +220,7 @@ struct Manual;
 #[doc = include_str!("../docs/announcements.md")]
 #[doc = include_str!("../docs/matchmaking.md")]
 #[doc = include_str!("../docs/queues.md")]
+#[doc = include_str!("../docs/search.md")]
 #[doc = include_str!("../docs/beacons.md")]
 #[doc = include_str!("../docs/handoff.md")]
 struct FullManual;
