@@ -30,6 +30,7 @@ mod keys;
 mod limits;
 mod listener;
 mod matchmaking;
+mod offers;
 mod openapi;
 mod player_limits;
 mod player_token;

@@ -91,4 +91,10 @@ pub use self::{
     ticket::{ClaimTicketId, Tickets},
     wish::{Wish, WishError},
 };
+#[cfg(feature = "serve")]
+pub(crate) use self::{
+    coordinator::Coordinator,
+    meta::MetaReader,
+    validation::{Facts, validate},
+};
 pub use crate::rule_policy::OnFailure;

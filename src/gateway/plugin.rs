@@ -19,7 +19,7 @@ use super::{
 use crate::{
     StorePlugin,
     node::{NodeSystems, require_plugin},
-    trade::TradeSystems,
+    trade::{TradeSystems, remote::ServesRemoteGame},
 };
 
 /// Serves the App's matchmaking and trading over HTTP. It needs a [`StorePlugin`].
@@ -92,6 +92,7 @@ impl Plugin for GatewayPlugin {
                 .after(NodeSystems::Matchmaking),
         );
         app.insert_resource(Starting(self.address))
+            .init_resource::<ServesRemoteGame>()
             .configure_sets(FixedUpdate, order)
             .add_systems(FixedUpdate, run_jobs.in_set(Ask))
             .add_systems(

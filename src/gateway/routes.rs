@@ -15,11 +15,11 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use super::{
     admin,
     caller::{Backend, Caller},
-    events, health, matchmaking, openapi,
+    events, health, matchmaking, offers, openapi,
     problem::Problem,
     state::Gateway,
 };
-use crate::matchmaking::MatchmakingPlugin;
+use crate::{matchmaking::MatchmakingPlugin, trade::TradePlugin};
 
 /// Gives the text of `/metrics`.
 pub(super) type RenderMetrics = Arc<dyn Fn() -> String + Send + Sync>;
@@ -30,6 +30,9 @@ pub(super) fn build(app: &mut App, gateway: Gateway, render: Option<RenderMetric
     let mut routes = OpenApiRouter::with_openapi(openapi::Document::openapi());
     if app.is_plugin_added::<MatchmakingPlugin>() {
         routes = routes.merge(matchmaking::build(app));
+    }
+    if app.is_plugin_added::<TradePlugin>() {
+        routes = routes.merge(offers::build(app));
     }
     routes = routes.merge(events::build(app)).merge(health::routes());
     routes = routes.merge(admin::routes());

@@ -157,11 +157,11 @@ async fn wait_for<T>(wait: Duration, answer: oneshot::Receiver<T>) -> Result<Opt
     answer.transpose().map_err(|_| stopping())
 }
 
-fn late() -> Problem {
+pub(super) fn late() -> Problem {
     Problem::unavailable("there was no answer in time; send the request again")
 }
 
-fn stopping() -> Problem {
+pub(super) fn stopping() -> Problem {
     Problem::unavailable("the node is stopping")
 }
 

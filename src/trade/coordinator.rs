@@ -31,8 +31,8 @@ mod wish_index;
 mod write_off;
 
 pub use self::components::{Cooldown, PoolItem, QueueEntry};
+pub(crate) use self::state::Coordinator;
 pub(super) use self::{
     lease::{finish_tick, follow_lease, unload},
     schedule::register,
-    state::Coordinator,
 };

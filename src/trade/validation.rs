@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// What one side knows about a submit.
-pub(super) trait Facts {
+pub(crate) trait Facts {
     fn now(&self) -> Timestamp;
     fn player(&self) -> &PlayerId;
     fn wish(&self) -> Option<&Wish>;
@@ -43,14 +43,14 @@ pub(super) trait Facts {
     fn is_in_trade(&self, pokemon: &PokemonId) -> bool;
 }
 
-pub(super) struct Accepted<'a> {
+pub(crate) struct Accepted<'a> {
     pub channel: &'a ChannelRules,
     pub pokemon: Arc<Pokemon>,
     /// `None` while the channel's module is undecided.
     pub band: Option<Band>,
 }
 
-pub(super) fn validate<'a>(
+pub(crate) fn validate<'a>(
     world: &World,
     rules: &'a Rules,
     channel: Option<&ChannelId>,

@@ -5,7 +5,7 @@ use std::{fmt, io, time::Duration};
 use bevy_wonder::{
     Clock, Timestamp,
     inspect::{OpenTicket, PastTrade, TicketState},
-    trade::{Cause, Outcome, ReturnReason},
+    trade::{Cause, Outcome},
 };
 use jiff::SignedDuration;
 use serde_json::{Value, json};
@@ -101,7 +101,7 @@ impl<'a> Story<'a> {
                 pool, depositor, ..
             } => (object["pool"], object["depositor"]) = (json!(pool), json!(depositor)),
             Cause::Refusal(reason) => object["reason"] = json!(reason.code()),
-            Cause::Return(reason) => object["reason"] = json!(return_code(reason)),
+            Cause::Return(reason) => object["reason"] = json!(reason.code()),
             _ => {}
         }
         object
@@ -111,15 +111,5 @@ impl<'a> Story<'a> {
 impl fmt::Display for Story<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.outcome.describe(self.secret))
-    }
-}
-
-fn return_code(reason: &ReturnReason) -> &'static str {
-    match reason {
-        ReturnReason::WaitedTooLong => "waited_too_long",
-        ReturnReason::ChannelRemoved => "channel_removed",
-        ReturnReason::RulesChanged(_) => "rules_changed",
-        ReturnReason::Admin => "admin",
-        _ => "other",
     }
 }

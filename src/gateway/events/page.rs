@@ -8,7 +8,10 @@ use serde::Serialize;
 use super::cursor::Cursor;
 use crate::{
     StoreError,
-    gateway::matchmaking::{MatchView, TicketView},
+    gateway::{
+        matchmaking::{MatchView, TicketView},
+        offers,
+    },
     matchmaking::remote::{self, Update},
     store::Transaction,
     trade::{self, TradeEvent},
@@ -73,6 +76,9 @@ impl Page {
         for logged in events {
             self.skip_trading_to(logged.number - 1);
             self.cursor.trading = logged.number;
+            if let Some(offer) = offers::event(&logged.event) {
+                self.add("offer", &offer);
+            }
         }
         Ok(())
     }

@@ -139,7 +139,7 @@ impl RemoteGame {
                 return Ok(None);
             }
             Some(OfferState::Recorded(_, stage)) => match stage {
-                Stage::Queued(_) | Stage::Settled => return Ok(None),
+                Stage::Queued(_) | Stage::Settled(_) => return Ok(None),
                 Stage::Hidden(_) => RemoteAction::Reveal,
                 Stage::Ready(outcome) => {
                     redeem(&outcome.received);

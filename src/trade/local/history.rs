@@ -75,6 +75,20 @@ pub struct HistoryPage {
     pub total: usize,
 }
 
+impl HistoryPage {
+    pub(crate) fn read(
+        tx: &mut Transaction,
+        player: &PlayerId,
+        skip: usize,
+        limit: usize,
+    ) -> Result<Self, StoreError> {
+        Ok(Self {
+            trades: history_page(tx, player, skip, limit)?,
+            total: tx.count_owned(&HISTORY, player.as_str())?,
+        })
+    }
+}
+
 type Lookup = (FindHistory, PlayerId);
 
 #[derive(Resource, Default)]
@@ -126,10 +140,7 @@ fn start_job(Lookups { waiting, job }: &mut Lookups, store: &Store) {
 
 fn read_page(tx: &mut Transaction, (request, player): &Lookup) -> Result<HistoryPage, StoreError> {
     let count = request.count.min(FindHistory::MAX_COUNT);
-    Ok(HistoryPage {
-        trades: history_page(tx, player, request.skip as usize, count as usize)?,
-        total: tx.count_owned(&HISTORY, player.as_str())?,
-    })
+    HistoryPage::read(tx, player, request.skip as usize, count as usize)
 }
 
 fn answer(world: &mut World, request: FindHistory, page: Result<HistoryPage, StoreError>) {

@@ -7,7 +7,7 @@ use crate::{
     store::{StoreError, Transaction},
     trade::{
         event::{Offer, Outcome},
-        records::{IdRecord, LIVE, Live, OFFER_IDS, OfferRecord, REVEALED},
+        records::{HISTORY, IdRecord, LIVE, Live, OFFER_IDS, OfferRecord, REVEALED},
     },
 };
 
@@ -25,7 +25,9 @@ pub(crate) enum Stage {
     /// The player must claim the result before the game is shown it.
     Hidden(Arc<Outcome>),
     Ready(Arc<Outcome>),
-    Settled,
+    /// With its outcome, without payloads, until the history is pruned.
+    #[cfg_attr(not(feature = "serve"), allow(dead_code))]
+    Settled(Option<Arc<Outcome>>),
 }
 
 /// The state of each of the ids that has one.
@@ -36,14 +38,29 @@ pub(crate) fn read_states<'a>(
     let ids = Vec::from_iter(ids);
     let rows = tx.get(&OFFER_IDS, &ids)?.into_iter();
     let records = BTreeMap::from_iter(rows.map(|row| (row.key, row.value)));
-    let tickets = records.values().filter_map(|it| Some(it.offer()?.ticket));
-    let live = tx.get(&LIVE, tickets)?.into_iter().map(|row| row.value);
-    let stages = read_stages(tx, live.collect())?;
+    let offers = || {
+        records
+            .iter()
+            .filter_map(|(id, it)| Some((id, it.offer()?.ticket)))
+    };
+    let live = tx
+        .get(&LIVE, offers().map(|(_, ticket)| ticket))?
+        .into_iter();
+    let live = read_stages(tx, live.map(|row| row.value).collect())?.into_iter();
+    let mut stages = BTreeMap::from_iter(live.map(|(id, stage)| (id.to_string(), stage)));
+    let settled = offers().filter(|(id, _)| !stages.contains_key(*id));
+    for row in tx.get(&HISTORY, settled.map(|(_, ticket)| ticket))? {
+        let id = row.value.offer_id().map(OfferId::to_string);
+        stages.extend(id.map(|id| (id, Stage::Settled(Some(row.value.0.into())))));
+    }
     let state = |id: &OfferId| {
         let state = match records.get(id.as_str())? {
             IdRecord::Withdrawn => OfferState::Withdrawn,
             IdRecord::Offer(record) => {
-                let stage = stages.get(id).cloned().unwrap_or(Stage::Settled);
+                let stage = stages
+                    .get(id.as_str())
+                    .cloned()
+                    .unwrap_or(Stage::Settled(None));
                 OfferState::Recorded(record.clone(), stage)
             }
         };
@@ -52,11 +69,11 @@ pub(crate) fn read_states<'a>(
     Ok(ids.into_iter().filter_map(state).collect())
 }
 
-/// The stages of those of the live tickets that a remote game has offered.
+/// The stages of those of the live tickets that a remote game has offered, in the same order.
 pub(crate) fn read_stages(
     tx: &mut Transaction,
     live: Vec<Live>,
-) -> Result<BTreeMap<OfferId, Stage>, StoreError> {
+) -> Result<Vec<(OfferId, Stage)>, StoreError> {
     let is_hidden = |live: &&Live| matches!(live, Live::Ready(outcome) if outcome.hidden);
     let revealed = tx.get(&REVEALED, live.iter().filter(is_hidden).map(Live::ticket))?;
     let is_revealed = |outcome: &Outcome| {
