@@ -6,11 +6,18 @@ use serde_json::{Value, json};
 
 use crate::service::{Client, Site, duel, eventually, party};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Event {
     pub id: String,
     pub name: String,
     pub data: Value,
+}
+
+impl PartialEq for Event {
+    /// An id also tells how far the other domain had been read, which differs between streams.
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.data) == (&other.name, &other.data)
+    }
 }
 
 /// Opens the stream. Its first item has only the id of the place where it starts.

@@ -1,11 +1,18 @@
 //! `wonder serve` as its callers meet it: a real process, on a loopback port of its own.
 
 mod admin;
+#[path = "../support/bags.rs"]
+#[expect(dead_code, reason = "it is shared with other tests")]
+mod bags;
+mod bevy_game;
 mod callers;
 mod events;
+mod example;
 mod handoff;
 mod limits;
 mod matches;
+mod offers;
+mod relay;
 #[cfg(feature = "postgres")]
 #[path = "../support/schema.rs"]
 mod schema;
@@ -13,3 +20,4 @@ mod service;
 mod service_file;
 mod settings;
 mod tickets;
+mod trading;

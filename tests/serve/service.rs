@@ -24,11 +24,15 @@ const QUEUES: &str = r#"(queues: [
     (id: "pairs", teams: 2, team_size: 2, regions: ["eu"], backfill_seconds: 600),
 ])"#;
 
+#[cfg(feature = "postgres")]
+static POSTGRES: tokio::sync::RwLock<()> = tokio::sync::RwLock::const_new(());
+
 /// A folder with config files and a database, which any number of services can be started on.
 #[derive(Clone)]
 pub struct Site {
     folder: Arc<TempDir>,
     pub database: String,
+    _share_of_postgres: Option<Arc<dyn Send + Sync>>,
 }
 
 impl Site {
@@ -37,17 +41,32 @@ impl Site {
         let folder = Arc::new(tempfile::tempdir().unwrap());
         let database = folder.path().join("wonder.db").display().to_string();
         fs::create_dir(folder.path().join("assets")).unwrap();
-        (Self { folder, database })
-            .with_file("channels.ron", include_str!("../../assets/channels.ron"))
-            .with_file("queues.ron", QUEUES)
+        (Self {
+            folder,
+            database,
+            _share_of_postgres: None,
+        })
+        .with_file("channels.ron", include_str!("../../assets/channels.ron"))
+        .with_file("queues.ron", QUEUES)
     }
 
     /// The same on a PostgreSQL schema of its own.
     #[cfg(feature = "postgres")]
     pub fn on_postgres() -> Self {
-        let database = crate::schema::new_schema();
+        Self::on_new_schema(POSTGRES.blocking_read())
+    }
+
+    /// The same for a test that stops the database server, which no other may then be using.
+    #[cfg(feature = "postgres")]
+    pub fn alone_on_postgres() -> Self {
+        Self::on_new_schema(POSTGRES.blocking_write())
+    }
+
+    #[cfg(feature = "postgres")]
+    fn on_new_schema(share: impl Send + Sync + 'static) -> Self {
         Self {
-            database,
+            database: crate::schema::new_schema(),
+            _share_of_postgres: Some(Arc::new(share)),
             ..Self::new()
         }
     }

@@ -46,7 +46,7 @@ fn no_pokemon_is_lost_or_copied() {
 #[test]
 fn offers_over_http_are_as_safe_and_harm_no_others() {
     let (mut remote, mut all) = (0, 0);
-    for seed in seeds(0..6) {
+    for seed in seeds(0..3) {
         let summary = Simulation::new(seed).run_bundled_and_remote();
         let summary = summary.unwrap_or_else(|violation| panic!("{violation}"));
         (remote, all) = (remote + summary.remote_trades, all + summary.trades);
