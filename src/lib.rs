@@ -224,3 +224,8 @@ struct Manual;
 #[doc = include_str!("../docs/beacons.md")]
 #[doc = include_str!("../docs/handoff.md")]
 struct FullManual;
+
+/// The same, for the page that needs the gateway.
+#[cfg(all(doctest, feature = "serve"))]
+#[doc = include_str!("../docs/service.md")]
+struct ServiceManual;
