@@ -10,7 +10,7 @@ use bevy_wonder::{
 
 use crate::{
     arrivals_a_second,
-    http_clients::{API_KEY, Clients, Job},
+    http_clients::{API_KEY, Clients, Job, Style},
     measure::{at_most, process_time, quantile, resident_mebibytes},
     server::{Server, queue},
     site::{NewSite, Site},
@@ -31,7 +31,11 @@ pub fn measure_cost(new_site: NewSite) {
     println!("  a ticket's whole life through the plugin: {plugin:.1?}");
     drop(server);
 
-    for (name, waits_in_put) in [("PUT, GET ?wait", false), ("PUT ?wait", true)] {
+    for (name, style) in [
+        ("in batches, with the event stream", Style::Batches),
+        ("as PUT ?wait and half a result", Style::HeldPut),
+        ("as PUT, GET ?wait and half a result", Style::PutThenGet),
+    ] {
         let site = new_site();
         let (mut server, address) = start_gateway(&site, &queues);
         server.tally().is_remote = true;
@@ -41,11 +45,11 @@ pub fn measure_cost(new_site: NewSite) {
             Job::Play {
                 rate,
                 points,
-                waits_in_put,
+                style,
             },
         );
         let http = time_a_life(&mut server, &queues, 0.0);
-        println!("  the same as {name} and half a result: {http:.1?}");
+        println!("  the same {name}: {http:.1?}");
         at_most("times the plugin's", http.div_duration_f64(plugin), 2.0);
     }
 }
@@ -97,6 +101,13 @@ pub fn measure_waiting_clients(new_site: NewSite) {
 }
 
 fn start_gateway(site: &Site, queues: &[Queue]) -> (Server, std::net::SocketAddr) {
+    // As in `wonder serve`.
+    #[cfg(target_os = "linux")]
+    // SAFETY: this option takes no pointer.
+    assert_eq!(
+        unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1, 0, 0, 0) },
+        0
+    );
     let mut limits = Limits::default();
     limits.ticket_idle_seconds = NonZeroU16::MAX;
     let keys = Keys::new(API_KEY, "the-admin-key").unwrap();

@@ -21,6 +21,8 @@ use crate::{
 };
 
 pub const API_KEY: &str = "the-api-key";
+/// This ends a child whose parent was killed.
+const LIFETIME: Duration = Duration::from_secs(110);
 const JOB_VARIABLE: &str = "WONDER_BENCH_CLIENTS";
 
 #[derive(Serialize, Deserialize)]
@@ -29,10 +31,20 @@ pub enum Job {
     Play {
         rate: f64,
         points: u64,
-        waits_in_put: bool,
+        style: Style,
     },
     /// One client submits a ticket on each point, and waits.
     Wait(Range<u64>),
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Style {
+    /// A back end sends tickets and results in batches, and learns of matches from the event stream.
+    Batches,
+    /// Each ticket has a connection, and one request that is held until its match.
+    HeldPut,
+    /// Each ticket has a connection, and waits in a second request.
+    PutThenGet,
 }
 
 /// The child process. Dropping this kills it.
@@ -59,6 +71,15 @@ pub fn run_if_asked() {
         return;
     };
     let (address, job) = serde_json::from_str(&job).unwrap();
+    if let Job::Play {
+        rate,
+        points,
+        style: Style::Batches,
+    } = job
+    {
+        crate::http_batches::play(address, rate, points, LIFETIME);
+        process::exit(0);
+    }
     let game = Arc::new(Game {
         address,
         idle: Mutex::default(),
@@ -68,8 +89,7 @@ pub fn run_if_asked() {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     runtime.enable_all().build().unwrap().block_on(async {
         let (start, mut arrived) = (Instant::now(), 0);
-        // The limit ends a child whose parent was killed.
-        while start.elapsed() < Duration::from_secs(110) {
+        while start.elapsed() < LIFETIME {
             let (rate, most) = match &job {
                 Job::Play { rate, .. } => (*rate, u64::MAX),
                 Job::Wait(points) => (2000.0, points.end - points.start),
@@ -77,14 +97,12 @@ pub fn run_if_asked() {
             let due = most.min((start.elapsed().as_secs_f64() * rate) as u64);
             for number in std::mem::replace(&mut arrived, due)..due {
                 tokio::spawn(match &job {
-                    Job::Play {
-                        points,
-                        waits_in_put,
-                        ..
-                    } => game
-                        .clone()
-                        .play(rand::random_range(..*points), *waits_in_put),
-                    Job::Wait(points) => game.clone().play(points.start + number, false),
+                    Job::Play { points, style, .. } => {
+                        game.clone().play(rand::random_range(..*points), *style)
+                    }
+                    Job::Wait(points) => {
+                        game.clone().play(points.start + number, Style::PutThenGet)
+                    }
                 });
             }
             tokio::time::sleep(TICK / 16).await;
@@ -103,7 +121,7 @@ struct Game {
 }
 
 impl Game {
-    async fn play(self: Arc<Self>, point: u64, waits_in_put: bool) {
+    async fn play(self: Arc<Self>, point: u64, style: Style) {
         let (id, player) = self.players.lock().make(point);
         let body = format!(
             r#"{{"queue":"duel","players":[{}]}}"#,
@@ -113,7 +131,7 @@ impl Game {
             format!("/v1/tickets/{id}"),
             format!("/v1/tickets/{id}?wait=120"),
         );
-        let ticket = if waits_in_put {
+        let ticket = if style == Style::HeldPut {
             self.call("PUT", &held, &body).await
         } else {
             self.call("PUT", &path, &body).await;

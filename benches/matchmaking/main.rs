@@ -9,6 +9,8 @@ mod cluster;
 #[cfg(feature = "serve")]
 mod http;
 #[cfg(feature = "serve")]
+mod http_batches;
+#[cfg(feature = "serve")]
 mod http_clients;
 mod leaderboard;
 #[path = "../support/measure.rs"]

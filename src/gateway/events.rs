@@ -12,15 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use axum::{
-    Extension,
-    extract::State,
-    http::HeaderMap,
-    response::{
-        IntoResponse,
-        sse::{self, KeepAlive, Sse},
-    },
-};
+use axum::{Extension, body::Body, extract::State, http::HeaderMap, response::IntoResponse};
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
 use futures_util::{StreamExt, stream};
@@ -44,6 +36,9 @@ use crate::{matchmaking::remote::Feed, trade::TradeRecorded};
 
 /// A stream reads this often even without news, as in an outage.
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+
+/// A quiet stream has an empty comment this often, so that no proxy takes it for dead.
+const COMMENT_INTERVAL: Duration = Duration::from_secs(15);
 
 /// What the open streams share.
 #[derive(Resource, Clone)]
@@ -122,7 +117,7 @@ async fn stream_events(
         None => gateway.read(|it| it.snapshot(Cursor::at_end)).await?,
     };
     // A caller who is cut off before the first event needs a place to go on from too.
-    let opening = sse::Event::default().id(cursor.to_string());
+    let opening = format!("id: {cursor}\n\n").into_bytes();
     let reader = Reader {
         gateway,
         cursor,
@@ -131,11 +126,15 @@ async fn stream_events(
         _permit: permit,
     };
     let pages = reader.until.map_or(usize::MAX, |_| 1);
-    let events = (stream::unfold(reader, Reader::next_page).take(pages)).flat_map(stream::iter);
-    let events = stream::iter([opening]).chain(events);
-    let response = Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default());
-    // Without this header, nginx holds events back.
-    Ok(([("x-accel-buffering", "no")], response))
+    let pages = stream::unfold(reader, Reader::next_page).take(pages);
+    let text = stream::iter([opening]).chain(pages);
+    let headers = [
+        ("content-type", "text/event-stream"),
+        ("cache-control", "no-cache"),
+        // Without this, nginx holds events back.
+        ("x-accel-buffering", "no"),
+    ];
+    Ok((headers, Body::from_stream(text.map(Ok::<_, Infallible>))))
 }
 
 struct Reader {
@@ -148,7 +147,8 @@ struct Reader {
 }
 
 impl Reader {
-    async fn next_page(mut self) -> Option<(Vec<sse::Event>, Self)> {
+    async fn next_page(mut self) -> Option<(Vec<u8>, Self)> {
+        let started = Instant::now();
         loop {
             self.news.mark_unchanged();
             let cursor = self.cursor;
@@ -157,13 +157,16 @@ impl Reader {
                 && page.cursor != cursor
             {
                 self.cursor = page.cursor;
-                if !page.events.is_empty() {
-                    return Some((page.events, self));
+                if !page.text.is_empty() {
+                    return Some((page.text, self));
                 }
                 continue;
             }
             let left = match self.until {
                 Some(until) => until.checked_duration_since(Instant::now())?,
+                None if started.elapsed() >= COMMENT_INTERVAL => {
+                    return Some((b":\n\n".into(), self));
+                }
                 None => Duration::MAX,
             };
             let news = self.news.changed();

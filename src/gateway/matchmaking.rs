@@ -1,5 +1,6 @@
 //! The routes of matchmaking.
 
+mod batches;
 mod connect;
 mod match_view;
 mod matches;
@@ -41,5 +42,6 @@ pub(super) fn build(app: &mut App) -> OpenApiRouter<Gateway> {
         .add_systems(FixedUpdate, systems.chain().in_set(GatewaySystems::Answer));
     (tickets::routes().merge(players::routes()))
         .merge(matches::routes())
+        .merge(batches::routes())
         .merge(queues::routes())
 }

@@ -67,6 +67,16 @@ impl Problem {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)
     }
 
+    pub fn is_invalid(&self) -> bool {
+        self.status == StatusCode::UNPROCESSABLE_ENTITY
+    }
+
+    /// Names the part of a request that it is about.
+    pub fn about(mut self, part: impl Display) -> Self {
+        self.detail = format!("{part}: {}", self.detail);
+        self
+    }
+
     pub fn until(mut self, time: crate::Timestamp) -> Self {
         self.until = Some(time.as_millis());
         self

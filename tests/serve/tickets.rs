@@ -1,8 +1,11 @@
 //! A ticket's life over HTTP.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::service::{Site, duel, party};
+use crate::{
+    events::follow,
+    service::{Client, Service, Site, duel, eventually, party},
+};
 
 #[test]
 fn a_ticket_waits_with_an_outlook_and_is_then_matched() {
@@ -12,7 +15,7 @@ fn a_ticket_waits_with_an_outlook_and_is_then_matched() {
     assert_eq!(ticket["status"], "waiting");
     assert_eq!(ticket["players"], json!(["ash"]));
 
-    let held = crate::service::eventually("it has an outlook", || {
+    let held = eventually("it has an outlook", || {
         Some(api.get("/v1/tickets/a-1?wait=0.1").ok()).filter(|it| it["outlook"].is_object())
     });
     assert_eq!(held["outlook"]["limit"], "players");
@@ -42,7 +45,7 @@ fn a_repeated_submit_gives_the_same_ticket_whatever_has_happened_since() {
         .api
         .put("/v1/tickets/later", party("careful", &["ash"]))
         .ok();
-    let repeat = |api: &crate::service::Client| {
+    let repeat = |api: &Client| {
         let again = api.put("/v1/tickets/ash", party("duel", &["ash"])).ok();
         assert_eq!(again["match"], game);
     };
@@ -146,4 +149,110 @@ fn declining_ends_the_ticket_and_earns_a_cooldown() {
     let refused = api.put("/v1/tickets/m-2", party("careful", &["misty"]));
     assert_eq!(refused.problem(), (409, "cooldown"));
     assert!(refused.body["until"].is_u64());
+}
+
+#[test]
+fn a_batch_answers_for_each_ticket_and_each_result() {
+    let service = Site::new().start();
+    let api = &service.api;
+    let mut tickets = json!({"a": party("duel", &["ash"]), "m": party("duel", &["misty"]), "x": party("duel", &[])});
+    let malformed = api.put("/v1/tickets", json!({"tickets": tickets}));
+    assert_eq!(malformed.problem(), (422, "invalid"));
+    assert!(
+        malformed.body["detail"]
+            .as_str()
+            .unwrap()
+            .starts_with("x: ")
+    );
+    assert_eq!(api.get("/v1/tickets/a").status, 404);
+
+    tickets["x"] = party("nowhere", &["gary"]);
+    let answer = eventually("all are answered", || {
+        let answer = api.put("/v1/tickets", json!({"tickets": tickets})).ok();
+        (answer["tickets"].as_object().unwrap().len() == 2).then_some(answer)
+    });
+    assert_eq!(answer["problems"]["x"]["code"], "unknown_queue");
+    let id = api.get("/v1/tickets/a?wait=120").ok()["match_id"].take();
+    let (id, unknown) = (id.as_str().unwrap(), &bevy_wonder::Uuid::max().to_string());
+    let results = json!({"results": {id: {"ranks": [1, 2]}, unknown: {"ranks": [1, 2]}}});
+    let answer = eventually("both are answered", || {
+        let answer = api.post("/v1/results", results.clone()).ok();
+        (answer["problems"][unknown]["code"] == "unknown_match" && answer["problems"][id].is_null())
+            .then_some(answer)
+    });
+    assert_eq!(
+        answer["matches"][id]["changes"].as_array().unwrap().len(),
+        2
+    );
+}
+
+fn impatient_site(grace_seconds: u32) -> Site {
+    let queues = format!(
+        r#"(queues: [(id: "duel", teams: 2, team_size: 1, regions: ["eu"], grace_seconds: {grace_seconds})])"#
+    );
+    Site::new()
+        .with_file("queues.ron", &queues)
+        .with_file("service.ron", "(limits: (ticket_idle_seconds: 1))")
+}
+
+/// The event stream shows a ticket without asking for it.
+fn statuses(service: &Service) -> impl Iterator<Item = Value> + use<> {
+    let events = follow(&service.api, Some("0.0")).filter(|it| it.name == "ticket");
+    events.map(|mut it| it.data["status"].take())
+}
+
+#[test]
+fn a_ticket_that_nobody_asks_for_is_paused_and_then_ended() {
+    let service = impatient_site(1).start();
+    service
+        .api
+        .put("/v1/tickets/a", party("duel", &["ash"]))
+        .ok();
+    assert_eq!(
+        Vec::from_iter(statuses(&service).take(3)),
+        ["waiting", "paused", "ended"]
+    );
+    assert_eq!(
+        service.api.get("/v1/tickets/a").ok()["reason"],
+        "disconnected"
+    );
+}
+
+#[test]
+fn asking_again_has_a_ticket_wait_on_even_after_a_restart() {
+    let site = impatient_site(600);
+    let service = site.start();
+    let since = service
+        .api
+        .put("/v1/tickets/a", party("duel", &["ash"]))
+        .ok()["since"]
+        .take();
+    let mut seen = statuses(&service);
+    assert!(seen.any(|status| status == "paused"));
+    // A stranger's attempt is not asking.
+    assert_eq!(service.player("gary").get("/v1/tickets/a").status, 404);
+    assert_eq!(service.api.get("/v1/tickets/a").ok()["status"], "paused");
+    assert_eq!(seen.next().unwrap(), "waiting");
+    assert_eq!(seen.next().unwrap(), "paused");
+    service
+        .api
+        .post("/v1/keep-alive", json!({"tickets": ["a", "unknown"]}))
+        .ok();
+    assert_eq!(seen.next().unwrap(), "waiting");
+
+    drop(service);
+    let service = site.start();
+    let api = &service.api;
+    std::thread::scope(|scope| {
+        let held = scope.spawn(|| api.get("/v1/tickets/a?wait=120").ok());
+        // A held request counts as asking for as long as it lasts.
+        std::thread::sleep(std::time::Duration::from_secs(3));
+        api.put("/v1/tickets/m?wait=120", party("duel", &["misty"]))
+            .ok();
+        let ticket = held.join().unwrap();
+        assert_eq!(
+            (&ticket["status"], &ticket["since"]),
+            (&json!("matched"), &since)
+        );
+    });
 }

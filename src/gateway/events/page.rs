@@ -1,8 +1,7 @@
 //! Reads the next events of both domains from the journal, and writes them as server-sent events.
 
-use std::mem;
+use std::{io::Write, mem};
 
-use axum::response::sse;
 use serde::Serialize;
 
 use super::cursor::Cursor;
@@ -13,7 +12,7 @@ use crate::{
         offers,
     },
     matchmaking::remote::{self, Update},
-    store::Transaction,
+    store::{Transaction, to_json},
     trade::{self, TradeEvent},
 };
 
@@ -21,7 +20,8 @@ use crate::{
 const PAGE: usize = 1024;
 
 pub(super) struct Page {
-    pub events: Vec<sse::Event>,
+    /// All of its events in one piece, since each piece of a body costs a write to the socket.
+    pub text: Vec<u8>,
     /// The place after them, which is also past the events that callers are not shown.
     pub cursor: Cursor,
 }
@@ -33,8 +33,8 @@ struct Gap {
 
 impl Page {
     pub fn read(tx: &mut Transaction, cursor: Cursor) -> Result<Self, StoreError> {
-        let (events, end) = (Vec::new(), Cursor::at_end(tx)?);
-        let mut page = Self { events, cursor };
+        let (text, end) = (Vec::new(), Cursor::at_end(tx)?);
+        let mut page = Self { text, cursor };
         if cursor.matchmaking != end.matchmaking {
             page.add_matchmaking(tx, end.matchmaking)?;
         }
@@ -104,9 +104,8 @@ impl Page {
 
     /// Adds an event, whose id is the cursor as it now stands.
     fn add(&mut self, name: &'static str, data: &impl Serialize) {
-        let event = sse::Event::default()
-            .event(name)
-            .id(self.cursor.to_string());
-        self.events.push(event.data(crate::store::to_json(data)));
+        // JSON has no line break, so one `data` line holds it.
+        let (id, data) = (self.cursor, to_json(data));
+        write!(self.text, "event: {name}\nid: {id}\ndata: {data}\n\n").ok();
     }
 }

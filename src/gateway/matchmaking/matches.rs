@@ -69,10 +69,10 @@ async fn get_match(
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"ranks": [1, 2]})))]
-struct ResultBody {
+pub(super) struct ResultBody {
     /// One for each team, in the match's order. A lower rank is better, and equal ranks draw.
     #[schema(value_type = Vec<Rank>)]
-    ranks: Vec<u32>,
+    pub ranks: Vec<u32>,
 }
 
 #[derive(ToSchema)]
@@ -167,7 +167,7 @@ async fn stop_backfill(
     report(&gateway, id, Report::StopBackfill(gateway.clock.now())).await
 }
 
-enum Report {
+pub(super) enum Report {
     Result(Vec<u32>),
     NoShow(Vec<PlayerId>),
     Leavers(Vec<PlayerId>),
@@ -202,7 +202,7 @@ impl Report {
 }
 
 /// Sends a report unless the match has it already, so that repeating one gives the same answer.
-async fn report(gateway: &Gateway, id: Uuid, report: Report) -> MatchResult {
+pub(super) async fn report(gateway: &Gateway, id: Uuid, report: Report) -> MatchResult {
     let report = Arc::new(report);
     let mut state = watch::find_match(gateway, id).await??;
     let mut refusal = None;

@@ -31,7 +31,7 @@ pub(super) struct TicketBody {
     #[schema(value_type = Option<Vec<Name>>, max_items = 7)]
     also_in: Option<Vec<QueueId>>,
     /// The players, who stay on one team.
-    #[schema(min_items = 1)]
+    #[schema(min_items = 1, max_items = 256)]
     players: Vec<TicketPlayer>,
     /// Players who may not be in the match. The three lists can have 256 names in all.
     #[schema(value_type = Option<Vec<Id>>)]

@@ -1,7 +1,7 @@
 //! The routes under `/v1/tickets`.
 
 use axum::extract::State;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 use uuid::Uuid;
@@ -18,7 +18,7 @@ use super::{
 use crate::{
     PlayerId,
     gateway::{
-        caller::{Backend, Caller},
+        caller::Caller,
         extract::{Json, Path, Wait},
         problem::Problem,
         schema::Id,
@@ -30,16 +30,12 @@ use crate::{
     },
 };
 
-/// The most tickets that one request keeps alive.
-const MAX_KEPT_ALIVE: usize = 1000;
-
 pub(super) type TicketResult = Result<Json<TicketView>, Problem>;
 
 pub(super) fn routes() -> OpenApiRouter<Gateway> {
     OpenApiRouter::new()
         .routes(routes!(put_ticket, get_ticket, cancel_ticket))
         .routes(routes!(answer_ready_check))
-        .routes(routes!(keep_tickets_alive))
 }
 
 /// Queue a party
@@ -204,46 +200,6 @@ impl ReadyCheckAnswer {
     }
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct KeepAlive {
-    #[schema(value_type = Vec<Id>, max_items = 1000)]
-    tickets: Vec<TicketId>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct KeptAlive {
-    /// How long the tickets may now go without being asked for.
-    idle_seconds: u16,
-}
-
-/// Keep many tickets alive
-///
-/// For a back end that follows its tickets on the event stream. It counts as a `GET` of each, and
-/// one that is unknown or closed is skipped.
-#[utoipa::path(post, path = "/v1/keep-alive", tag = "matchmaking",
-    request_body = KeepAlive,
-    responses((status = 200, description = "They count as asked for.", body = KeptAlive)),
-)]
-async fn keep_tickets_alive(
-    _: Backend,
-    State(gateway): State<Gateway>,
-    Json(KeepAlive { tickets }): Json<KeepAlive>,
-) -> Result<Json<KeptAlive>, Problem> {
-    if tickets.len() > MAX_KEPT_ALIVE {
-        return Err(Problem::invalid(format!(
-            "`tickets` can have at most {MAX_KEPT_ALIVE} ids"
-        )));
-    }
-    let asked = gateway.ask(|world, reply| {
-        (tickets.into_iter()).for_each(|id| watch::keep_alive(world, id));
-        reply.send(());
-    });
-    asked.await?;
-    let idle_seconds = gateway.limits.ticket_idle_seconds.get();
-    Ok(Json(KeptAlive { idle_seconds }))
-}
-
 fn subject(id: TicketId, caller: &Caller) -> Subject {
     Subject::Ticket(id, caller.player().cloned())
 }
@@ -287,7 +243,7 @@ fn needs_action(ticket: &Ticket, player: Option<&PlayerId>) -> bool {
     }
 }
 
-async fn show(gateway: &Gateway, caller: &Caller, state: &TicketState) -> TicketResult {
+pub(super) async fn show(gateway: &Gateway, caller: &Caller, state: &TicketState) -> TicketResult {
     let connections = connections(gateway, caller, state).await?;
     let mut view = TicketView::from(&state.ticket);
     view.game = (state.game.as_deref()).map(|game| MatchView::new(game, caller.player()));
