@@ -2,8 +2,11 @@
 
 use bevy_app::prelude::*;
 use bevy_ecs::prelude::*;
+use bevy_reflect::TypePath;
 use serde::{Deserialize, Serialize};
 use tracing::error;
+
+use crate::config::ConfigStatus;
 
 /// What a queue or a trade channel does when its rule fails.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,12 +26,19 @@ pub enum OnFailure {
 #[derive(Resource)]
 pub(crate) struct RunsModules;
 
-/// Logs an error if the config `C` names a module, and the App has no plugin to load it.
-pub(crate) fn expect_sandbox<C: Resource>(app: &mut App, names_module: fn(&C) -> bool) {
-    let check = move |config: Option<Res<C>>, plugin: Option<Res<RunsModules>>| {
-        if plugin.is_none() && config.is_some_and(|it| it.is_changed() && names_module(&it)) {
-            error!("the config names a rule module, which is waited for in vain: add RulesPlugin");
+/// Reports an error while the config `C` names a module, and the App has no plugin to load it.
+pub(crate) fn expect_sandbox<C: Resource + TypePath>(app: &mut App, names_module: fn(&C) -> bool) {
+    let check = move |config: Res<C>, mut status: ResMut<ConfigStatus>| {
+        let message = format!(
+            "`{}`: the config names a rule module, which is waited for in vain: add RulesPlugin",
+            C::short_type_path()
+        );
+        status.module_errors.retain(|other| *other != message);
+        if names_module(&config) {
+            error!("{message}");
+            status.module_errors.push(message);
         }
     };
-    app.add_systems(PostUpdate, check.ambiguous_with_all());
+    let is_due = resource_exists_and_changed::<C>.and_then(not(resource_exists::<RunsModules>));
+    app.add_systems(PostUpdate, check.run_if(is_due).ambiguous_with_all());
 }

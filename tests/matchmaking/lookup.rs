@@ -190,3 +190,17 @@ fn an_export_has_the_leavers_of_its_own_tickets() {
     );
     assert!(export(&rig, "arena", begun..rig.now()).is_empty());
 }
+
+#[cfg(feature = "wasm")]
+#[test]
+fn a_module_that_no_plugin_will_load_is_a_config_error_and_the_reason_for_the_wait() {
+    let mut scored = duel();
+    scored.rules.module = Some("fair.wat".into());
+    let mut rig = Rig::new([scored]);
+    rig.send(solo("duel", "ash", 1500.0));
+    assert_eq!(reasons(&mut rig, "ash"), ["rule_loading"]);
+    let problems = inspector(&rig).config_problems().unwrap();
+    assert!(matches!(&problems[..], [only] if only.message.ends_with("add RulesPlugin")));
+    rig.set_queues([duel()]);
+    assert_eq!(inspector(&rig).config_problems().unwrap(), []);
+}

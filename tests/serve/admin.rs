@@ -116,6 +116,14 @@ fn an_action_that_breaks_its_schema_is_not_sent() {
         assert_eq!(act(&service.admin, 1, action).problem(), (422, "invalid"));
     }
     assert_eq!(service.admin.get(&path(1)).problem().0, 404);
+    let schemas = &service.admin.get("/openapi.json").ok()["components"]["schemas"];
+    let kinds = schemas["ActionBody"]["properties"]["action"]["oneOf"].as_array();
+    assert!(
+        kinds
+            .unwrap()
+            .iter()
+            .all(|kind| kind["additionalProperties"] == false)
+    );
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! The body with which an operator asks for an action.
 
 use serde::Deserialize;
-use utoipa::ToSchema;
+use utoipa::{
+    PartialSchema, ToSchema,
+    openapi::{RefOr, Schema, schema::AdditionalProperties},
+};
 
 use crate::{
     PlayerId, PokemonId, RegionId,
@@ -20,7 +23,21 @@ pub(super) struct ActionBody {
     pub by: Option<PlayerId>,
     /// Only say what the action would destroy. The real one needs another id.
     pub dry_run: Option<bool>,
+    #[schema(schema_with = closed_kinds)]
     pub action: ActionKind,
+}
+
+/// utoipa does not carry an enum's `deny_unknown_fields` into the schemas of its variants.
+fn closed_kinds() -> RefOr<Schema> {
+    let mut schema = ActionKind::schema();
+    if let RefOr::T(Schema::OneOf(kinds)) = &mut schema {
+        for kind in &mut kinds.items {
+            if let RefOr::T(Schema::Object(kind)) = kind {
+                kind.additional_properties = Some(AdditionalProperties::FreeForm(false).into());
+            }
+        }
+    }
+    schema
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -84,6 +101,7 @@ pub(super) enum ActionKind {
     AddToPool {
         #[schema(value_type = Name)]
         pool: PoolId,
+        #[schema(inline)]
         properties: ActionText,
     },
     /// Destroys a pooled Pokemon.
@@ -100,7 +118,9 @@ pub(super) enum ActionKind {
     ClearPool {
         #[schema(value_type = Name)]
         pool: PoolId,
+        #[schema(inline)]
         species: Option<ActionText>,
+        #[schema(inline)]
         label: Option<ActionText>,
         #[schema(value_type = Option<Id>)]
         depositor: Option<PlayerId>,
@@ -109,6 +129,7 @@ pub(super) enum ActionKind {
     Ban {
         #[schema(value_type = Id)]
         player: PlayerId,
+        #[schema(inline)]
         reason: Option<ActionText>,
     },
     /// Lifts a ban.

@@ -30,11 +30,11 @@ pub(super) fn routes() -> OpenApiRouter<Gateway> {
 #[into_params(parameter_in = Query)]
 struct Period {
     /// The start, in Unix milliseconds. An hour before the end unless set.
-    #[param(value_type = Option<u64>, nullable = false)]
-    since: Option<Timestamp>,
+    #[param(nullable = false)]
+    since: Option<i64>,
     /// The end, in Unix milliseconds. Now unless set.
-    #[param(value_type = Option<u64>, nullable = false)]
-    until: Option<Timestamp>,
+    #[param(nullable = false)]
+    until: Option<i64>,
 }
 
 /// Export a queue's tickets, for `wonder match`
@@ -53,6 +53,8 @@ async fn export_tickets(
     Path(queue): Path<QueueId>,
     Query(Period { since, until }): Query<Period>,
 ) -> Result<impl IntoResponse, Problem> {
+    let time = |millis: i64| Timestamp::from_millis(millis.max(0).cast_unsigned());
+    let (since, until) = (since.map(time), until.map(time));
     let until = until.unwrap_or_else(|| gateway.clock.now() + Duration::from_millis(1));
     let since = since.unwrap_or(until.before(Duration::from_hours(1)));
     let file = gateway.read(move |inspector| {
