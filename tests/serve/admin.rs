@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::service::{Answer, Client, Site, duel, eventually, party};
+use crate::{
+    service::{Answer, Client, Site, duel, eventually, party},
+    trading::offer,
+};
 
 fn path(number: u128) -> String {
     format!("/v1/admin/actions/{}", uuid::Uuid::from_u128(number))
@@ -77,6 +80,46 @@ fn an_operator_finds_why_a_player_waits_and_acts_on_matchmaking() {
     assert_eq!(file.as_str().unwrap().lines().count(), 4, "{file}");
     assert_eq!(admin.get("/v1/admin/queues/duel/tickets?until=5").ok(), "");
     assert_eq!(admin.get("/v1/admin/queues/dual/tickets").problem().0, 404);
+}
+
+#[test]
+fn an_operator_finds_a_pokemon_and_destroys_only_after_a_dry_run() {
+    let channels = r#"(channels: [(id: "main"), (id: "wild", pool_id: "p")], pools: [(id: "p", seeds: ["ditto", "eevee"])])"#;
+    let service = Site::new().with_file("channels.ron", channels).start();
+    let admin = &service.admin;
+    service.api.offer("o1", offer("ash", "main", "abra"));
+    let trading = || admin.get("/v1/admin/players/ash").ok()["trading"].clone();
+    let open = &trading()["offers"][0];
+    assert_eq!(
+        json!([open["offer"], open["explanation"]]),
+        json!(["o1", "abra (level 5) waits in main for a partner"])
+    );
+    assert_eq!(
+        admin.get("/v1/admin/offers?channel=main").ok()["offers"][0],
+        *open
+    );
+    assert_eq!(admin.get("/v1/admin/offers?stuck=true").ok()["total"], 0);
+
+    let dry_run =
+        |number, action| admin.put(&path(number), json!({"dry_run": true, "action": action}));
+    let found = dry_run(1, json!({"kind": "remove_player", "player": "ash"})).ok();
+    assert_eq!(found["write_offs"][0]["lost"], json!(["abra"]));
+    let ban = json!({"kind": "ban", "player": "ash", "reason": "<b>sells</b>"});
+    assert_eq!(dry_run(1, ban.clone()).problem(), (409, "no_dry_run"));
+    assert_eq!(trading()["offers"][0], *open);
+    act(admin, 1, ban).ok();
+    let banned = trading();
+    assert_eq!(banned["ban"]["reason"], "<b>sells</b>");
+    assert_eq!(banned["trades"][0]["received"]["id"], "abra");
+
+    let clear = json!({"kind": "clear_pool", "pool": "p", "species": "ditto"});
+    let pool_size = || admin.get("/v1/admin/pools/p?limit=1").ok()["total"].clone();
+    assert_eq!(dry_run(2, clear.clone()).ok()["outcome"], "dry_run");
+    assert_eq!(pool_size(), 2);
+    assert_eq!(act(admin, 2, clear.clone()).problem(), (409, "id_taken"));
+    act(admin, 3, clear).ok();
+    assert_eq!(pool_size(), 1);
+    assert_eq!(with_id(&status(admin)["channels"], "wild")["pool"], "p");
 }
 
 #[test]
