@@ -23,6 +23,7 @@
 
 mod admin;
 mod caller;
+mod dashboard;
 mod events;
 mod extract;
 mod health;

@@ -134,6 +134,8 @@ pub mod rules;
 #[cfg(all(feature = "cli", feature = "serve"))]
 #[doc(hidden)]
 pub mod service;
+#[cfg(feature = "serve")]
+mod statistics;
 mod store;
 mod stream;
 mod telemetry;

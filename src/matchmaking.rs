@@ -30,6 +30,8 @@
 //!
 //! The [`Search`] is plain code, and can be used without an App.
 
+#[cfg(feature = "serve")]
+mod activity;
 pub(crate) mod admin;
 mod checkpoints;
 mod coordinator;
@@ -41,6 +43,8 @@ mod ladders;
 mod leaderboard;
 mod loader;
 mod local;
+#[cfg(feature = "serve")]
+mod longest_waits;
 mod match_ratings;
 mod match_record;
 mod matches;
@@ -106,3 +110,8 @@ pub use search::{Backfill, Grouping, Limit, OpenMatch, Outlook, Pass, Placed, Pl
 pub use systems::MatchmakingSystems;
 pub use tags::{TagValues, Tags};
 pub use ticket::{Ending, Ticket, TicketId, TicketStatus};
+#[cfg(feature = "serve")]
+pub(crate) use {
+    activity::{QueueActivity, RecentActivity},
+    longest_waits::LongestWaits,
+};

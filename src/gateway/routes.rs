@@ -15,7 +15,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use super::{
     admin,
     caller::{Backend, Caller},
-    events, health, matchmaking, offers, openapi,
+    dashboard, events, health, matchmaking, offers, openapi,
     problem::Problem,
     state::Gateway,
 };
@@ -36,6 +36,7 @@ pub(super) fn build(app: &mut App, gateway: Gateway, render: Option<RenderMetric
     }
     routes = routes.merge(events::build(app)).merge(health::routes());
     routes = routes.merge(admin::routes());
+    routes = routes.merge(dashboard::build(app));
     if let Some(render) = render {
         let metrics = OpenApiRouter::new().routes(routes!(metrics));
         routes = routes.merge(metrics.layer(Extension(render)));

@@ -9,9 +9,10 @@ use std::{slice, sync::Arc, time::Duration};
 use uuid::Uuid;
 
 use super::{
-    MatchChange, Outlook, QueueId, RatingChange, ReportRefusal, Ticket, TicketId,
+    Match, MatchChange, MatchedTicket, Outlook, QueueId, RatingChange, ReportRefusal, Team, Ticket,
+    TicketId,
     admin::Restrictions,
-    match_record::{GameServer, MatchRecord},
+    match_record::{GameServer, MatchRecord, Phase},
     wait::QueueWait,
 };
 use crate::{NodeId, PlayerId, Timestamp};
@@ -99,6 +100,26 @@ impl Event {
             | Self::RestoredMatch(record) => Some(record),
             _ => None,
         }
+    }
+
+    /// The match that it begins or brings newcomers to, and the tickets that thereby get their
+    /// seats, each with its team.
+    pub fn seated(&self) -> Option<(&Match, impl Iterator<Item = (&Team, &MatchedTicket)>)> {
+        let (record, newcomers) = match self {
+            Self::Match { record, .. } if record.phase == Phase::Started => (record, None),
+            Self::Revised {
+                record,
+                change: MatchChange::Joined(_),
+                tickets,
+            } => (record, Some(tickets)),
+            _ => return None,
+        };
+        let is_new =
+            move |id: &TicketId| newcomers.is_none_or(|new| new.iter().any(|it| it.id() == id));
+        let teams = record.game.teams.iter();
+        let all = teams.flat_map(|team| team.tickets.iter().map(move |ticket| (team, ticket)));
+        let seated = all.filter(move |(_, ticket)| is_new(&ticket.id));
+        record.backfill.is_none().then_some((&*record.game, seated))
     }
 
     /// The queue of the tickets or the match that it carries.

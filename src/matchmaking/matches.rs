@@ -1,6 +1,6 @@
 //! A match: who plays in it, where, and who has left.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -201,6 +201,17 @@ pub struct MatchedTicket {
 }
 
 impl MatchedTicket {
+    /// How long it waited for its seats in its match.
+    pub(super) fn wait_for(&self, game: &Match) -> Duration {
+        self.joined_at.unwrap_or(game.at) - self.since
+    }
+
+    /// The milliseconds to its match's region, of each player who has a round trip to it.
+    pub(super) fn round_trips_to(&self, game: &Match) -> impl Iterator<Item = f32> {
+        let players = self.party.players.iter();
+        players.filter_map(|player| Some(player.rtts.get(&game.region)?.millis))
+    }
+
     fn players_and_roles(&self) -> impl Iterator<Item = (&Member, Option<&PlayerRole>)> {
         let players = self.party.players.iter().enumerate();
         players.map(|(position, player)| (player, self.roles.get(position)))

@@ -6,8 +6,8 @@ use ::metrics::{counter, gauge, histogram};
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    Match, MatchChange, MatchedTicket, QueueId, Team, Ticket, TicketRefusal, TicketStatus,
-    admin::Restrictions, event::Event, match_record::Phase, replica::Depth,
+    Match, MatchChange, QueueId, Team, Ticket, TicketRefusal, TicketStatus, admin::Restrictions,
+    event::Event, match_record::Phase, replica::Depth,
 };
 use crate::RegionId;
 
@@ -93,6 +93,7 @@ impl EventMetrics {
 
     fn count_one(&mut self, event: &Event, totals: &mut Totals) {
         event.tickets().iter().for_each(closed);
+        seated(event, totals);
         let Some(record) = event.match_record().filter(|it| it.backfill.is_none()) else {
             return;
         };
@@ -107,7 +108,6 @@ impl EventMetrics {
                     .or_default()
                     .matches += 1;
                 totals.qualities.push((game.spread, game.team_gap));
-                seated(game, |_| true, totals);
                 self.count_shape(game);
             }
             (Event::Match { .. }, Phase::CalledOff(why)) => {
@@ -127,18 +127,12 @@ impl EventMetrics {
             (
                 Event::Revised {
                     change: MatchChange::Joined(players),
-                    tickets,
                     ..
                 },
                 _,
             ) => {
                 counter!("wonder_match_newcomers_total", "queue" => queue())
                     .increment(players.len() as u64);
-                seated(
-                    game,
-                    |it| tickets.iter().any(|new| *new.id() == it.id),
-                    totals,
-                );
             }
             (Event::Rated { .. }, _) => totals.results += 1,
             _ => {}
@@ -166,22 +160,19 @@ impl EventMetrics {
 }
 
 /// Counts the waits, round trips and roles of the tickets that have just got their seats.
-fn seated(game: &Match, is_new: impl Fn(&MatchedTicket) -> bool, totals: &mut Totals) {
+fn seated(event: &Event, totals: &mut Totals) {
+    let Some((game, tickets)) = event.seated() else {
+        return;
+    };
     let region = totals.regions.entry(game.region.clone()).or_default();
-    for team in &game.teams {
-        for ticket in team.tickets.iter().filter(|it| is_new(it)) {
-            let players = ticket.party.players.iter();
-            let round_trips = players.filter_map(|player| player.rtts.get(&game.region));
-            region.round_trips.extend(round_trips.map(|it| it.millis));
-            totals
-                .waits
-                .push(ticket.joined_at.unwrap_or(game.at) - ticket.since);
-            for (player, role) in ticket.party.players.iter().zip(ticket.roles.iter()) {
-                let labels = seat_labels(game, team, role.as_str());
-                let is_off_role = player.roles.first() != Some(role);
-                counter!("wonder_match_roles_total", &labels).increment(1);
-                counter!("wonder_match_off_role_total", &labels).increment(is_off_role.into());
-            }
+    for (team, ticket) in tickets {
+        region.round_trips.extend(ticket.round_trips_to(game));
+        totals.waits.push(ticket.wait_for(game));
+        for (player, role) in ticket.party.players.iter().zip(ticket.roles.iter()) {
+            let labels = seat_labels(game, team, role.as_str());
+            let is_off_role = player.roles.first() != Some(role);
+            counter!("wonder_match_roles_total", &labels).increment(1);
+            counter!("wonder_match_off_role_total", &labels).increment(is_off_role.into());
         }
     }
 }

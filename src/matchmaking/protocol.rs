@@ -101,6 +101,8 @@ pub(super) enum Question {
     /// One of the gateway's, with a number that comes back with the answer.
     #[cfg(feature = "serve")]
     LookUp(u64, super::update::Subject),
+    #[cfg(feature = "serve")]
+    LongestWaits(Option<super::QueueId>),
 }
 
 impl Question {
@@ -126,6 +128,8 @@ pub(super) enum Answer {
     },
     Rating(FindRating, Option<StoredRating>),
     Leaderboard(LeaderboardFound),
+    #[cfg(feature = "serve")]
+    LongestWaits(super::longest_waits::LongestWaits),
     #[cfg(feature = "serve")]
     LookedUp(u64, Option<super::update::Update>),
     /// The answer takes more than one round, so the question is to be asked again.

@@ -230,6 +230,8 @@ impl QueueLinks {
                 allocator: self.allocator.clone(),
             },
             limits: self.limits,
+            #[cfg(feature = "serve")]
+            activity: None,
         }
     }
 }
@@ -324,6 +326,7 @@ pub(super) fn start_round(
     mut links: ResMut<QueueLinks>,
     mut alarm: ResMut<Alarm>,
     (queues, scorers): (Option<Res<Queues>>, Res<Scorers>),
+    #[cfg(feature = "serve")] activity: Option<Res<super::activity::RecentActivity>>,
     tick: Tick,
 ) {
     links.choose_leases(&tick, queues.is_some());
@@ -331,6 +334,11 @@ pub(super) fn start_round(
     links.alarm.into_iter().for_each(|at| alarm.set(at));
     if links.driver.is_round_due(&tick.store, false) {
         let input = links.round_input(&tick, &scorers);
+        #[cfg(feature = "serve")]
+        let input = RoundInput {
+            activity: activity.as_deref().cloned(),
+            ..input
+        };
         links.driver.start_round(&tick, input);
     }
 }

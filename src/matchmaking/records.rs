@@ -230,6 +230,14 @@ impl<'a> Records<'a> {
             }
             #[cfg(feature = "serve")]
             Question::LookUp(number, subject) => Answer::LookedUp(*number, self.look_up(subject)),
+            #[cfg(feature = "serve")]
+            Question::LongestWaits(queue) => {
+                let live = self.replica.live_tickets();
+                Answer::LongestWaits(super::longest_waits::LongestWaits::among(
+                    live,
+                    queue.clone(),
+                ))
+            }
         }))
     }
 

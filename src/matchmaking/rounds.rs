@@ -59,6 +59,8 @@ pub(super) struct RoundInput {
     pub checkpoint_lease: LeaseIndex,
     pub conditions: Conditions,
     pub limits: RoundLimits,
+    #[cfg(feature = "serve")]
+    pub activity: Option<super::activity::RecentActivity>,
 }
 
 /// What a round tells the tick.
@@ -93,6 +95,8 @@ pub(super) struct Matchmaking {
     checkpointer: Option<Checkpointer>,
     match_ids: MatchIds,
     metrics: EventMetrics,
+    #[cfg(feature = "serve")]
+    activity: Option<super::activity::RecentActivity>,
 }
 
 impl Domain for Matchmaking {
@@ -108,6 +112,8 @@ impl Domain for Matchmaking {
 
     fn prepare(&mut self, round: &Round<Self>, input: &mut RoundInput) -> bool {
         (input.conditions.node, input.conditions.now) = (round.node, round.now);
+        #[cfg(feature = "serve")]
+        self.activity.clone_from(&input.activity);
         let leases = input.queues.iter().map(|queue| queue.0);
         let mut locks = leases
             .chain([input.checkpoint_lease])
@@ -180,6 +186,11 @@ impl Domain for Matchmaking {
         self.has_uncommitted = false;
         self.metrics
             .count(round.appended().map(|logged| &logged.event));
+        #[cfg(feature = "serve")]
+        if let Some(activity) = &self.activity {
+            let events = round.events_read().chain(round.appended());
+            activity.count(events.map(|logged| &logged.event));
+        }
     }
 
     fn failed(&mut self) {

@@ -6,6 +6,7 @@ mod admin;
 mod bags;
 mod bevy_game;
 mod callers;
+mod dashboard;
 mod events;
 mod example;
 mod handoff;

@@ -1,5 +1,6 @@
 //! `wonder serve`: matchmaking and trading as a server of their own, over HTTP.
 
+mod demo;
 mod keys;
 mod logs;
 mod metrics;
@@ -16,7 +17,7 @@ use bevy_wonder::{
     prelude::*,
 };
 
-use self::{logs::LogLevel, settings::Settings};
+use self::{demo::Demo, logs::LogLevel, settings::Settings};
 use crate::{FAILED, options::Address, output::say};
 
 /// Bevy's fixed tick has this length too.
@@ -36,6 +37,9 @@ pub struct Args {
     /// What this node does for the others on its database
     #[arg(long, value_enum)]
     role: Option<RoleName>,
+    /// Fill the dashboard with simulated players, on a temporary database, and print its link
+    #[arg(long, conflicts_with_all = ["assets", "role"])]
+    demo: bool,
     /// How much is logged to standard error
     #[arg(long, value_enum, value_name = "LEVEL", ignore_case = true)]
     #[arg(env = "WONDER_LOG_LEVEL", default_value = "info")]
@@ -54,8 +58,20 @@ enum RoleName {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     logs::start(args.log_level);
-    let settings = Settings::read(args.assets.as_deref())?.with_discord()?;
-    let database = args.db.database()?;
+    let demo = args.demo.then(Demo::new).transpose()?;
+    let (settings, database, keys) = match &demo {
+        Some(demo) => (
+            Settings::read(Some(demo.assets()))?,
+            demo.database(),
+            demo.keys()?,
+        ),
+        None => {
+            let settings = Settings::read(args.assets.as_deref())?.with_discord()?;
+            let database = args.db.database()?;
+            let keys = keys::find_or_make(&database)?;
+            (settings, database, keys)
+        }
+    };
     let is_shared = database.to_string().starts_with("postgres");
     let role = match args.role {
         Some(RoleName::Worker) => Role::Worker,
@@ -63,7 +79,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         None if is_shared => Role::Orchestrator,
         Some(RoleName::Local) | None => Role::Local,
     };
-    let gateway = GatewayPlugin::bind(args.listen, keys::find_or_make(&database)?)
+    let gateway = GatewayPlugin::bind(args.listen, keys)
         .with_context(|| format!("cannot listen on {}", args.listen))?
         .with_limits(settings.limits())
         .with_metrics(metrics::record()?);
@@ -77,6 +93,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             say(format_args!("listening on http://{}", ready.address)).ok();
         });
     settings.add_plugins(&mut app)?;
+    demo.iter().for_each(|demo| demo.add_to(&mut app));
     app.add_systems(Update, exit_if_database_is_refused);
     exit_on_signal(&mut app)?;
     Ok(match app.run() {

@@ -222,6 +222,8 @@ fn take_answer(world: &mut World, answer: Answer) {
         Answer::Leaderboard(page) => notify(world, page),
         #[cfg(feature = "serve")]
         Answer::LookedUp(number, found) => super::remote::take_answer(world, number, found),
+        #[cfg(feature = "serve")]
+        Answer::LongestWaits(found) => world.trigger(found),
         Answer::Later(question) => driver(world).ask(question),
         Answer::Outlook(ticket, outlook, at) => take_outlook(world, ticket, outlook, at),
     }

@@ -10,7 +10,7 @@ use crate::{
     Node, StoreError,
     handoff::TokenMinter,
     matchmaking::{
-        Assigned, SubmitTicket, Ticket, TicketId,
+        Assigned, QueueId, SubmitTicket, Ticket, TicketId,
         event::Event,
         handoff,
         protocol::{Question, Request},
@@ -44,6 +44,12 @@ pub(crate) fn submit(world: &mut World, mut request: SubmitTicket) -> Ticket {
 pub(crate) fn look_up(world: &mut World, number: u64, subject: Subject) {
     let mut links = world.resource_mut::<QueueLinks>();
     links.driver.ask(Question::LookUp(number, subject));
+}
+
+/// A [`LongestWaits`](crate::matchmaking::LongestWaits) answers.
+pub(crate) fn ask_for_longest_waits(world: &mut World, queue: Option<QueueId>) {
+    let mut links = world.resource_mut::<QueueLinks>();
+    links.driver.ask(Question::LongestWaits(queue));
 }
 
 /// Whether the ticket is a polled one that was last asked for on this node.
