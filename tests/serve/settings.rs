@@ -180,6 +180,29 @@ fn a_queues_rule_is_run_from_the_folder() {
     duel(&site.start().api, ["ash", "misty"]);
 }
 
+#[test]
+fn discord_hears_of_an_offer_in_the_folders_words() {
+    let discord = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/api/webhooks/1/t0ken", discord.server_addr());
+    let texts = r#"(on_submit: [(discord: "{player} is trading")])"#;
+    let site = Site::new().with_file("announcements.ron", texts);
+    let service = site.start_with(|command| {
+        command.envs([
+            ("WONDER_DISCORD_WEBHOOKS", &*url),
+            ("WONDER_LOG_LEVEL", "debug"),
+        ]);
+    });
+    let pokemon = json!({"id": "p1", "species": "pidgey", "level": 5});
+    let offer = json!({"player": "ash", "channel": "main", "pokemon": pokemon});
+    service.api.put("/v1/offers/ash-1", offer).ok();
+
+    let post = discord.recv_timeout(Duration::from_secs(120));
+    let mut post = post.unwrap().expect("a post");
+    let body: serde_json::Value = serde_json::from_reader(post.as_reader()).unwrap();
+    assert_eq!(body["content"], "ash is trading");
+    assert!(!site.log().contains("t0ken"));
+}
+
 #[cfg(unix)]
 #[test]
 fn sigterm_gives_the_leases_up_and_is_no_failure() {
