@@ -6,8 +6,8 @@ use axum::{
 };
 
 use super::{
-    keys::KeyKind, player_limits::OpenRequest, player_token::PlayerClaims, problem::Problem,
-    state::Gateway,
+    extract::BodyLimit, keys::KeyKind, limits::MAX_PLAYER_BODY_BYTES, player_limits::OpenRequest,
+    player_token::PlayerClaims, problem::Problem, state::Gateway,
 };
 use crate::PlayerId;
 
@@ -33,7 +33,7 @@ impl Caller {
         self.player().is_none_or(|own| own == player)
     }
 
-    fn of(parts: &Parts, gateway: &Gateway) -> Result<Self, Problem> {
+    fn of(parts: &mut Parts, gateway: &Gateway) -> Result<Self, Problem> {
         let header = parts.headers.get(header::AUTHORIZATION);
         let bearer = header
             .and_then(|value| value.to_str().ok()?.split_once(' '))
@@ -45,6 +45,7 @@ impl Caller {
         }
         let claims = gateway.player_tokens.check(bearer)?;
         let _open = gateway.player_limits.admit(&claims.player)?;
+        parts.extensions.insert(BodyLimit(MAX_PLAYER_BODY_BYTES));
         Ok(Self::Player { claims, _open })
     }
 }

@@ -35,17 +35,23 @@ impl<T: Serialize> IntoResponse for Json<T> {
     }
 }
 
+/// In a request's extensions, it replaces the most bytes that the body can have.
+#[derive(Clone, Copy)]
+pub(super) struct BodyLimit(pub usize);
+
 async fn read_body(request: Request) -> Result<Bytes, Problem> {
+    let limit = request.extensions().get::<BodyLimit>();
+    let limit = limit.map_or(MAX_BODY_BYTES, |limit| limit.0);
     let too_large = || {
-        let detail = format!("a body can have at most {MAX_BODY_BYTES} bytes");
+        let detail = format!("a body can have at most {limit} bytes");
         Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", detail)
     };
     let length = request.headers().get(header::CONTENT_LENGTH);
     let length = length.and_then(|it| it.to_str().ok()?.parse::<u64>().ok());
-    if length.is_some_and(|length| length > MAX_BODY_BYTES as u64) {
+    if length.is_some_and(|length| length > limit as u64) {
         return Err(too_large());
     }
-    let body = axum::body::to_bytes(request.into_body(), MAX_BODY_BYTES);
+    let body = axum::body::to_bytes(request.into_body(), limit);
     match tokio::time::timeout(BODY_TIMEOUT, body).await {
         Ok(Ok(bytes)) => Ok(bytes),
         // The other cause is a broken connection, to which no answer gets through.

@@ -9,6 +9,8 @@ use serde::Deserialize;
 
 /// The most bytes in a request's body.
 pub(super) const MAX_BODY_BYTES: usize = 1 << 20;
+/// The same with a player token, which sends one player at a time.
+pub(super) const MAX_PLAYER_BODY_BYTES: usize = 32 << 10;
 /// The most bytes in a request's first line and headers.
 pub(super) const MAX_HEAD_BYTES: usize = 16 << 10;
 /// How long a connection may take to send its next request's headers.

@@ -64,7 +64,7 @@ async fn no_such_route(_: Caller) -> Problem {
     Problem::not_found("unknown_route", "no such route; /openapi.json lists them")
 }
 
-async fn no_such_method() -> Problem {
+async fn no_such_method(_: Caller) -> Problem {
     let detail = "this route does not take that method";
     Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", detail)
 }

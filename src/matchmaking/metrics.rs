@@ -194,17 +194,15 @@ fn closed(ticket: &Ticket) {
             counter!("wonder_match_endings_total", "queue" => queue, "reason" => why.code())
                 .increment(1);
         }
-        TicketStatus::Refused(why) => refused(ticket.queue(), why),
+        TicketStatus::Refused(why) => refused(Some(ticket.queue()), why),
         _ => {}
     }
 }
 
-pub(super) fn refused(queue: &QueueId, why: &TicketRefusal) {
-    // A player must not be able to mint labels.
-    let queue = match why {
-        TicketRefusal::UnknownQueue => String::new(),
-        _ => queue.as_str().to_owned(),
-    };
+/// `queue` must be one of the settings', or a player could make up labels without end.
+pub(super) fn refused(queue: Option<&QueueId>, why: &TicketRefusal) {
+    let queue = queue.filter(|_| *why != TicketRefusal::UnknownQueue);
+    let queue = queue.map(QueueId::to_string).unwrap_or_default();
     counter!("wonder_match_refusals_total", "queue" => queue, "reason" => why.code()).increment(1);
 }
 

@@ -98,9 +98,9 @@ pub(super) enum Question {
     LatestTicket(PlayerId),
     Rating(FindRating, Ladder),
     Leaderboard(FindLeaderboard, Ladder, Listing),
-    /// One of the gateway's, with a number that comes back with the answer.
+    /// One of the gateway's.
     #[cfg(feature = "serve")]
-    LookUp(u64, super::update::Subject),
+    LookUp(super::update::LookUp, super::update::Subject),
     #[cfg(feature = "serve")]
     LongestWaits(Option<super::QueueId>),
 }
@@ -131,7 +131,7 @@ pub(super) enum Answer {
     #[cfg(feature = "serve")]
     LongestWaits(super::longest_waits::LongestWaits),
     #[cfg(feature = "serve")]
-    LookedUp(u64, Option<super::update::Update>),
+    LookedUp(super::update::LookUp, Option<super::update::Update>),
     /// The answer takes more than one round, so the question is to be asked again.
     Later(Question),
     /// The coordinator's answer to its own node, which needs no event.

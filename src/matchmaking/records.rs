@@ -229,7 +229,7 @@ impl<'a> Records<'a> {
                 page.map_or_else(|| Answer::Later(question.clone()), Answer::Leaderboard)
             }
             #[cfg(feature = "serve")]
-            Question::LookUp(number, subject) => Answer::LookedUp(*number, self.look_up(subject)),
+            Question::LookUp(look_up, subject) => Answer::LookedUp(*look_up, self.look_up(subject)),
             #[cfg(feature = "serve")]
             Question::LongestWaits(queue) => {
                 let live = self.replica.live_tickets();

@@ -114,3 +114,11 @@ pub(crate) enum Subject {
     LatestTicket(PlayerId),
     Match(Uuid),
 }
+
+/// What comes back with the answer to a look-up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LookUp {
+    pub number: u64,
+    /// Whether to cancel the ticket that is found. Otherwise finding it counts as asking for it.
+    pub cancels: bool,
+}

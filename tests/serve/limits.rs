@@ -135,3 +135,30 @@ fn a_players_rate_and_open_requests_are_limited() {
         assert_eq!(statuses[7..], [200, 429]);
     });
 }
+
+#[test]
+fn a_player_can_neither_make_up_metrics_nor_send_a_large_body() {
+    let service = Site::new().start();
+    let ash = service.player("ash");
+    ash.put("/v1/tickets/1", party("duel", &["ash"])).ok();
+    for id in ["1", "2"] {
+        assert_eq!(
+            ash.put(&format!("/v1/tickets/{id}"), party("made-up", &["ash"]))
+                .status,
+            409
+        );
+    }
+    let metrics = service.api.get("/metrics").ok().to_string();
+    assert!(
+        metrics.contains("already_queued") && !metrics.contains("made-up"),
+        "{metrics}"
+    );
+
+    let token = service.api.post("/v1/players/ash/token", json!({})).ok();
+    let bearer = format!("Authorization: Bearer {}", token["token"].as_str().unwrap());
+    let head = format!("PUT /v1/tickets/1 HTTP/1.1\r\n{bearer}\r\nContent-Length: 32769\r\n\r\n");
+    assert_eq!(
+        status_line(&send(&service, &head)),
+        "HTTP/1.1 413 Payload Too Large"
+    );
+}

@@ -256,3 +256,38 @@ fn asking_again_has_a_ticket_wait_on_even_after_a_restart() {
         );
     });
 }
+
+#[test]
+fn cancelling_a_paused_ticket_does_not_have_it_wait_first() {
+    let service = impatient_site(600).start();
+    service
+        .api
+        .put("/v1/tickets/a", party("duel", &["ash"]))
+        .ok();
+    let mut seen = statuses(&service);
+    assert!(seen.any(|status| status == "paused"));
+    service.api.delete("/v1/tickets/a").ok();
+    assert_eq!(seen.next().unwrap(), "ended");
+}
+
+#[test]
+fn a_ticket_that_a_no_show_has_opened_again_is_paused_too() {
+    let service = impatient_site(600).start();
+    let api = &service.api;
+    let game = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            api.put("/v1/tickets/m?wait=120", party("duel", &["misty"]))
+                .ok()
+        });
+        api.put("/v1/tickets/a?wait=120", party("duel", &["ash"]))
+            .ok()["match_id"]
+            .take()
+    });
+    let path = format!("/v1/matches/{}/no-show", game.as_str().unwrap());
+    api.post(&path, json!({"players": ["misty"]})).ok();
+    assert!(
+        statuses(&service)
+            .skip_while(|it| it != "ended")
+            .any(|it| it == "paused")
+    );
+}

@@ -27,7 +27,7 @@ use crate::{
         schema::Id,
         state::Gateway,
     },
-    matchmaking::TicketId,
+    matchmaking::{TicketId, remote::Subject},
 };
 
 const MAX_BATCH: usize = 1000;
@@ -141,14 +141,17 @@ struct KeptAlive {
 async fn keep_tickets_alive(
     _: Backend,
     State(gateway): State<Gateway>,
-    Json(KeepAlive { tickets }): Json<KeepAlive>,
+    Json(KeepAlive { mut tickets }): Json<KeepAlive>,
 ) -> Result<Json<KeptAlive>, Problem> {
     check_batch(&gateway, tickets.len())?;
-    let asked = gateway.ask(|world, reply| {
-        (tickets.into_iter()).for_each(|id| watch::keep_alive(world, id));
-        reply.send(());
-    });
-    asked.await?;
+    if let Some(last) = tickets.pop() {
+        let asked = gateway.ask(|world, reply| {
+            (tickets.into_iter()).for_each(|id| watch::keep_alive(world, id));
+            // Look-ups are answered in order, so waiting for the last holds back a hasty caller.
+            watch::ticket(world, Subject::Ticket(last, None), |_| true, reply);
+        });
+        asked.await?;
+    }
     let idle_seconds = gateway.limits.ticket_idle_seconds.get();
     Ok(Json(KeptAlive { idle_seconds }))
 }

@@ -23,7 +23,8 @@ use crate::{
         state::Gateway,
     },
     matchmaking::{
-        CallOff, QueueId, ReportLeavers, ReportNoShow, ReportRefusal, ReportResult, StopBackfill,
+        CallOff, Match, Queue, QueueId, ReportLeavers, ReportNoShow, ReportRefusal, ReportResult,
+        StopBackfill,
         remote::{MatchState, Stage},
     },
 };
@@ -179,12 +180,35 @@ impl Report {
     /// Whether the match is as this report would leave it.
     fn is_recorded_in(&self, state: &MatchState) -> bool {
         let (game, stage) = (state.game(), &state.stage);
-        let has_left = |id: &PlayerId| game.leavers.iter().any(|it| it.player.id == *id);
+        let has_left = |id: &PlayerId| has_left(game, id);
         match self {
             Self::Result(own) => matches!(stage, Stage::Finished { ranks, .. } if ranks == own),
             Self::NoShow(_) => matches!(stage, Stage::CalledOff(CallOff::NoShow)),
             Self::Leavers(players) => !players.is_empty() && players.iter().all(has_left),
             Self::StopBackfill(at) => !state.is_playing() || game.open_until <= Some(*at),
+        }
+    }
+
+    /// Refuses what the coordinator would, because its refusal does not say which report it is for.
+    fn check(&self, game: &Match) -> Result<(), ReportRefusal> {
+        let plays = |id: &PlayerId| game.players().any(|it| it.id == *id);
+        let took_part = |id: &PlayerId| plays(id) || has_left(game, id);
+        let are_all = |ids: &[PlayerId], fits: &dyn Fn(&PlayerId) -> bool| {
+            (1..=Queue::MAX_PLAYERS).contains(&ids.len()) && ids.iter().all(fits)
+        };
+        match self {
+            Self::Result(ranks) if ranks.len() != game.teams.len() => Err(ReportRefusal::Ranks),
+            Self::NoShow(ids) if !are_all(ids, &plays) => Err(ReportRefusal::Players),
+            Self::Leavers(ids) if !are_all(ids, &took_part) => Err(ReportRefusal::Players),
+            _ => Ok(()),
+        }
+    }
+
+    /// Which refusals this report can still get once it has passed [`check`](Self::check).
+    fn possible_refusals(&self) -> fn(&ReportRefusal) -> bool {
+        match self {
+            Self::NoShow(_) => |_| true,
+            _ => |why| !matches!(why, ReportRefusal::Players | ReportRefusal::TooLate),
         }
     }
 
@@ -201,17 +225,23 @@ impl Report {
     }
 }
 
+fn has_left(game: &Match, id: &PlayerId) -> bool {
+    game.leavers.iter().any(|it| it.player.id == *id)
+}
+
 /// Sends a report unless the match has it already, so that repeating one gives the same answer.
 pub(super) async fn report(gateway: &Gateway, id: Uuid, report: Report) -> MatchResult {
     let report = Arc::new(report);
     let mut state = watch::find_match(gateway, id).await??;
     let mut refusal = None;
     if state.is_playing() && !report.is_recorded_in(&state) {
+        report.check(state.game())?;
         let (report, queue) = (report.clone(), state.game().queue.clone());
         let answer = gateway.ask(move |world, reply| {
             report.send(world, queue, id);
+            let refusals = report.possible_refusals();
             let is_done = move |it: &MatchState| !it.is_playing() || report.is_recorded_in(it);
-            watch::report(world, id, is_done, reply);
+            watch::report(world, id, is_done, refusals, reply);
         });
         state = match answer.await? {
             Ok(state) => state,

@@ -4,7 +4,6 @@ use bevy_ecs::prelude::*;
 
 use super::{polls::Polls, watch};
 use crate::{
-    Node,
     gateway::{problem::Problem, state::Gateway, waiters::Waiters},
     matchmaking::{
         SubmitTicket, Ticket, TicketChanged, TicketId, TicketRefusal, TicketStatus,
@@ -67,13 +66,10 @@ pub(super) fn answer_submits(
     mut changes: MessageReader<TicketChanged>,
     mut submits: ResMut<Submits>,
     mut polls: ResMut<Polls>,
-    node: Res<Node>,
 ) {
     for TicketChanged { ticket, .. } in changes.read() {
         let id = ticket.id();
-        // A caller who has hung up gets no answer, but their ticket must be paused in the end.
-        let is_new = || remote::is_polled_on(ticket, &node) && !polls.contains(id);
-        if ticket.status().is_live() && (submits.is_awaited(id) || is_new()) {
+        if ticket.status().is_live() && submits.is_awaited(id) {
             polls.note(id);
         }
         submits.answer_if(id, |sent| sent.repeats(ticket), || ticket.clone());

@@ -25,7 +25,7 @@ use crate::{
         state::Gateway,
     },
     matchmaking::{
-        AnswerReadyCheck, CancelTicket, Ending, Ticket, TicketId, TicketStatus,
+        AnswerReadyCheck, Ending, Ticket, TicketId, TicketStatus,
         remote::{Subject, TicketState},
     },
 };
@@ -101,16 +101,9 @@ async fn cancel_ticket(
     State(gateway): State<Gateway>,
     Path(id): Path<TicketId>,
 ) -> TicketResult {
-    let subject = subject(id.clone(), &caller);
-    let mut state = found(watch::find_ticket(&gateway, subject.clone()).await?)?;
-    if state.ticket.status().is_live() {
-        let closed = gateway.ask(|world, reply| {
-            world.trigger(CancelTicket::new(id));
-            watch::ticket(world, subject, |it| !it.status().is_live(), reply);
-        });
-        state = found(closed.await?)?;
-    }
-    show(&gateway, &caller, &state).await
+    let subject = subject(id, &caller);
+    let closed = gateway.ask(|world, reply| watch::cancel(world, subject, reply));
+    show(&gateway, &caller, &found(closed.await?)?).await
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -14,6 +14,7 @@ use uuid::Uuid;
 
 use super::polls::Polls;
 use crate::{
+    Node,
     gateway::{
         problem::Problem,
         state::Gateway,
@@ -21,7 +22,7 @@ use crate::{
     },
     matchmaking::{
         ReportRefusal, ReportRefused, Ticket, TicketId, TicketStatus,
-        remote::{self, Feed, FeedItem, MatchState, Subject, TicketState, Update},
+        remote::{self, Feed, FeedItem, LookUp, MatchState, Subject, TicketState, Update},
     },
 };
 
@@ -36,8 +37,9 @@ struct Condition<T> {
     is_met: Box<dyn Fn(&T) -> bool + Send + Sync>,
     /// A look-up can be answered ahead of events that it has seen, and those are no news.
     after_revision: u32,
-    /// Whether the request has sent a report, whose refusal then ends its wait.
-    has_reported: bool,
+    /// Whether a refusal of a report on the match ends the wait. Any of the match's requests may
+    /// have sent that report.
+    is_own_refusal: fn(&ReportRefusal) -> bool,
 }
 
 impl<T> Condition<T> {
@@ -45,7 +47,7 @@ impl<T> Condition<T> {
         Self {
             is_met: Box::new(is_met),
             after_revision: 0,
-            has_reported: false,
+            is_own_refusal: |_| false,
         }
     }
 
@@ -92,6 +94,14 @@ pub(super) fn ticket(
     look_up(world, subject, Some(watcher));
 }
 
+/// Cancels the ticket, and replies once it is closed. A paused one is not offered a match meanwhile.
+pub(super) fn cancel(world: &mut World, subject: Subject, reply: Reply<TicketAnswer>) {
+    let is_closed = Condition::new(|it: &Ticket| !it.status().is_live());
+    let watcher = Some(Watcher::Ticket(is_closed, reply));
+    let (number, cancels) = (world.resource_mut::<Watchers>().register(watcher), true);
+    remote::look_up(world, LookUp { number, cancels }, subject);
+}
+
 /// Counts as asking for a ticket, without an answer.
 pub(super) fn keep_alive(world: &mut World, id: TicketId) {
     look_up(world, Subject::Ticket(id, None), None);
@@ -119,10 +129,11 @@ pub(super) fn report(
     world: &mut World,
     id: Uuid,
     is_done: impl Fn(&MatchState) -> bool + Send + Sync + 'static,
+    is_own_refusal: fn(&ReportRefusal) -> bool,
     reply: Reply<MatchAnswer>,
 ) {
     let condition = Condition {
-        has_reported: true,
+        is_own_refusal,
         ..Condition::new(is_done)
     };
     let mut watchers = world.resource_mut::<Watchers>();
@@ -130,14 +141,19 @@ pub(super) fn report(
 }
 
 fn look_up(world: &mut World, subject: Subject, watcher: Option<Watcher>) {
-    let mut watchers = world.resource_mut::<Watchers>();
-    watchers.look_ups_sent += 1;
-    let number = watchers.look_ups_sent;
-    watchers.looking_up.extend(watcher.map(|it| (number, it)));
-    remote::look_up(world, number, subject);
+    let (number, cancels) = (world.resource_mut::<Watchers>().register(watcher), false);
+    remote::look_up(world, LookUp { number, cancels }, subject);
 }
 
 impl Watchers {
+    /// Gives the number of a new look-up, whose answer goes to the watcher.
+    fn register(&mut self, watcher: Option<Watcher>) -> u64 {
+        self.look_ups_sent += 1;
+        let number = self.look_ups_sent;
+        self.looking_up.extend(watcher.map(|it| (number, it)));
+        number
+    }
+
     fn take_update(&mut self, update: &Update) {
         match update {
             Update::Ticket(state) => self.tickets.answer_if(
@@ -182,6 +198,7 @@ pub(super) fn answer_watchers(
     mut feed: ResMut<Feed>,
     mut watchers: ResMut<Watchers>,
     mut polls: ResMut<Polls>,
+    node: Res<Node>,
 ) {
     for item in mem::take(&mut feed.0) {
         match item {
@@ -194,14 +211,22 @@ pub(super) fn answer_watchers(
                             commands.queue(|world: &mut World| keep_alive(world, id));
                         }
                         status if !status.is_live() => polls.forget(ticket.id()),
+                        // Its caller hung up before the answer, or a no-show has opened it again.
+                        // Without a poll it would never be paused.
+                        _ if remote::is_polled_on(ticket, &node)
+                            && !polls.contains(ticket.id()) =>
+                        {
+                            polls.note(ticket.id());
+                        }
                         _ => {}
                     }
                 }
                 watchers.take_update(&update);
             }
-            FeedItem::LookedUp(number, found) => {
+            FeedItem::LookedUp(LookUp { number, cancels }, found) => {
                 if let Some(Update::Ticket(TicketState { ticket, .. })) = &found
                     && ticket.status().is_live()
+                    && !cancels
                 {
                     polls.note(ticket.id());
                 }
@@ -213,7 +238,11 @@ pub(super) fn answer_watchers(
 
 pub(super) fn take_refusal(refused: On<ReportRefused>, mut watchers: ResMut<Watchers>) {
     let answer = || Err(refused.reason.clone());
-    (watchers.matches).answer_if(&refused.match_id, |it| it.has_reported, answer);
+    (watchers.matches).answer_if(
+        &refused.match_id,
+        |it| (it.is_own_refusal)(&refused.reason),
+        answer,
+    );
 }
 
 pub(super) fn abandon_idle_tickets(

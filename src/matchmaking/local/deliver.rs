@@ -221,7 +221,7 @@ fn take_answer(world: &mut World, answer: Answer) {
         }
         Answer::Leaderboard(page) => notify(world, page),
         #[cfg(feature = "serve")]
-        Answer::LookedUp(number, found) => super::remote::take_answer(world, number, found),
+        Answer::LookedUp(look_up, found) => super::remote::take_answer(world, look_up, found),
         #[cfg(feature = "serve")]
         Answer::LongestWaits(found) => world.trigger(found),
         Answer::Later(question) => driver(world).ask(question),

@@ -158,7 +158,7 @@ pub(super) fn close(world: &mut World, ticket: Ticket, status: TicketStatus) {
 }
 
 pub(super) fn refuse(world: &mut World, ticket: Ticket, why: TicketRefusal) {
-    metrics::refused(ticket.queue(), &why);
+    metrics::refused(Some(ticket.queue()), &why);
     close(world, ticket, TicketStatus::Refused(why));
 }
 

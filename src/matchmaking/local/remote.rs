@@ -5,7 +5,9 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 
 use super::{follow, live_tickets::LiveTickets};
-pub(crate) use crate::matchmaking::update::{MatchState, Stage, Subject, TicketState, Update};
+pub(crate) use crate::matchmaking::update::{
+    LookUp, MatchState, Stage, Subject, TicketState, Update,
+};
 use crate::{
     Node, StoreError,
     handoff::TokenMinter,
@@ -27,8 +29,8 @@ pub(crate) struct Feed(pub Vec<FeedItem>);
 
 pub(crate) enum FeedItem {
     Update(Update),
-    /// The answer to the [`look_up`] with this number.
-    LookedUp(u64, Option<Update>),
+    /// The answer to a [`look_up`].
+    LookedUp(LookUp, Option<Update>),
 }
 
 /// Submits a polled ticket, and gives it as it was sent.
@@ -40,10 +42,10 @@ pub(crate) fn submit(world: &mut World, mut request: SubmitTicket) -> Ticket {
 }
 
 /// Reads the subject as it stands in the database. A live, polled ticket that is found comes to
-/// this node, and waits again if it was paused.
-pub(crate) fn look_up(world: &mut World, number: u64, subject: Subject) {
+/// this node, and waits again if it was paused, unless the look-up cancels it.
+pub(crate) fn look_up(world: &mut World, look_up: LookUp, subject: Subject) {
     let mut links = world.resource_mut::<QueueLinks>();
-    links.driver.ask(Question::LookUp(number, subject));
+    links.driver.ask(Question::LookUp(look_up, subject));
 }
 
 /// A [`LongestWaits`](crate::matchmaking::LongestWaits) answers.
@@ -54,7 +56,7 @@ pub(crate) fn ask_for_longest_waits(world: &mut World, queue: Option<QueueId>) {
 
 /// Whether the ticket is a polled one that was last asked for on this node.
 pub(crate) fn is_polled_on(ticket: &Ticket, node: &Node) -> bool {
-    ticket.0.is_polled && ticket.nodes().any(|it| Some(it) == node.id())
+    ticket.0.is_polled && ticket.player_states().all(|it| it.1.node == node.id())
 }
 
 /// Has the players of a polled ticket count as away, unless it has gone to another node.
@@ -82,15 +84,23 @@ pub(super) fn take_event(world: &mut World, event: &Event) {
     }
 }
 
-pub(super) fn take_answer(world: &mut World, number: u64, found: Option<Update>) {
+pub(super) fn take_answer(world: &mut World, look_up: LookUp, found: Option<Update>) {
     if let Some(Update::Ticket(TicketState { ticket, .. })) = &found
-        && ticket.0.is_polled
         && ticket.status().is_live()
     {
-        follow::resume(world, ticket, |_| true);
+        if look_up.cancels {
+            let request = Request::Cancel {
+                ticket: ticket.id().clone(),
+                offered: ticket.status().match_id(),
+            };
+            let mut links = world.resource_mut::<QueueLinks>();
+            links.send(ticket.queue(), request);
+        } else if ticket.0.is_polled {
+            follow::resume(world, ticket, |_| true);
+        }
     }
     let mut feed = world.resource_mut::<Feed>();
-    feed.0.push(FeedItem::LookedUp(number, found));
+    feed.0.push(FeedItem::LookedUp(look_up, found));
 }
 
 /// The number of the stream's last event.

@@ -89,7 +89,8 @@ fn repeat(world: &mut World, ticket: Ticket) {
 
 /// Refuses a ticket that never had an entity.
 fn refuse_untracked(world: &mut World, ticket: Ticket, why: TicketRefusal) {
-    metrics::refused(ticket.queue(), &why);
+    let queue = world.resource::<QueueLinks>().queue(ticket.queue());
+    metrics::refused(queue.map(|queue| &queue.id), &why);
     follow::announce(world, ticket.with_status(TicketStatus::Refused(why)), None);
 }
 

@@ -30,6 +30,16 @@ impl<T: Eq + Hash> Interner<T> {
     }
 }
 
+impl<T: Eq + Hash> Interner<Vec<T>> {
+    /// A list of more than `longest` is about to be refused, so it is not kept until the next sweep.
+    pub(super) fn share_list(&self, list: Vec<T>, longest: usize) -> Arc<Vec<T>> {
+        match list.len() <= longest {
+            true => self.share(list),
+            false => Arc::new(list),
+        }
+    }
+}
+
 /// Defines a checked, lower-case name that takes one pointer in a ticket.
 macro_rules! interned_name {
     ($(#[$attribute:meta])* $name:ident) => {

@@ -5,7 +5,7 @@ use std::{ops::Deref, sync::Arc};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::interner::Interner;
-use crate::matchmaking::queue::{PlayerRole, TeamShape};
+use crate::matchmaking::queue::{PlayerRole, Queue, TeamShape};
 
 /// A list of roles, which is cheap to clone. Collect it from [`PlayerRole`]s.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
@@ -23,7 +23,7 @@ impl Deref for Roles {
 impl From<Vec<PlayerRole>> for Roles {
     fn from(roles: Vec<PlayerRole>) -> Self {
         static LISTS: Interner<Vec<PlayerRole>> = Interner::new();
-        Self((!roles.is_empty()).then(|| LISTS.share(roles)))
+        Self((!roles.is_empty()).then(|| LISTS.share_list(roles, Queue::MAX_ROLES)))
     }
 }
 

@@ -10,6 +10,8 @@ use serde::{
 use super::interner::Interner;
 use crate::RegionId;
 
+pub(super) const MAX_REGIONS: usize = 64;
+
 /// A player's connection to one region.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -76,7 +78,7 @@ pub struct RegionList(Arc<Vec<RegionId>>);
 impl RegionList {
     pub fn new(regions: Vec<RegionId>) -> Self {
         static LISTS: Interner<Vec<RegionId>> = Interner::new();
-        Self(LISTS.share(regions))
+        Self(LISTS.share_list(regions, MAX_REGIONS))
     }
 
     pub fn as_slice(&self) -> &[RegionId] {

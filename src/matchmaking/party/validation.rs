@@ -15,7 +15,7 @@ use crate::{
 
 impl Party {
     /// The most regions that one player may list.
-    pub const MAX_REGIONS: usize = 64;
+    pub const MAX_REGIONS: usize = super::round_trips::MAX_REGIONS;
     /// The most players that one party may avoid, in all its lists together.
     pub const MAX_AVOIDED: usize = 256;
     /// The most attributes that one player may have.
