@@ -25,6 +25,10 @@ use std::env;
 
 use self::site::Site;
 
+/// As in the `wonder` binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     #[cfg(feature = "serve")]
     http_clients::run_if_asked();

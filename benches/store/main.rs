@@ -27,6 +27,10 @@ const ROUNDS: usize = 3;
 const WAITING: usize = 100_000;
 const FINISHED: usize = 1_000_000;
 
+/// As in the `wonder` binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     Site::run_parts(&[
         ("throughput", "sqlite postgres", throughput),

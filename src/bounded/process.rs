@@ -52,6 +52,8 @@ impl Child {
         let process = Command::new("/proc/self/exe")
             .env(JOB_VARIABLE, job)
             .env_remove("RUST_BACKTRACE")
+            // Otherwise mimalloc maps a gigabyte before the limit is set, and the job could use it.
+            .env("MIMALLOC_ARENA_EAGER_COMMIT", "0")
             .stdin(OwnedFd::from(childs_socket))
             .stdout(Stdio::null())
             .stderr(Stdio::null())

@@ -32,6 +32,11 @@ use std::{io, process::ExitCode};
 use bevy_wonder::Printable;
 use clap::Parser;
 
+/// A node frees most of its memory on another thread than allocated it, at which the system's
+/// allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Wonder trading and competitive matchmaking for headless Bevy servers
 #[derive(Parser)]
 #[command(name = "wonder", version)]
