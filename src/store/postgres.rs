@@ -23,6 +23,9 @@ use super::{
 /// Names the advisory lock of would-be coordinators, with the schema so that two can share a database.
 const PRESENCE: &str = "hashtextextended('wonder ' || current_schema(), 0)";
 
+/// With more values than this, a write is worth two round trips that change how it is planned.
+const LARGE_WRITE: usize = 10_000;
+
 pub(super) struct Postgres {
     connection: PgConnection,
     watchdog: Watchdog,
@@ -60,6 +63,14 @@ impl Driver for Postgres {
             Mode::Send => "BEGIN ISOLATION LEVEL REPEATABLE READ",
             Mode::Write => "BEGIN ISOLATION LEVEL READ COMMITTED",
         }
+    }
+
+    /// With `IN`, the server would first look for repeated rows in the input.
+    fn delete(table: &str, columns: &str) -> String {
+        let wanted = columns.replace(", ", ", wanted_");
+        format!(
+            "DELETE FROM {table} USING input AS i (wanted_{wanted}) WHERE ({columns}) = (wanted_{wanted})"
+        )
     }
 
     fn set_up(&mut self, format: u64) -> Result<()> {
@@ -110,6 +121,10 @@ impl Driver for Postgres {
     }
 
     fn write(&mut self, statements: Vec<Statement>) -> Result<Vec<usize>> {
+        let is_large = statements.iter().map(|it| it.values.len()).sum::<usize>() > LARGE_WRITE;
+        if is_large {
+            self.run_script(settings::PLAN_WITHOUT_VALUES)?;
+        }
         let mut changed = vec![0; statements.len()];
         for message in Message::pack(statements) {
             let positions = message.positions();
@@ -118,6 +133,9 @@ impl Driver for Postgres {
                     changed[position] += Self::integer(&counts, column)? as usize;
                 }
             }
+        }
+        if is_large {
+            self.run_script(settings::PLAN_WITH_VALUES)?;
         }
         Ok(changed)
     }

@@ -112,6 +112,10 @@ impl Driver for Sqlite {
         }
     }
 
+    fn delete(table: &str, columns: &str) -> String {
+        format!("DELETE FROM {table} WHERE ({columns}) IN (SELECT {columns} FROM input)")
+    }
+
     fn set_up(&mut self, format: u64) -> Result<()> {
         // The file remembers this mode, but a backup of it does not.
         self.run("PRAGMA journal_mode = WAL", Vec::new())?;

@@ -49,9 +49,12 @@ impl Message {
                     size += row.map(|(array, value)| array.push(value)).sum::<usize>();
                 }
                 let numbers = (message.arrays.len() + 1..).take(width);
-                let parameters = Vec::from_iter(numbers.map(|it| format!("${it}"))).join(", ");
-                let input =
-                    format!("WITH input ({columns}) AS (SELECT * FROM unnest({parameters}))");
+                // In a `FROM`, each array would be copied into a table of its own first.
+                let arrays_in_step = Vec::from_iter(numbers.map(|it| format!("unnest(${it})")));
+                let input = format!(
+                    "WITH input ({columns}) AS (SELECT {})",
+                    arrays_in_step.join(", ")
+                );
                 message
                     .statements
                     .push((position, format!("{input} {sql}")));

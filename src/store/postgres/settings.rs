@@ -10,6 +10,11 @@ use crate::store::{backend::Access, sql::driver::LOCK_TIMEOUT};
 /// plan that it kept from when they were empty would read them whole. So these plans are off.
 const BULK_PLANS: [&str; 5] = ["seqscan", "bitmapscan", "hashjoin", "mergejoin", "material"];
 
+/// The planner copies a statement's values several times, which is a tenth of a large write. A write
+/// needs no values for its plan, since it finds every row by its primary key.
+pub(super) const PLAN_WITHOUT_VALUES: &str = "SET LOCAL plan_cache_mode = force_generic_plan";
+pub(super) const PLAN_WITH_VALUES: &str = "SET LOCAL plan_cache_mode = force_custom_plan";
+
 /// Applies the URL's settings, and then those that the store depends on.
 pub(super) async fn apply(
     connection: &mut PgConnection,

@@ -36,6 +36,9 @@ pub(in crate::store) trait Driver: Send {
     /// The statement that opens such a transaction.
     fn begin(mode: Mode) -> &'static str;
 
+    /// The statement that deletes the rows whose `columns` equal those of a row of `input`.
+    fn delete(table: &str, columns: &str) -> String;
+
     /// Readies a database for a node, and upgrades it from `format`, which is 0 without tables.
     fn set_up(&mut self, format: u64) -> Result<()>;
 

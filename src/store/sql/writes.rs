@@ -1,6 +1,6 @@
 //! The statements that write.
 
-use super::driver::{Driver, Statement, values};
+use super::driver::{Driver, Statement, Value, values};
 use crate::store::backend::{GuardedRow, Write, Writes};
 
 /// The table that holds small records, or the one that holds all others.
@@ -60,8 +60,8 @@ pub(super) fn statements<D: Driver>(writes: Writes) -> Vec<(Statement, Option<us
         (writes.requests.into_iter())
             .map(|row| values![row.stream, row.lease, row.sent_at.as_millis(), row.body]),
     );
-    let answered = Statement::new(
-        "DELETE FROM wonder_requests WHERE (stream, lease, id) IN (SELECT stream, lease, id FROM input)",
+    let answered = deletion::<D, _>(
+        "wonder_requests",
         "stream, lease, id",
         (writes.answered_requests.into_iter())
             .map(|(stream, lease, id)| values![stream, &*lease, id]),
@@ -105,20 +105,12 @@ fn write_records<D: Driver>(table: &str, how: Write, rows: Vec<GuardedRow>) -> S
             );
         }
         Write::Delete => {
-            return Statement::new(
-                format!(
-                    "DELETE FROM {table} WHERE (kind, key, version) IN (SELECT kind, key, expected FROM input)"
-                ),
-                "kind, key, expected",
-                rows.map(|it| values![it.kind, it.row.key, it.expected]),
-            );
+            let rows = rows.map(|it| values![it.kind, it.row.key, it.expected]);
+            return deletion::<D, _>(table, "kind, key, version", rows);
         }
         Write::Clear => {
-            return Statement::new(
-                format!("DELETE FROM {table} WHERE (kind, key) IN (SELECT kind, key FROM input)"),
-                "kind, key",
-                rows.map(|it| values![it.kind, it.row.key]),
-            );
+            let rows = rows.map(|it| values![it.kind, it.row.key]);
+            return deletion::<D, _>(table, "kind, key", rows);
         }
     };
     Statement::new(
@@ -128,4 +120,12 @@ fn write_records<D: Driver>(table: &str, how: Write, rows: Vec<GuardedRow>) -> S
             values![kind, row.key, row.owner, row.version, row.body]
         }),
     )
+}
+
+fn deletion<D: Driver, const WIDTH: usize>(
+    table: &str,
+    columns: &'static str,
+    rows: impl Iterator<Item = [Value; WIDTH]>,
+) -> Statement {
+    Statement::new(D::delete(table, columns), columns, rows)
 }

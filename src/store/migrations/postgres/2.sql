@@ -34,6 +34,7 @@ WHERE owner <> '';
 
 CREATE TABLE wonder_index (hash BIGINT PRIMARY KEY, event BIGINT NOT NULL);
 
+-- These rows change often. With room on its page, a new version needs no new entry in the index.
 CREATE TABLE wonder_small_records (
     kind TEXT COLLATE "C" NOT NULL,
     key TEXT COLLATE "C" NOT NULL,
@@ -41,7 +42,7 @@ CREATE TABLE wonder_small_records (
     version BIGINT NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (kind, key)
-);
+) WITH (fillfactor = 50);
 CREATE INDEX wonder_small_records_by_owner ON wonder_small_records (kind, owner, key)
 WHERE owner <> '';
 INSERT INTO wonder_small_records
