@@ -33,10 +33,12 @@ pub fn measure(new_site: NewSite) {
         let before = (server.tally().admitted, server.tally().refused);
         server.tally().delays.clear();
         server.run(PHASE, 2.0 * capacity, busy, POINTS);
+        let waiting: usize = server.queue_statuses().iter().map(|it| it.tickets).sum();
         let tally = server.tally();
         let delay = quantile(tally.delays.iter().map(Duration::as_secs_f64), 0.99);
         println!(
-            "  twice that, until {:?}: {} admitted, within {delay:.1} s at p99; {} refused; {} MiB",
+            "  twice that, until {:?}: {} admitted, within {delay:.1} s at p99; {} refused; \
+             {waiting} waiting; {} MiB",
             PHASE * phase,
             tally.admitted - before.0,
             tally.refused - before.1,

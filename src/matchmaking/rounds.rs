@@ -101,7 +101,7 @@ pub(super) struct Matchmaking {
 
 impl Domain for Matchmaking {
     const STREAM: &'static str = STREAM;
-    const LONGEST_PAUSE: Duration = Duration::from_millis(40);
+    const LONGEST_PAUSE: Duration = Duration::from_millis(75);
 
     type Request = Request;
     type Event = Event;

@@ -30,7 +30,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const PAUSE_PER_REQUEST: Duration = Duration::from_micros(250);
 
 /// With this many requests waiting, a larger round would save nothing more.
-const FULL_ROUND: usize = 512;
+const FULL_ROUND: usize = 1024;
 
 /// The most of this node's requests, and of its questions, that go into one round. It bounds how
 /// long a round holds the stream's lock.

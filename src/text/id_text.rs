@@ -54,6 +54,7 @@ impl Ord for IdText {
 }
 
 impl Hash for IdText {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.as_str().hash(state);
     }

@@ -1,6 +1,6 @@
 //! A player's connection to each region, in two bytes a region, or six with jitter or loss.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, ptr, sync::Arc};
 
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
@@ -44,10 +44,6 @@ impl RoundTrip {
     /// Sets the share of packets lost, from 0 to 1.
     pub fn with_loss(self, loss: f32) -> Self {
         Self { loss, ..self }
-    }
-
-    pub(super) fn is_valid(self) -> bool {
-        !(self.millis + self.jitter + self.loss).is_nan()
     }
 }
 
@@ -141,11 +137,23 @@ impl RoundTrips {
         self.regions.0.iter().zip(round_trips)
     }
 
+    /// The first region that has a number which is kept as NaN.
+    pub(super) fn first_invalid(&self) -> Option<&RegionId> {
+        if !self.numbers.contains(&PackedRoundTrip::INVALID) {
+            return None;
+        }
+        let is_invalid = |it: RoundTrip| (it.millis + it.jitter + it.loss).is_nan();
+        Some(self.iter().find(|pair| is_invalid(pair.1))?.0)
+    }
+
     /// [`Self::get`], faster if the region is the one at `position` of [`Self::iter`].
     #[inline]
     pub(crate) fn get_near(&self, region: &RegionId, position: usize) -> Option<RoundTrip> {
         match self.regions.0.get(position) {
-            Some(found) if found == region => Some(self.packed(position).into()),
+            // Equal lists share one copy, so the names are mostly at one address.
+            Some(found) if ptr::eq(found, region) || found == region => {
+                Some(self.packed(position).into())
+            }
             _ => self.get(region),
         }
     }
@@ -209,6 +217,7 @@ impl From<RoundTrip> for PackedRoundTrip {
 }
 
 impl From<PackedRoundTrip> for RoundTrip {
+    #[inline]
     fn from(packed: PackedRoundTrip) -> Self {
         let unpack = |number: u16, steps: f32| match number {
             PackedRoundTrip::INVALID => f32::NAN,

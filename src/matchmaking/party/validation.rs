@@ -182,7 +182,7 @@ impl Member {
         if !(is_mu(self.mu) && is_sigma_valid && are_role_mus_valid) {
             return Err(InvalidParty::Rating(player()));
         }
-        if let Some((region, _)) = self.rtts.iter().find(|pair| !pair.1.is_valid()) {
+        if let Some(region) = self.rtts.first_invalid() {
             return Err(InvalidParty::RoundTrip(player(), region.clone()));
         }
         let valid = |(name, number): (&str, f64)| check_id(name).is_ok() && number.is_finite();

@@ -65,7 +65,7 @@ struct Step {
     made_match: bool,
 }
 
-/// The tickets that a match leaves out, as indexes into those that it could have taken.
+/// The tickets that a match leaves out, as rising indexes into those that it could have taken.
 type LeftOut = [u16; 2];
 const NOBODY: u16 = u16::MAX;
 
@@ -325,6 +325,9 @@ impl<'a, 'b> Partitioner<'a, 'b> {
             _ => 0,
         };
         let spread = self.run[end - 1].rating - self.run[self.open[lowest]].rating;
+        if spread > settings.skill_window.after(settings.timeout) {
+            return;
+        }
         let cost_of_spread = settings.spread_weight * spread;
         let mut deferring = Step {
             cost: self.table[from].cost + f64::from(settings.players as f32 * cost_of_spread),
@@ -429,10 +432,12 @@ fn can_fill_a_team(group: &[Participant], team_size: usize) -> bool {
 
 /// The `open` positions that are not left out.
 fn kept(open: &[usize], left_out: LeftOut) -> impl Iterator<Item = usize> {
-    let kept = (0..)
-        .zip(open)
-        .filter(move |(index, _)| !left_out.contains(index));
-    kept.map(|(_, &position)| position)
+    let [first, second] = left_out.map(|index| usize::from(index).min(open.len()));
+    let between = |skipped: usize, end: usize| open.get(skipped + 1..end).unwrap_or_default();
+    let later = between(first, second)
+        .iter()
+        .chain(between(second, open.len()));
+    open[..first].iter().chain(later).copied()
 }
 
 /// The positions that `deferred` marks before `position`, lowest first.
