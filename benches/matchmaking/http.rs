@@ -103,11 +103,7 @@ pub fn measure_waiting_clients(new_site: NewSite) {
 fn start_gateway(site: &Site, queues: &[Queue]) -> (Server, std::net::SocketAddr) {
     // As in `wonder serve`.
     #[cfg(target_os = "linux")]
-    // SAFETY: this option takes no pointer.
-    assert_eq!(
-        unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1, 0, 0, 0) },
-        0
-    );
+    rustix::thread::disable_transparent_huge_pages(true).unwrap();
     let mut limits = Limits::default();
     limits.ticket_idle_seconds = NonZeroU16::MAX;
     let keys = Keys::new(API_KEY, "the-admin-key").unwrap();

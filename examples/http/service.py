@@ -59,6 +59,9 @@ class Service:
         except HTTPError as error:
             if error.code >= 500 or error.code in (408, 429):
                 raise
+            if error.headers.get_content_type() != "application/problem+json":
+                # A proxy has answered in the service's place.
+                raise Problem(error.code, "not_the_service", error.reason) from None
             problem = json.load(error)
             raise Problem(error.code, problem["code"], problem["detail"]) from None
 

@@ -97,6 +97,10 @@ class Trader:
         try:
             offer: Offer = self.service.call("PUT", path_of(offer_id), self.save.offers[offer_id])
         except Problem as problem:
+            if problem.code == "offer_changed":
+                # An update of the game has rewritten the save. The offer on record still counts.
+                offer = self.service.call("GET", path_of(offer_id))
+                return offer
             if problem.status not in (400, 413, 422):
                 raise
             # An error never gives a Pokemon back, since an earlier try may still get through.

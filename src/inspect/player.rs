@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Inspector, tickets::OpenTicket};
+use super::{
+    Inspector,
+    tickets::{ClaimedTickets, OpenTicket},
+};
 use crate::{
     clock::Timestamp,
     player::PlayerId,
@@ -58,6 +61,7 @@ pub(crate) fn player(
     history: usize,
 ) -> Result<PlayerOverview, StoreError> {
     let live = tx.owned_by(&LIVE, [id])?.into_iter();
+    let claimed = ClaimedTickets::read(tx)?;
     let cooldowns = tx
         .get(&COOLDOWNS, [id])?
         .into_iter()
@@ -66,7 +70,9 @@ pub(crate) fn player(
         cooldowns.map(|it| (it.channel.clone(), it.countdown().corrected(now).ends_at()));
     let accounts = tx.get(&LINKS, [id])?.into_iter().flat_map(|row| row.value);
     let mut overview = PlayerOverview {
-        tickets: live.map(|row| OpenTicket::of(row.value)).collect(),
+        tickets: live
+            .map(|row| OpenTicket::of(row.value, &claimed))
+            .collect(),
         cooldowns: cooldowns.filter(|(_, end)| *end > now).collect(),
         ban: tx.get(&BANS, [id])?.pop().map(|row| row.value.0),
         linked: accounts.filter(|account| account != id).collect(),

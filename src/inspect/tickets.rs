@@ -12,7 +12,7 @@ use crate::{
     store::{StoreError, Transaction},
     trade::{
         ChannelId, ClaimTicketId, OfferId, Wish,
-        records::{LIVE, Live, PAUSED, ROLLBACKS},
+        records::{LIVE, Live, PAUSED, REVEALED, ROLLBACKS},
     },
 };
 
@@ -53,11 +53,22 @@ pub enum TicketState {
     Unclaimed,
 }
 
+/// The tickets whose hidden result a remote game has claimed, and has yet to settle.
+pub(super) struct ClaimedTickets(foldhash::HashSet<String>);
+
+impl ClaimedTickets {
+    pub fn read(tx: &mut Transaction) -> Result<Self, StoreError> {
+        let mut tickets = foldhash::HashSet::default();
+        tx.scan(&REVEALED, |row| _ = tickets.insert(row.key))?;
+        Ok(Self(tickets))
+    }
+}
+
 impl OpenTicket {
     /// How long a ticket waits before the admin commands list it as stuck.
     pub const STUCK_AFTER: Duration = Duration::from_secs(3600);
 
-    pub(super) fn of(live: Live) -> Self {
+    pub(super) fn of(live: Live, claimed: &ClaimedTickets) -> Self {
         let (ticket, player) = (live.ticket(), live.player().clone());
         let (channel, offered, state, since) = match &live {
             Live::Queued(offer) => {
@@ -65,7 +76,7 @@ impl OpenTicket {
                 (&offer.channel, &offer.pokemon, state, offer.queued_at)
             }
             Live::Ready(outcome) => {
-                let state = if outcome.hidden {
+                let state = if outcome.hidden && !claimed.0.contains(&ticket.to_string()) {
                     TicketState::Unclaimed
                 } else {
                     TicketState::Ready
@@ -140,6 +151,7 @@ fn open_tickets(
     scan: &mut Scan<OpenTicket>,
     wanted: impl Fn(&OpenTicket) -> bool,
 ) -> Step<OpenTicket> {
-    let select = |live| Some(OpenTicket::of(live)).filter(&wanted);
+    let claimed = ClaimedTickets::read(tx)?;
+    let select = |live| Some(OpenTicket::of(live, &claimed)).filter(&wanted);
     scan.step(tx, &LIVE, select, |ticket| ticket.since)
 }

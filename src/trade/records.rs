@@ -38,7 +38,7 @@ pub(crate) const HISTORY: Table<Json<Outcome>> =
 /// By a remote game's offer id. Nothing deletes these: by them alone is a late repeat known.
 pub(crate) const OFFER_IDS: Table<IdRecord> = Table::new("trade.offer_ids").small();
 /// By ticket: a remote game's hidden results that have been claimed, and not yet settled.
-pub(super) const REVEALED: Table<()> = Table::new("trade.revealed").small();
+pub(crate) const REVEALED: Table<()> = Table::new("trade.revealed").small();
 
 /// By Pokemon id.
 pub(crate) const POOLED: Table<Pooled> = Table::new("trade.pooled");

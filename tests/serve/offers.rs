@@ -86,7 +86,10 @@ fn a_repeat_is_safe_for_ever_and_another_body_changes_nothing() {
     let assert_stays = |api: &Client, expected: &str| {
         for (path, value) in others.clone() {
             let answer = api.put("/v1/offers/1", with(body.clone(), path, value));
-            assert_eq!(answer.problem(), (409, "id_taken"), "{path}");
+            let is_held =
+                !expected.starts_with("settled") && !["player", "pokemon.id"].contains(&path);
+            let code = if is_held { "offer_changed" } else { "id_taken" };
+            assert_eq!(answer.problem(), (409, code), "{path}");
         }
         let promoted = with(body.clone(), "permissions", json!(["wonder.vip"]));
         assert_eq!(story(&api.offer("1", promoted)), expected);
@@ -297,6 +300,14 @@ fn a_hidden_result_is_shown_nowhere_until_it_is_claimed() {
     );
     let claimed = service.api.step("1", "claim").ok();
     assert_eq!(story(&claimed), "ready player_trade staryu");
+    let state = |player: &str| {
+        let record = service
+            .admin
+            .get(&format!("/v1/admin/players/{player}"))
+            .ok();
+        record["trading"]["offers"][0]["state"].clone()
+    };
+    assert_eq!([state("ash"), state("misty")], ["ready", "unclaimed"]);
 
     drop(service);
     let service = site.start();

@@ -57,6 +57,7 @@ enum RoleName {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    prepare_for_many_connections();
     logs::start(args.log_level);
     let demo = args.demo.then(Demo::new).transpose()?;
     let (settings, database, keys) = match &demo {
@@ -83,7 +84,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .with_context(|| format!("cannot listen on {}", args.listen))?
         .with_limits(settings.limits())
         .with_metrics(metrics::record()?);
-    allow_many_connections();
 
     let mut app = App::new();
     app.add_plugins(ScheduleRunnerPlugin::run_loop(FRAME))
@@ -127,12 +127,14 @@ fn exit_on_signal(app: &mut App) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Each connection is an open file, and many systems start a process with room for only 1,024.
-fn allow_many_connections() {
+fn prepare_for_many_connections() {
     #[cfg(target_os = "linux")]
     {
         use rustix::process::{Resource, getrlimit, setrlimit};
 
+        // A waiting client touches little of its buffers, and huge pages would make all of them resident.
+        rustix::thread::disable_transparent_huge_pages(true).ok();
+        // Each connection is an open file, and many systems start a process with room for only 1,024.
         let mut limit = getrlimit(Resource::Nofile);
         limit.current = limit.maximum;
         setrlimit(Resource::Nofile, limit).ok();

@@ -104,7 +104,7 @@ impl ActionOutcome {
         (status = 200, description = "It is done, or this is its dry run.", body = ActionOutcome),
         (status = 409, description = "\
             `action_refused`: the detail says why it was not done. `no_coordinator`: nobody would \
-            act on it, so it was not sent. `no_dry_run`: it has none. `id_taken`: another action \
+            act on it, so this try was not sent. `no_dry_run`: it has none. `id_taken`: another action \
             has this id."),
     ),
 )]
@@ -142,7 +142,10 @@ async fn put_action(
 fn carry_out(operator: &mut Operator, request: &ActionRequest) -> Result<ActionReport, Problem> {
     if operator.inspector().action_report(request.id)?.is_none() {
         operator.send(request).map_err(|error| match error {
-            SendError::NoCoordinator(why) => Problem::conflict("no_coordinator", why),
+            SendError::NoCoordinator(why) => {
+                let detail = format!("{why}. An earlier try that got 503 may still be acted on");
+                Problem::conflict("no_coordinator", detail)
+            }
             SendError::Store(error) => error.into(),
         })?;
     }

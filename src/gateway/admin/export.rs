@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use axum::{extract::State, http::header, response::IntoResponse};
+use axum::{Extension, extract::State, http::header, response::IntoResponse};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use super::operators::Operators;
 use crate::{
     Timestamp,
     gateway::{
@@ -50,6 +51,7 @@ struct Period {
 async fn export_tickets(
     _: Admin,
     State(gateway): State<Gateway>,
+    Extension(operators): Extension<Operators>,
     Path(queue): Path<QueueId>,
     Query(Period { since, until }): Query<Period>,
 ) -> Result<impl IntoResponse, Problem> {
@@ -57,25 +59,26 @@ async fn export_tickets(
     let (since, until) = (since.map(time), until.map(time));
     let until = until.unwrap_or_else(|| gateway.clock.now() + Duration::from_millis(1));
     let since = since.unwrap_or(until.before(Duration::from_hours(1)));
-    let file = gateway.read(move |inspector| {
+    let file = operators.run(&gateway, move |operator| {
+        let inspector = operator.inspector();
         if !inspector.status()?.queues.contains_key(queue.as_str()) {
-            return Ok(Err(Problem::not_found(
+            return Err(Problem::not_found(
                 "unknown_queue",
                 "there is no such queue",
-            )));
+            ));
         }
         let mut file = String::new();
         for line in inspector.export_tickets(&queue, since..until)? {
             file += &(line? + "\n");
             if file.len() > MAX_FILE_BYTES {
                 let detail = "the file is too large: shorten the period, or use `wonder export`";
-                return Ok(Err(Problem::conflict("period_too_long", detail)));
+                return Err(Problem::conflict("period_too_long", detail));
             }
         }
-        Ok(Ok(file))
+        Ok(file)
     });
     Ok((
         [(header::CONTENT_TYPE, "application/x-ndjson")],
-        file.await??,
+        file.await?,
     ))
 }

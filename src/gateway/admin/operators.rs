@@ -1,4 +1,4 @@
-//! Runs the work that writes to the database and then waits for a coordinator.
+//! Runs an operator's slow work: a long read, or a write and the wait for a coordinator.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ impl Default for Operators {
 }
 
 impl Operators {
-    /// The gateway's readers are not used, since a job that waits would keep them from others.
+    /// The gateway's readers are not used, since a slow job would keep them from players' requests.
     pub async fn run<T: Send + 'static>(
         &self,
         gateway: &Gateway,

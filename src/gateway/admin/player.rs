@@ -70,12 +70,14 @@ struct MatchmakingRecord {
 async fn look_up_player(
     _: Admin,
     State(gateway): State<Gateway>,
+    Extension(operators): Extension<Operators>,
     Path(player): Path<PlayerId>,
     Query(query): Query<LookUpQuery>,
 ) -> Result<Json<PlayerRecord>, Problem> {
     let (now, last) = (gateway.clock.now(), query.last.unwrap_or(20));
     let since = now.before(Duration::from_hours(query.hours.unwrap_or(24).into()));
-    let record = gateway.read(move |inspector| {
+    let record = operators.run(&gateway, move |operator| {
+        let inspector = operator.inspector();
         let queued = inspector.player_tickets(&player, since, now)?;
         let tickets = queued.tickets.iter().take(last.into());
         Ok(PlayerRecord {

@@ -42,7 +42,9 @@ use crate::{
     request_body = NewOffer,
     responses(
         (status = 200, description = "It is on record, by this request or an earlier one.", body = Offer),
-        (status = 409, description = "`id_taken`: the id is another offer's, for ever."),
+        (status = 409, description = "\
+            `offer_changed`: this Pokemon is on offer under this id, with another body, so go on \
+            with that offer. `id_taken`: the id is another offer's, for ever."),
     ),
 )]
 pub(super) async fn put_offer(
@@ -52,21 +54,23 @@ pub(super) async fn put_offer(
     Json(offer): Json<NewOffer>,
 ) -> Result<Json<Offer>, Problem> {
     let offer = Arc::new(RemoteOffer::from(offer));
-    let (digest, submit) = (offer.digest(), RemoteAction::Submit(offer));
-    match write(&gateway, &id, submit, |it| {
-        !matches!(it, Some(Recorded(..)))
-    })
-    .await?
-    {
-        Some(Recorded(record, _)) if record.digest != digest => {
-            let detail = format!(
-                "`{id}` is the id of another offer, which {} made",
-                record.player
-            );
-            Err(Problem::conflict("id_taken", detail))
-        }
-        known => show(id, known),
+    let is_due = |known: &Known| !matches!(known, Some(Recorded(..)));
+    let (record, stage) =
+        match write(&gateway, &id, RemoteAction::Submit(offer.clone()), is_due).await? {
+            Some(Recorded(record, stage)) if record.digest != offer.digest() => (record, stage),
+            known => return show(id, known),
+        };
+    // A game answers `id_taken` by offering under a new id, which would copy a Pokemon that is held.
+    let is_held = !matches!(stage, Stage::Settled(_));
+    if is_held && record.player == offer.player && record.pokemon == offer.pokemon.id {
+        let detail = format!("`{id}` already offers this Pokemon, with another body");
+        return Err(Problem::conflict("offer_changed", detail));
     }
+    let detail = format!(
+        "`{id}` is the id of another offer, which {} made",
+        record.player
+    );
+    Err(Problem::conflict("id_taken", detail))
 }
 
 /// Read an offer
