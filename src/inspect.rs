@@ -25,7 +25,7 @@ pub use self::{
     history::{Trail, Whereabouts},
     holdings::{Holdings, PlayerHoldings},
     inspector::Inspector,
-    nodes::{ConfigProblem, NodeStatus},
+    nodes::NodeStatus,
     operator::{Operator, SendError},
     player::PlayerOverview,
     pool::PooledPokemon,

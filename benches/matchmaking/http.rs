@@ -1,6 +1,6 @@
 //! What the gateway adds. Its callers are in another process, so their time is not counted.
 
-use std::{num::NonZeroU16, time::Duration};
+use std::{num::NonZeroU32, time::Duration};
 
 use bevy_wonder::{
     Role,
@@ -105,7 +105,7 @@ fn start_gateway(site: &Site, queues: &[Queue]) -> (Server, std::net::SocketAddr
     #[cfg(target_os = "linux")]
     rustix::thread::disable_transparent_huge_pages(true).unwrap();
     let mut limits = Limits::default();
-    limits.ticket_idle_seconds = NonZeroU16::MAX;
+    limits.ticket_idle_seconds = NonZeroU32::MAX;
     let keys = Keys::new(API_KEY, "the-admin-key").unwrap();
     let gateway = GatewayPlugin::bind("127.0.0.1:0", keys).unwrap();
     let (address, gateway) = (gateway.address(), gateway.with_limits(limits));

@@ -1,9 +1,6 @@
 //! What the gateway takes from its callers.
 
-use std::{
-    num::{NonZeroU16, NonZeroU32},
-    time::Duration,
-};
+use std::{num::NonZeroU32, time::Duration};
 
 use serde::Deserialize;
 
@@ -38,7 +35,7 @@ pub struct Limits {
     pub player_requests_per_second: NonZeroU32,
     /// A ticket is paused once nobody has asked for it for this long, 30 unless set. It ends after
     /// its queue's `grace_seconds` more.
-    pub ticket_idle_seconds: NonZeroU16,
+    pub ticket_idle_seconds: NonZeroU32,
 }
 
 impl Default for Limits {
@@ -47,7 +44,7 @@ impl Default for Limits {
             Self {
                 max_connections: NonZeroU32::new(20_000).unwrap(),
                 player_requests_per_second: NonZeroU32::new(20).unwrap(),
-                ticket_idle_seconds: NonZeroU16::new(30).unwrap(),
+                ticket_idle_seconds: NonZeroU32::new(30).unwrap(),
             }
         }
     }

@@ -55,9 +55,9 @@ pub struct GameServer {
     /// Where its [`RosterDesk`](super::RosterDesk) listens. It is `0.0.0.0:0` if it has none.
     pub desk: SocketAddr,
     /// Where players connect, if that is not an IP address and a port.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     named_address: Option<String>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default)]
     tags: BTreeMap<String, String>,
 }
 

@@ -18,27 +18,23 @@ pub struct Roster {
     /// The players of each team.
     pub teams: Vec<Vec<PlayerId>>,
     /// 0 at the match's start, and higher with each backfill, though not by one.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default)]
     pub revision: u64,
     /// The side of each team, if the queue has sides.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub sides: Vec<String>,
     /// The role of each player who has one.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default)]
     pub roles: BTreeMap<PlayerId, String>,
     /// The seats that nobody has.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub empty_seats: Vec<EmptySeat>,
     /// For each tag that everyone must share, such as the map, the value that was chosen.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default)]
     pub chosen: BTreeMap<String, String>,
     /// The tags of each player who has any, as far as they fit into 96 KiB.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default)]
     pub tags: BTreeMap<PlayerId, BTreeMap<String, Vec<String>>>,
-}
-
-fn is_zero(number: &u64) -> bool {
-    *number == 0
 }
 
 /// A seat of a [`Roster`] that nobody has. The game can give it to a bot.

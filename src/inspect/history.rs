@@ -62,17 +62,8 @@ pub enum Whereabouts {
 impl Inspector {
     /// A player's decided deposits, newest first.
     pub fn history(&mut self, player: &PlayerId) -> Result<Vec<PastTrade>, StoreError> {
-        self.recent_history(player, u32::MAX)
-    }
-
-    /// The newest `count` of a player's decided deposits, newest first. It reads no others.
-    pub fn recent_history(
-        &mut self,
-        player: &PlayerId,
-        count: u32,
-    ) -> Result<Vec<PastTrade>, StoreError> {
         self.session
-            .read(|tx| history_page(tx, player, 0, count as usize))
+            .read(|tx| history_page(tx, player, 0, u32::MAX as usize))
     }
 
     /// Follows one Pokemon. It reads through every record, a page at a time.

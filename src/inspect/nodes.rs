@@ -17,32 +17,17 @@ pub struct NodeStatus {
     pub id: NodeId,
     /// Its role.
     pub role: Role,
-    /// For each config file or rule module that it has refused: which, and what is wrong.
+    /// For each config file or rule module that it has refused: which, and what is wrong. The node
+    /// keeps what it had from that file, if it had anything.
     pub config_errors: Vec<String>,
     /// The rule modules that its queues and channels name.
     pub rules: Vec<RuleStatus>,
-}
-
-/// A config file or a rule module that a running node has refused. The node keeps what it had from
-/// that file, if it had anything.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct ConfigProblem {
-    /// The node.
-    pub node: NodeId,
-    /// The file, the place in it and what is wrong.
-    pub message: String,
 }
 
 impl Inspector {
     /// The running nodes. One that was killed is listed until its lease has run out.
     pub fn nodes(&mut self) -> Result<Vec<NodeStatus>, StoreError> {
         self.session.read(nodes)
-    }
-
-    /// What the running [nodes](Self::nodes) have refused.
-    pub fn config_problems(&mut self) -> Result<Vec<ConfigProblem>, StoreError> {
-        Ok(config_problems(&self.nodes()?))
     }
 }
 
@@ -54,16 +39,6 @@ pub(super) fn nodes(tx: &mut Transaction) -> Result<Vec<NodeStatus>, StoreError>
         rules: notice.rules,
     };
     Ok(NodeNotice::read_all(tx)?.into_iter().map(status).collect())
-}
-
-pub(super) fn config_problems(nodes: &[NodeStatus]) -> Vec<ConfigProblem> {
-    let problems = nodes.iter().flat_map(|node| {
-        node.config_errors.iter().map(|message| ConfigProblem {
-            node: node.id,
-            message: message.clone(),
-        })
-    });
-    problems.collect()
 }
 
 /// What came of a reload, once nodes are running and each has finished it.

@@ -67,8 +67,12 @@ impl Operator {
         }
         let mut why =
             format!("there is no coordinator on this database {missing}, so nothing was sent");
-        if let Some(problem) = inspector.config_problems()?.first() {
-            why += &format!(". Node {} has refused {}", problem.node, problem.message);
+        let nodes = inspector.nodes()?;
+        if let Some((node, error)) = nodes
+            .iter()
+            .find_map(|it| Some((it.id, it.config_errors.first()?)))
+        {
+            why += &format!(". Node {node} has refused {error}");
         }
         Err(SendError::NoCoordinator(why))
     }

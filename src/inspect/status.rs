@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Inspector,
-    nodes::{ConfigProblem, NodeStatus, config_problems, nodes},
+    nodes::{NodeStatus, nodes},
 };
 #[cfg(feature = "matchmaking")]
 use crate::{
@@ -46,8 +46,6 @@ pub struct Status {
     pub rolled_back: Vec<PlayerId>,
     /// The players whom an admin has banned.
     pub banned: Vec<PlayerId>,
-    /// The config files and rule modules that running nodes have refused.
-    pub config_problems: Vec<ConfigProblem>,
     /// The matchmaking queues, by id.
     pub queues: BTreeMap<String, QueueDepth>,
     /// The running nodes.
@@ -114,7 +112,6 @@ impl Inspector {
             }
             status.read_trading(tx)?;
             status.nodes = nodes(tx)?;
-            status.config_problems = config_problems(&status.nodes);
             #[cfg(feature = "matchmaking")]
             status.read_matchmaking(tx)?;
             Ok(status)

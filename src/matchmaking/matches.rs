@@ -67,7 +67,7 @@ impl Match {
     }
 
     pub(super) fn has_leaver(&self, player: &PlayerId) -> bool {
-        self.leavers.iter().any(|it| it.player.id == *player)
+        self.leavers.iter().any(|it| it.member.id == *player)
     }
 
     pub(super) fn has_empty_seats(&self) -> bool {
@@ -90,7 +90,7 @@ impl Match {
                 })
         });
         players.chain(self.leavers.iter().map(|leaver| Participant {
-            player: &leaver.player,
+            player: &leaver.member,
             team: leaver.team,
             role: leaver.role.as_ref(),
             leaver: Some(leaver),
@@ -101,11 +101,11 @@ impl Match {
     pub(super) fn remove_leaver(&mut self, id: &PlayerId, at: Timestamp) {
         for (index, team) in self.teams.iter_mut().enumerate() {
             let seat = team.tickets.iter_mut().find_map(|it| it.remove_player(id));
-            if let Some((player, role)) = seat {
+            if let Some((member, role)) = seat {
                 team.tickets.retain(|it| !it.party.players.is_empty());
                 team.empty_seats.push(role.clone());
                 return self.leavers.push(Leaver {
-                    player,
+                    member,
                     team: index,
                     role,
                     at,
@@ -233,8 +233,8 @@ impl MatchedTicket {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Leaver {
-    /// Who it is.
-    pub player: Member,
+    /// The player, as their ticket had them.
+    pub member: Member,
     /// The team that they were on, counted from 0.
     pub team: usize,
     /// The role that they had, if the queue has roles.

@@ -74,7 +74,7 @@ pub struct RatingChange {
     /// The player.
     pub player: PlayerId,
     /// The role whose rating moved, where the queue has `rating.per_role`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub role: Option<PlayerRole>,
     /// The stored rating, or the one that the game supplied with the ticket.
     pub before: Rating,

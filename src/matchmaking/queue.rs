@@ -241,7 +241,7 @@ impl Queue {
     }
 
     /// The ladder that keeps its ratings.
-    pub fn ladder_id(&self) -> &QueueId {
+    pub(crate) fn ladder_id(&self) -> &QueueId {
         self.ladder.as_ref().unwrap_or(&self.id)
     }
 
@@ -268,7 +268,7 @@ impl Queue {
     }
 
     /// The seats of a full match that are left once `taken` are, each a player's team and role.
-    pub fn empty_seats<'a>(
+    pub(crate) fn empty_seats<'a>(
         &self,
         taken: impl IntoIterator<Item = (usize, Option<&'a PlayerRole>)>,
     ) -> Vec<Vacancy> {

@@ -152,6 +152,11 @@ impl Domain for Matchmaking {
         tx: &mut Transaction,
         input: RoundInput,
     ) -> Result<RoundOutput, StoreError> {
+        // These are not read again if the round fails.
+        #[cfg(feature = "serve")]
+        if let Some(activity) = &self.activity {
+            activity.count(round.events_read().map(|logged| &logged.event));
+        }
         self.coordinators.retain(|&lease, _| round.holds(lease));
         self.checkpointer
             .take_if(|_| !round.holds(input.checkpoint_lease));
@@ -188,8 +193,7 @@ impl Domain for Matchmaking {
             .count(round.appended().map(|logged| &logged.event));
         #[cfg(feature = "serve")]
         if let Some(activity) = &self.activity {
-            let events = round.events_read().chain(round.appended());
-            activity.count(events.map(|logged| &logged.event));
+            activity.count(round.appended().map(|logged| &logged.event));
         }
     }
 

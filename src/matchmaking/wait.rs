@@ -18,7 +18,7 @@ pub struct QueueWait {
     /// What holds the ticket back.
     pub reason: WaitReason,
     /// The wait still to come, as in its [`Outlook`](super::Outlook).
-    pub estimate_millis: Option<u64>,
+    pub estimate_seconds: Option<f64>,
     /// When it leaves this queue without a match.
     pub times_out_at: Option<Timestamp>,
     /// How many players are in the queue, with its own.
@@ -31,7 +31,7 @@ pub struct QueueWait {
     pub drained_regions: Vec<RegionId>,
 }
 
-/// What keeps a ticket from a match. In JSON it is its [code](Self::code).
+/// What keeps a ticket from a match. In JSON it is a stable name, such as `skill_window`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -54,12 +54,6 @@ pub enum WaitReason {
 }
 
 impl WaitReason {
-    /// A short, stable name, such as `queue_paused` or `skill_window`.
-    pub fn code(self) -> String {
-        let code = serde_json::to_value(self).unwrap_or_default();
-        code.as_str().unwrap_or_default().to_owned()
-    }
-
     /// What a live ticket waits for, unless that is a match.
     pub(super) fn of_status(status: &TicketStatus) -> Option<Self> {
         match status {
@@ -111,7 +105,7 @@ impl QueueWait {
         Self {
             queue,
             reason,
-            estimate_millis: None,
+            estimate_seconds: None,
             times_out_at: None,
             players_waiting: None,
             skill_window: None,
@@ -146,12 +140,8 @@ impl fmt::Display for QueueWait {
             let regions = Vec::from_iter(self.drained_regions.iter().map(RegionId::as_str));
             write!(f, " Drained: {}.", regions.join(", "))?;
         }
-        match self.estimate_millis {
-            Some(millis) => write!(
-                f,
-                " A match is expected in about {} s.",
-                millis.div_ceil(1000)
-            ),
+        match self.estimate_seconds {
+            Some(seconds) => write!(f, " A match is expected in about {} s.", seconds.ceil()),
             None => Ok(()),
         }
     }

@@ -61,7 +61,7 @@ impl TradeRules for App {
 ///
 /// One draw can ask about an item several times. An entry that can draw nothing waits, and
 /// its rules are asked about each item that joins later.
-pub trait DrawRules {
+pub trait DrawRules: sealed::Sealed {
     /// Keeps an entry from drawing an item when `rule` returns false.
     fn add_draw_rule(
         &mut self,
@@ -80,6 +80,12 @@ pub trait DrawRules {
         max: f64,
         weight: impl Fn(&World, Offered, Drawable) -> f64 + Send + Sync + 'static,
     ) -> &mut Self;
+}
+
+/// Only this crate implements the trait, so that it can gain methods.
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for bevy_app::App {}
 }
 
 impl DrawRules for App {

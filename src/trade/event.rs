@@ -42,10 +42,10 @@ pub enum TradeEvent {
         /// The revision of the save that proves it, or 0 for an offer over HTTP.
         revision: u64,
         /// The result without its payload, if the game changed it on delivery.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(default)]
         delivered: Option<Arc<Pokemon>>,
         /// The game's id for the offer, if it came over HTTP.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(default)]
         offer: Option<OfferId>,
     },
     /// A cancel came too late, or was not allowed.
@@ -58,7 +58,7 @@ pub enum TradeEvent {
         /// Why not.
         reason: Refusal,
         /// The game's id for the offer, if it came over HTTP.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[serde(default)]
         offer: Option<OfferId>,
     },
     /// New Pokemon were made for a pool.
@@ -236,15 +236,15 @@ pub struct Offer {
     /// When the cooldown that it started ends.
     pub cooldown_ends: Timestamp,
     /// What its owner wants in return.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub wish: Option<Wish>,
     /// The end of the day whose limit it counts toward, if it does.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub(crate) counted_until: Option<Timestamp>,
     /// Orders offers that were accepted in the same millisecond.
     pub(crate) order: u64,
     pub(crate) revision: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub(crate) remote: Option<Arc<RemoteKey>>,
 }
 
@@ -288,7 +288,7 @@ pub struct Outcome {
     /// When it was decided.
     pub decided_at: Timestamp,
     pub(crate) revision: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub(crate) remote: Option<Arc<RemoteKey>>,
 }
 

@@ -25,6 +25,7 @@ pub struct PastTrade {
 impl Outcome {
     /// What became of the offer, in a few words for an operator. If it is to be kept `secret`, that
     /// leaves out what was received, and from whom.
+    #[doc(hidden)]
     pub fn describe(&self, secret: bool) -> String {
         let received = &self.received;
         match &self.cause {

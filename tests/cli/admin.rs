@@ -206,5 +206,8 @@ fn a_server_that_started_on_a_broken_file_is_shown_and_can_be_reloaded() {
         }
         assert!(printed(child.wait_with_output().unwrap(), status).contains(words));
     }
-    assert_eq!(shell.json("status")[0]["config_problems"], json!([]));
+    assert_eq!(
+        shell.json("status")[0]["nodes"][0]["config_errors"],
+        json!([])
+    );
 }

@@ -59,3 +59,10 @@ fn open_desk(config: DeskConfig) -> (RosterDesk, GameServer) {
 fn fleet_of(server: &GameServer, capacity: usize) -> Fleet {
     Fleet::new(&key(), [(server.clone(), capacity)]).unwrap()
 }
+
+#[test]
+fn an_allocator_can_store_its_work_in_a_format_that_names_no_fields() {
+    let work = (roster(1), server_at(([127, 0, 0, 1], 5000).into()));
+    let bytes = postcard::to_stdvec(&work).unwrap();
+    assert_eq!(postcard::from_bytes(&bytes), Ok(work));
+}

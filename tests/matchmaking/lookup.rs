@@ -31,8 +31,13 @@ fn why(rig: &mut Rig, name: &str) -> PlayerWait {
     })
 }
 
-fn reasons(rig: &mut Rig, name: &str) -> Vec<String> {
-    Vec::from_iter(why(rig, name).queues.iter().map(|it| it.reason.code()))
+fn reasons(rig: &mut Rig, name: &str) -> Vec<serde_json::Value> {
+    Vec::from_iter(
+        why(rig, name)
+            .queues
+            .iter()
+            .map(|it| serde_json::json!(it.reason)),
+    )
 }
 
 fn tickets_of(rig: &Rig, name: &str, since: Timestamp) -> PlayerTickets {
@@ -199,8 +204,8 @@ fn a_module_that_no_plugin_will_load_is_a_config_error_and_the_reason_for_the_wa
     let mut rig = Rig::new([scored]);
     rig.send(solo("duel", "ash", 1500.0));
     assert_eq!(reasons(&mut rig, "ash"), ["rule_loading"]);
-    let problems = inspector(&rig).config_problems().unwrap();
-    assert!(matches!(&problems[..], [only] if only.message.ends_with("add RulesPlugin")));
+    let errors = |rig: &Rig| inspector(rig).nodes().unwrap().remove(0).config_errors;
+    assert!(matches!(&errors(&rig)[..], [only] if only.ends_with("add RulesPlugin")));
     rig.set_queues([duel()]);
-    assert_eq!(inspector(&rig).config_problems().unwrap(), []);
+    assert_eq!(errors(&rig), [""; 0]);
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     events::follow,
-    service::Client,
+    service::{Client, eventually},
     trading::{CHANNELS, offer, site, story, with},
 };
 
@@ -305,7 +305,7 @@ fn a_hidden_result_is_shown_nowhere_until_it_is_claimed() {
             .admin
             .get(&format!("/v1/admin/players/{player}"))
             .ok();
-        record["trading"]["offers"][0]["state"].clone()
+        record["trading"]["offers"][0]["status"].clone()
     };
     assert_eq!([state("ash"), state("misty")], ["ready", "unclaimed"]);
 
@@ -348,6 +348,10 @@ fn menus_have_channels_wishes_limits_and_history() {
     api.offer("1", wishing("ash", "abra", "eevee level=1-10"));
     api.offer("2", wishing("misty", "staryu", "mew"));
     let search = |query: &str| api.get(&format!("/v1/channels/gts/offers?{query}"));
+    // An offer is answered from the database, which can be a tick ahead of the lists.
+    eventually("both are listed", || {
+        (search("").ok()["total"] == 2).then_some(())
+    });
     let second = search("skip=1&limit=1").ok();
     assert_eq!(
         (&second["total"], &second["offers"][0]["wish"]),

@@ -166,6 +166,8 @@ impl Client {
     pub fn new(url: &str, bearer: Option<&str>) -> Self {
         let config = Agent::config_builder()
             .http_status_as_error(false)
+            // The server may close a connection whose request it has refused unread.
+            .max_idle_connections(0)
             .proxy(None);
         Self {
             url: url.into(),

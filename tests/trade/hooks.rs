@@ -119,12 +119,27 @@ fn any_node_reads_a_page_of_a_players_history() {
     }
     let mut worker = lead.worker(&main_with(""));
     let (ash, found) = (worker.join("ash"), worker.record::<HistoryFound>());
-    worker.send(FindHistory::new(ash, 5).after(1));
+    worker.send(FindHistory::page(ash, 1, 5));
     let page = found.take().remove(0).page.unwrap();
     let sent = Vec::from_iter(page.trades.iter().map(|it| &*it.outcome.sent.species));
     assert_eq!((sent, page.total), (vec!["bagon", "abra"], 3));
 
     let nobody = worker.world_mut().spawn_empty().id();
-    worker.send(FindHistory::new(nobody, 5));
+    worker.send(FindHistory::page(nobody, 0, 5));
     assert!(found.take()[0].page.is_err());
+}
+
+#[test]
+#[cfg(feature = "matchmaking")]
+fn a_game_can_send_events_in_a_format_that_names_no_fields() {
+    let mut table = Table::new(&main_with(""));
+    table.offer("ash", "abra");
+    table.offer("misty", "staryu");
+    table.wait(1);
+    let recorded = table.inspector().events(0, 100).unwrap();
+    assert!(recorded.len() >= 6, "{recorded:?}");
+    for event in recorded.into_iter().map(|it| it.event) {
+        let bytes = postcard::to_stdvec(&event).unwrap();
+        assert_eq!(postcard::from_bytes(&bytes), Ok(event));
+    }
 }

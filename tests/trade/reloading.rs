@@ -28,6 +28,11 @@ fn returned_for(table: &Table) -> Cause {
     table.delivered.take().remove(0).outcome.cause.clone()
 }
 
+fn config_errors(table: &Table) -> Vec<String> {
+    let nodes = table.inspector().nodes().unwrap();
+    nodes.into_iter().flat_map(|it| it.config_errors).collect()
+}
+
 #[test]
 fn a_request_made_before_anything_is_ready_waits() {
     let (mut table, _folder) = from_file(r#"(channels: [(id: "main")])"#);
@@ -98,15 +103,15 @@ fn a_reload_and_the_status_tell_of_a_broken_file_until_it_is_mended() {
         "{why}"
     );
     table.wait(3600);
-    let problems = table.inspector().status().unwrap().config_problems;
+    let problems = config_errors(&table);
     assert!(
-        matches!(&problems[..], [only] if why.starts_with(&only.message)),
+        matches!(&problems[..], [only] if why.starts_with(only)),
         "{problems:?}"
     );
 
     fs::write(&path, r#"(channels: [(id: "other")])"#).unwrap();
     table.administer(AdminAction::Reload).unwrap();
-    assert_eq!(table.inspector().config_problems().unwrap(), []);
+    assert_eq!(config_errors(&table), [""; 0]);
 }
 
 #[test]
@@ -114,7 +119,7 @@ fn a_node_that_started_on_a_broken_file_can_be_told_to_reload() {
     let (mut table, folder) = from_file("(channels: [");
     let mut reload = |text: &str| {
         table.settle();
-        assert_eq!(table.inspector().config_problems().unwrap().len(), 1);
+        assert_eq!(config_errors(&table).len(), 1);
         fs::write(folder.path().join("channels.ron"), text).unwrap();
         let request = AdminRequest::new("oak", AdminAction::Reload);
         send_admin_request(table.bed().database(), &request).unwrap();
@@ -140,7 +145,7 @@ fn a_stopped_nodes_broken_file_is_forgotten() {
         .bed()
         .clock()
         .advance(std::time::Duration::from_secs(5));
-    assert_eq!(table.inspector().config_problems().unwrap(), []);
+    assert_eq!(config_errors(&table), [""; 0]);
 }
 
 #[test]

@@ -59,6 +59,9 @@ enum RoleName {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     prepare_for_many_connections();
     logs::start(args.log_level);
+    // Before the demo's folder is made, so that Ctrl-C never leaves it behind.
+    let mut app = App::new();
+    exit_on_signal(&mut app)?;
     let demo = args.demo.then(Demo::new).transpose()?;
     let (settings, database, keys) = match &demo {
         Some(demo) => (
@@ -85,7 +88,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .with_limits(settings.limits())
         .with_metrics(metrics::record()?);
 
-    let mut app = App::new();
     app.add_plugins(ScheduleRunnerPlugin::run_loop(FRAME))
         .add_plugins((NodePlugin::new(role), StorePlugin::new(database)))
         .add_plugins((TelemetryPlugin, gateway))
@@ -95,7 +97,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     settings.add_plugins(&mut app)?;
     demo.iter().for_each(|demo| demo.add_to(&mut app));
     app.add_systems(Update, exit_if_database_is_refused);
-    exit_on_signal(&mut app)?;
     Ok(match app.run() {
         AppExit::Success => ExitCode::SUCCESS,
         AppExit::Error(code) => ExitCode::from(code.get()),

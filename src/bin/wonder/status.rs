@@ -94,13 +94,12 @@ fn print(status: &Status) -> io::Result<()> {
         say("")?;
         say(format_args!("Banned: {}", banned.join(", ")))?;
     }
-    if !status.config_problems.is_empty() {
+    if status.nodes.iter().any(|it| !it.config_errors.is_empty()) {
         say("")?;
-        for problem in &status.config_problems {
-            say(format_args!(
-                "Node {} has refused {}",
-                problem.node, problem.message
-            ))?;
+        for node in &status.nodes {
+            for error in &node.config_errors {
+                say(format_args!("Node {} has refused {error}", node.id))?;
+            }
         }
         say("Mend the file, and run `wonder admin reload`.")?;
     }

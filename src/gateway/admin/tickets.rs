@@ -127,7 +127,7 @@ struct QueueWait {
     reason: WaitReason,
     explanation: String,
     /// The wait still to come, where similar tickets tell.
-    estimate_millis: Option<u64>,
+    estimate_seconds: Option<f64>,
     #[schema(value_type = Option<Time>)]
     times_out_at: Option<Timestamp>,
     /// How many players are in the queue, with the ticket's own.
@@ -147,7 +147,7 @@ impl From<inspect::PlayerWait> for PlayerWait {
             explanation: it.to_string(),
             queue: it.queue,
             reason: it.reason,
-            estimate_millis: it.estimate_millis,
+            estimate_seconds: it.estimate_seconds,
             times_out_at: it.times_out_at,
             players_waiting: it.players_waiting,
             skill_window: it.skill_window,

@@ -54,7 +54,7 @@ impl From<&Pokemon> for PokemonSummary {
 struct OpenOffer {
     /// Its claim ticket.
     #[schema(value_type = String)]
-    id: ClaimTicketId,
+    ticket: ClaimTicketId,
     /// The game's id for it, if it was made over HTTP.
     offer: Option<String>,
     #[schema(value_type = Id)]
@@ -65,8 +65,8 @@ struct OpenOffer {
     pokemon: PokemonSummary,
     /// `queued`, `ready` or `unclaimed`.
     #[schema(value_type = String)]
-    state: TicketState,
-    /// Since when it has been in that state.
+    status: TicketState,
+    /// Since when it has been in that status.
     #[schema(value_type = Time)]
     since: Timestamp,
     explanation: String,
@@ -88,12 +88,12 @@ impl From<OpenTicket> for OpenOffer {
             }
         };
         Self {
-            id: ticket.ticket,
+            ticket: ticket.ticket,
             offer: ticket.offer.map(|id| id.to_string()),
             player: ticket.player,
             pokemon: (&*ticket.offered).into(),
             channel: ticket.channel,
-            state: ticket.state,
+            status: ticket.state,
             since: ticket.since,
             explanation,
         }
@@ -138,10 +138,11 @@ struct TradeRecord {
     /// The game's id for the offer, if it was made over HTTP.
     offer: Option<String>,
     #[schema(value_type = Time)]
-    at: Timestamp,
+    decided_at: Timestamp,
     #[schema(value_type = Id)]
     channel: ChannelId,
-    sent: PokemonSummary,
+    /// What was offered.
+    pokemon: PokemonSummary,
     /// Null while it is hidden from the player, so that an answer to them does not spoil it.
     received: Option<PokemonSummary>,
     /// `player_trade`, `pool_trade`, `cancel`, `refusal` or `return`.
@@ -155,9 +156,9 @@ impl From<&PastTrade> for TradeRecord {
         let (outcome, is_secret) = (&trade.outcome, trade.is_secret());
         Self {
             offer: outcome.offer_id().map(ToString::to_string),
-            at: outcome.decided_at,
+            decided_at: outcome.decided_at,
             channel: outcome.channel.clone(),
-            sent: (&*outcome.sent).into(),
+            pokemon: (&*outcome.sent).into(),
             received: (!is_secret).then(|| (&*outcome.received).into()),
             cause: outcome.cause.code(),
             collected: !trade.waiting,

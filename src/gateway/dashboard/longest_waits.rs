@@ -61,6 +61,8 @@ struct OldTicket {
 }
 
 /// The live tickets that have waited longest
+///
+/// This route serves the dashboard, and can change in any release.
 #[utoipa::path(get, path = "/v1/admin/longest-waits", tag = "admin", params(WaitsQuery),
     responses((status = 200, description = "The tickets.", body = OldestTickets)))]
 async fn longest_waits(

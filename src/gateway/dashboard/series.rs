@@ -88,7 +88,8 @@ struct ChannelSummary {
 
 /// Depths, waits and match quality over time
 ///
-/// The figures are of the whole service, since the node that answers was started.
+/// The figures are of the whole service, since the node that answers was started. This route serves
+/// the dashboard, and can change in any release.
 #[utoipa::path(get, path = "/v1/admin/series", tag = "admin", params(SeriesQuery),
     responses((status = 200, description = "The series.", body = Series)))]
 pub(super) async fn series(

@@ -127,7 +127,8 @@ struct KeepAlive {
 #[derive(Serialize, ToSchema)]
 struct KeptAlive {
     /// How long the tickets may now go without being asked for.
-    idle_seconds: u16,
+    #[schema(format = Int64)]
+    idle_seconds: u32,
 }
 
 /// Keep many tickets alive

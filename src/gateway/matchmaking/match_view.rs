@@ -151,7 +151,7 @@ impl MatchView {
             at: game.at,
             teams: Vec::from_iter(game.teams.iter().map(|it| TeamView::new(it, may_see))),
             chosen: game.chosen.clone(),
-            leavers: Vec::from_iter(game.leavers.iter().map(|it| it.player.id.clone())),
+            leavers: Vec::from_iter(game.leavers.iter().map(|it| it.member.id.clone())),
             open_until: game.open_until,
             address: state.server().map(|server| server.address_text()),
             ranks: result.map(|it| it.0.clone()),

@@ -226,7 +226,7 @@ impl Report {
 }
 
 fn has_left(game: &Match, id: &PlayerId) -> bool {
-    game.leavers.iter().any(|it| it.player.id == *id)
+    game.leavers.iter().any(|it| it.member.id == *id)
 }
 
 /// Sends a report unless the match has it already, so that repeating one gives the same answer.

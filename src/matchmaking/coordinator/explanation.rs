@@ -56,7 +56,7 @@ impl Coordinator<'_, '_> {
         };
         let drained = replica.restrictions.drained.keys().filter(could_use);
         let wait = QueueWait {
-            estimate_millis: estimate.map(|wait| wait.as_millis() as u64),
+            estimate_seconds: estimate.map(|wait| wait.as_millis() as f64 / 1000.0),
             times_out_at: Some(ticket.since() + queue.timeout()),
             players_waiting: Some(replica.queue(&queue.id).depth.players),
             skill_window: Some(queue.skill_window.after(waited)),

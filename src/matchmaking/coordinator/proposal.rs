@@ -97,7 +97,7 @@ pub(super) fn open_match(record: &MatchRecord) -> OpenMatch {
     let mut open = OpenMatch::new(game.region.clone(), teams, until);
     open.longest_wait = record.longest_wait.unwrap_or_default();
     open.chosen = Tags::from_iter(game.chosen.iter().map(|(key, value)| (key, [value])));
-    open.barred = Vec::from_iter(game.leavers.iter().map(|it| it.player.id.clone()));
+    open.barred = Vec::from_iter(game.leavers.iter().map(|it| it.member.id.clone()));
     for (index, team) in game.teams.iter().enumerate() {
         let playing = |it: &MatchedTicket| Playing::new(it.party.clone(), index, it.roles.clone());
         open.playing.extend(team.tickets.iter().map(playing));

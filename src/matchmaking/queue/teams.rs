@@ -110,7 +110,7 @@ pub enum PartyRating {
 
 impl PartyRating {
     /// The rating of a party whose players have these `mu`s.
-    pub fn of(self, mus: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
+    pub(crate) fn of(self, mus: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
         let mean = mus.clone().sum::<f64>() / mus.len() as f64;
         let highest = || mus.fold(f64::MIN, f64::max);
         match self {

@@ -113,9 +113,7 @@ impl Audit {
                         self.games[&(page.request.queue, line.player)]
                     );
                 }
-                Answer::LiveTicket(_) | Answer::Outlook(..) | Answer::Later(_) => {
-                    panic!("nobody asked for this")
-                }
+                _ => panic!("nobody asked for this"),
             }
         }
         Ok(())

@@ -109,7 +109,7 @@ impl StoredMatch {
             });
         }
         details.extend(game.leavers.iter().map(|leaver| MatchDetail::Leaver {
-            player: StoredParty::new(&Party::new([leaver.player.clone()]), lists).into(),
+            player: StoredParty::new(&Party::new([leaver.member.clone()]), lists).into(),
             team: leaver.team,
             role: leaver.role.clone(),
             at: leaver.at,
@@ -177,7 +177,7 @@ impl StoredMatch {
                     let player = player.load(lists)?.players.into_vec().pop();
                     let player = player.filter(|_| team < game.teams.len());
                     game.leavers.push(Leaver {
-                        player: player.ok_or("a leaver does not fit their match")?,
+                        member: player.ok_or("a leaver does not fit their match")?,
                         team,
                         role,
                         at,

@@ -26,29 +26,22 @@ pub struct FindHistory {
     /// The player's entity.
     pub player: Entity,
     /// How many of the newest to pass over.
-    pub skip: u32,
-    /// How many to give, up to [`MAX_COUNT`](Self::MAX_COUNT).
-    pub count: u32,
+    pub skip: usize,
+    /// How many to give.
+    pub length: usize,
 }
 
 impl FindHistory {
-    /// The most deposits in one answer.
-    pub const MAX_COUNT: u32 = 100;
+    /// The most deposits on one page. A longer page is cut to this.
+    pub const MAX_PAGE: usize = 100;
 
-    /// Asks for the newest `count`.
-    pub fn new(player: Entity, count: u32) -> Self {
+    /// Asks for up to `length` deposits, after the newest `skip`.
+    pub fn page(player: Entity, skip: usize, length: usize) -> Self {
         Self {
             player,
-            skip: 0,
-            count,
+            skip,
+            length,
         }
-    }
-
-    /// Passes over the newest `skip`, for a later page.
-    #[must_use]
-    pub fn after(mut self, skip: u32) -> Self {
-        self.skip = skip;
-        self
     }
 }
 
@@ -60,7 +53,7 @@ pub struct HistoryFound {
     #[event_target]
     pub player: Entity,
     /// How many of the newest were passed over.
-    pub skip: u32,
+    pub skipped: usize,
     /// The page, or why it could not be read.
     pub page: Result<HistoryPage, StoreError>,
 }
@@ -139,11 +132,20 @@ fn start_job(Lookups { waiting, job }: &mut Lookups, store: &Store) {
 }
 
 fn read_page(tx: &mut Transaction, (request, player): &Lookup) -> Result<HistoryPage, StoreError> {
-    let count = request.count.min(FindHistory::MAX_COUNT);
-    HistoryPage::read(tx, player, request.skip as usize, count as usize)
+    let length = request.length.min(FindHistory::MAX_PAGE);
+    // The database counts in signed numbers.
+    let skip = request.skip.min(u32::MAX as usize);
+    HistoryPage::read(tx, player, skip, length)
 }
 
 fn answer(world: &mut World, request: FindHistory, page: Result<HistoryPage, StoreError>) {
-    let FindHistory { player, skip, .. } = request;
-    notify(world, HistoryFound { player, skip, page });
+    let (player, skipped) = (request.player, request.skip);
+    notify(
+        world,
+        HistoryFound {
+            player,
+            skipped,
+            page,
+        },
+    );
 }

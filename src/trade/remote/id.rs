@@ -17,7 +17,7 @@ pub(crate) struct RemoteKey {
     pub id: OfferId,
     pub digest: OfferDigest,
     /// Whether the id was withdrawn before the offer came, which was therefore never queued.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub withdrawn: bool,
 }
 

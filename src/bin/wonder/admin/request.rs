@@ -80,7 +80,9 @@ fn advice(inspector: &mut Inspector, action: &Action) -> Result<&'static str, St
     let status = inspector.status()?;
     let is_matching = status.leases.values().any(|it| it.coordinator.is_some());
     Ok(match action {
-        _ if !status.config_problems.is_empty() => ". Mend that, and run `wonder admin reload`",
+        _ if status.nodes.iter().any(|it| !it.config_errors.is_empty()) => {
+            ". Mend that, and run `wonder admin reload`"
+        }
         Action::Trade(Pause(_) | Resume(_) | ResetCooldown(..)) if is_matching => {
             ". For matchmaking, use `pause-queue`, `resume-queue` or `clear-cooldown`"
         }

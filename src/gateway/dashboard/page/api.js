@@ -10,10 +10,12 @@ export class Problem extends Error {
   /**
    * @param {string} detail
    * @param {number | null} status The HTTP status, or null if the gateway did not answer.
+   * @param {string} [code]
    */
-  constructor(detail, status) {
+  constructor(detail, status, code) {
     super(detail);
     this.status = status;
+    this.code = code;
   }
 
   /** @param {unknown} error */
@@ -61,6 +63,6 @@ export async function call(address, body) {
     signOut("That key is for a game or a player. The dashboard needs the admin key.");
   }
   // Anything but a problem document comes from a proxy, and counts as no answer.
-  const { detail } = /** @type {{detail?: string}} */ (await response.json());
-  throw new Problem(detail ?? response.statusText, response.status);
+  const { detail, code } = /** @type {{detail?: string, code?: string}} */ (await response.json());
+  throw new Problem(detail ?? response.statusText, response.status, code);
 }

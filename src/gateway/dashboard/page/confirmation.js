@@ -53,6 +53,8 @@ class Confirmation {
   #dryRun = null;
   #failure = "";
   #isBusy = false;
+  /** Whether a try went unanswered, and so may wait in the database. */
+  #isPending = false;
 
   /** @param {Action} action */
   constructor(action) {
@@ -83,7 +85,7 @@ class Confirmation {
     try {
       /** @type {ActionReport} */
       const report = await call(path`v1/admin/actions/${this.#id}`, body);
-      this.#id = randomUuid();
+      [this.#id, this.#isPending] = [randomUuid(), false];
       if (isDryRun) this.#dryRun = report;
       else this.#finish(report);
     } catch (error) {
@@ -101,8 +103,11 @@ class Confirmation {
   }
 
   /** @param {Problem} problem */
-  #fail({ status, message }) {
-    const isRefused = status !== null && status < 500;
+  #fail({ status, code, message }) {
+    // Only the coordinator's own refusal also speaks for an earlier try.
+    const isFinal = !this.#isPending || code === "action_refused";
+    const isRefused = status !== null && status < 500 && isFinal;
+    this.#isPending = !isRefused;
     if (isRefused) this.#id = randomUuid();
     this.#failure = isRefused
       ? `Nothing was done: ${message}`
@@ -146,7 +151,7 @@ class Confirmation {
       { onsubmit, oninput, onkeydown },
       html("h2", { id: "dialog-title" }, title),
       html("p", {}, effect),
-      fields.map((field) => drawField(field, this.#isBusy)),
+      fields.map((field) => drawField(field, this.#isBusy || this.#isPending)),
       news.length > 0 && html("div", { class: "alerts", role: "alert" }, news),
       buttons,
     );

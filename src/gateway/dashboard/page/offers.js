@@ -21,7 +21,7 @@ export function waitingOffersCard(now, channel) {
   /** @type {Polled<Offers>} */
   const list = poll(path`v1/admin/offers?${{ channel: channel ?? null, limit: MOST_LISTED }}`, 4);
   const body = whenLoaded(list, ({ offers }) =>
-    table({ rows: offers, key: (row) => row.id, empty: "No offer is waiting." }, [
+    table({ rows: offers, key: (row) => row.ticket, empty: "No offer is waiting." }, [
       { title: "Player", cell: (row) => playerLinks([row.player]) },
       { title: "Pokemon", cell: (row) => format.pokemon(row.pokemon) },
       { title: "Channel", shown: "not-narrow", cell: (row) => row.channel },
@@ -45,7 +45,7 @@ export function stuckOffersCard(now, channel) {
   const empty =
     "None has waited an hour, waits in a paused channel or belongs to a rolled-back save.";
   const body = whenLoaded(list, ({ offers }) =>
-    table({ rows: offers, key: (row) => row.id, empty }, [
+    table({ rows: offers, key: (row) => row.ticket, empty }, [
       { title: "Player", cell: (row) => playerLinks([row.player]) },
       { title: "Where it is", cell: (row) => row.explanation },
       { title: "For", kind: "number", cell: (row) => format.between(row.since, now) },
@@ -57,7 +57,7 @@ export function stuckOffersCard(now, channel) {
 
 /** @param {Offer} offer */
 export function sendBackButton(offer) {
-  return offer.state === "queued" && actionButton(actions.returnOffer(offer));
+  return offer.status === "queued" && actionButton(actions.returnOffer(offer));
 }
 
 /** @param {Offers | null} list */

@@ -37,12 +37,12 @@ export function tradesCard({ trades, trades_on_record }) {
       : "Newest first";
   return card(
     { title: "Past offers", note: trades.length > 0 && note },
-    table({ rows: trades, key: (row) => `${row.at} ${row.sent.id}`, empty: "None is on record." }, [
-      { title: "Ended", kind: "short", cell: (row) => format.moment(row.at) },
+    table({ rows: trades, key: (row) => `${row.decided_at} ${row.pokemon.id}`, empty: "None is on record." }, [
+      { title: "Ended", kind: "short", cell: (row) => format.moment(row.decided_at) },
       { title: "Channel", shown: "not-narrow", cell: (row) => row.channel },
       {
         title: "Offered",
-        cell: (row) => html("span", { title: row.sent.id }, format.pokemon(row.sent)),
+        cell: (row) => html("span", { title: row.pokemon.id }, format.pokemon(row.pokemon)),
       },
       {
         title: "Outcome",

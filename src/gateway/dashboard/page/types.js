@@ -150,15 +150,15 @@
  */
 /**
  * @typedef {object} Offer
- * @property {string} id
+ * @property {string} ticket
  * @property {string} player
  * @property {string} channel
  * @property {Pokemon} pokemon
- * @property {"queued" | "ready" | "unclaimed"} state
+ * @property {"queued" | "ready" | "unclaimed"} status
  * @property {number} since
  * @property {string} explanation
  */
-/** @typedef {{at: number, channel: string, sent: Pokemon, collected: boolean, explanation: string}} Trade */
+/** @typedef {{decided_at: number, channel: string, pokemon: Pokemon, collected: boolean, explanation: string}} Trade */
 /** @typedef {{id: string, species: string, level: number, shiny: boolean, nickname: string | null}} Pokemon */
 
 /** @typedef {{message: string, write_offs: WriteOff[]}} ActionReport */

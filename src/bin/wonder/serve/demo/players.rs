@@ -12,6 +12,7 @@ use super::parties::SimulatedParty;
 
 /// The crowd grows and shrinks over this many seconds, as a real one does over a day.
 const BUSY_CYCLE_SECONDS: f64 = 150.0;
+const LONGEST_MATCH_SECONDS: f64 = 12.0;
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<TicketOwners>()
@@ -25,9 +26,18 @@ pub fn plugin(app: &mut App) {
 /// What a party is doing. The times are seconds since the start.
 #[derive(Component)]
 enum Doing {
-    Resting { until: f64 },
-    Queueing { ticket: TicketId, gives_up_at: f64 },
-    Playing,
+    Resting {
+        until: f64,
+    },
+    Queueing {
+        ticket: TicketId,
+        gives_up_at: f64,
+    },
+    /// Its match ends it sooner, unless it came by a backfill that the match's result does not name.
+    Playing {
+        ticket: TicketId,
+        until: f64,
+    },
 }
 
 impl Default for Doing {
@@ -88,6 +98,10 @@ fn act(
                 commands.trigger(CancelTicket::new(ticket.clone()));
                 *gives_up_at = f64::INFINITY;
             }
+            Doing::Playing { ticket, until } if *until <= now => {
+                owners.0.remove(ticket);
+                *doing = Doing::rest(&time);
+            }
             _ => {}
         }
     }
@@ -113,7 +127,15 @@ fn follow_tickets(
                     });
                 }
             }
-            TicketStatus::Matched { .. } => _ = commands.entity(party).insert(Doing::Playing),
+            TicketStatus::Matched { .. } => {
+                let (ticket, until) = (
+                    ticket.id().clone(),
+                    time.elapsed_secs_f64() + LONGEST_MATCH_SECONDS + 1.0,
+                );
+                commands
+                    .entity(party)
+                    .insert(Doing::Playing { ticket, until });
+            }
             TicketStatus::Ended(_) | TicketStatus::Refused(_) => {
                 owners.0.remove(ticket.id());
                 commands.entity(party).insert(Doing::rest(&time));
@@ -127,7 +149,7 @@ fn begin_matches(mut found: MessageReader<MatchFound>, time: Res<Time>, mut comm
     for MatchFound { game, .. } in found.read() {
         commands.spawn(MatchInPlay {
             game: game.clone(),
-            ends_at: time.elapsed_secs_f64() + random_range(2.0..12.0),
+            ends_at: time.elapsed_secs_f64() + random_range(2.0..LONGEST_MATCH_SECONDS),
         });
     }
 }
