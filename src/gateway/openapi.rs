@@ -44,9 +44,13 @@ pub(super) fn complete(generated: &utoipa::openapi::OpenApi) -> Value {
         "scheme": "bearer",
         "description": "The API key, the admin key or a player token.",
     });
+    let schemas = json!({ "components": document["components"] });
     for operation in members(&mut document["paths"]).flat_map(members) {
         let is_open = operation.get("security").is_some();
         let has_body = operation.get("requestBody").is_some();
+        if has_body && takes_empty_object(&operation["requestBody"], &schemas) {
+            operation["requestBody"]["required"] = false.into();
+        }
         let Some(responses) = operation["responses"].as_object_mut() else {
             continue;
         };
@@ -61,6 +65,13 @@ pub(super) fn complete(generated: &utoipa::openapi::OpenApi) -> Value {
         }
     }
     document
+}
+
+/// No body counts as an empty object, so such a body can be left out.
+fn takes_empty_object(body: &Value, document: &Value) -> bool {
+    let reference = body["content"]["application/json"]["schema"]["$ref"].as_str();
+    let schema = reference.and_then(|it| document.pointer(it.strip_prefix('#')?));
+    schema.is_some_and(|it| it["type"] == "object" && it.get("required").is_none())
 }
 
 fn members(object: &mut Value) -> impl Iterator<Item = &mut Value> {

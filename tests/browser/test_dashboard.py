@@ -131,6 +131,12 @@ class DashboardTest(BrowserTest):
         dialog = self.page.get_by_role("dialog")
         dialog.get_by_role("button", name="Pause queue").click()
         expect(dialog).to_contain_text("No answer came")
+        # That nobody takes a repeat says nothing of the first try.
+        problem = {"code": "no_coordinator", "detail": "nothing was sent"}
+        self.page.route("**/v1/admin/actions/*", lambda it: it.fulfill(status=409, json=problem), times=1)
+        with self.page.expect_response("**/v1/admin/actions/*"):
+            dialog.get_by_role("button", name="Pause queue").click()
+        expect(dialog).to_contain_text("No answer came")
         # A second request would be refused, since the queue is paused already.
         dialog.get_by_role("button", name="Pause queue").click()
         expect(self.page.get_by_role("status")).to_contain_text("Done")

@@ -86,8 +86,12 @@ fn the_back_end_is_told_of_the_match_its_newcomers_and_its_end() {
         "match_id": MATCH,
         "queue": "doubles",
         "teams": [["ash", "misty"], ["brock", "gary"]],
+        "revision": 0,
+        "sides": [],
         "roles": { "ash": "tank" },
+        "empty_seats": [],
         "chosen": { "build": "1.8" },
+        "tags": {},
     });
     let data = json!({ "region": "eu", "roster": roster });
     assert_eq!(

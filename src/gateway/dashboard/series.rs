@@ -39,9 +39,9 @@ pub(super) struct SeriesQuery {
     /// Only this channel in `points`. Otherwise all are added up.
     #[param(value_type = Option<Name>, nullable = false)]
     channel: Option<ChannelId>,
-    /// Leaves out the points before this time.
-    #[param(value_type = Option<Time>, nullable = false)]
-    since: Option<u64>,
+    /// Leaves out the points before this time, in Unix milliseconds.
+    #[param(nullable = false)]
+    since: Option<i64>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -107,7 +107,7 @@ impl Series {
     fn new(query: &SeriesQuery, now: Timestamp, steps: &Steps) -> Self {
         let mut whole = Step::default();
         steps.iter().for_each(|(_, step)| whole += step.as_ref());
-        let wanted = (steps.iter()).filter(|(at, _)| Some(at.as_millis()) >= query.since);
+        let wanted = (steps.iter()).filter(|(at, _)| Some(at.as_millis().cast_signed()) >= query.since);
         let points = wanted.map(|(at, step)| SeriesPoint {
             at: at.as_millis(),
             matchmaking: QueueFigures::new(&select(&step.queues, &query.queue), step),
