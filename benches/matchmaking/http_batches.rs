@@ -14,10 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use ureq::{Agent, http::Request};
 
-use crate::{
-    http_clients::API_KEY,
-    server::{MATCHES_IN_PLAY, PlayerMaker},
-};
+use crate::server::{MATCHES_IN_PLAY, PlayerMaker};
 
 const MAX_BATCH: usize = 1000;
 
@@ -34,13 +31,13 @@ struct Match {
 }
 
 /// Each request has all that has come up while the one before it was under way.
-pub fn play(address: SocketAddr, rate: f64, points: u64, length: Duration) {
+pub fn play(address: SocketAddr, key: &'static str, rate: f64, points: u64, length: Duration) {
     let agent: Agent = Agent::config_builder().proxy(None).build().into();
     let call = move |method: &str, path: &str, body: Vec<u8>| {
         let request = Request::builder()
             .method(method)
             .uri(format!("http://{address}{path}"));
-        let request = request.header("authorization", format!("Bearer {API_KEY}"));
+        let request = request.header("authorization", format!("Bearer {key}"));
         let answer = match method {
             "GET" => agent.run(request.body(()).unwrap()),
             _ => agent.run(request.body(body).unwrap()),

@@ -77,7 +77,7 @@ pub fn run_if_asked() {
         style: Style::Batches,
     } = job
     {
-        crate::http_batches::play(address, rate, points, LIFETIME);
+        crate::http_batches::play(address, API_KEY, rate, points, LIFETIME);
         process::exit(0);
     }
     let game = Arc::new(Game {

@@ -107,7 +107,8 @@ impl Series {
     fn new(query: &SeriesQuery, now: Timestamp, steps: &Steps) -> Self {
         let mut whole = Step::default();
         steps.iter().for_each(|(_, step)| whole += step.as_ref());
-        let wanted = (steps.iter()).filter(|(at, _)| Some(at.as_millis().cast_signed()) >= query.since);
+        let wanted =
+            (steps.iter()).filter(|(at, _)| Some(at.as_millis().cast_signed()) >= query.since);
         let points = wanted.map(|(at, step)| SeriesPoint {
             at: at.as_millis(),
             matchmaking: QueueFigures::new(&select(&step.queues, &query.queue), step),
