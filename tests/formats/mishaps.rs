@@ -5,7 +5,7 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 use base64::prelude::*;
 use bevy_ecs::prelude::*;
 use bevy_wonder::{
-    RegionId,
+    Clock, RegionId,
     beacon::{PingRefusal, PingVerifier},
     handoff::*,
     matchmaking::*,
@@ -29,10 +29,13 @@ const SIGNED_PINGS: &str = "\
     AAAFcGFyaXPbtw/JRpAzI8VB1hik1k6OwW1UH1sKhAijU02HjvjYktYCwjaHDQS4KtaA8V6UXiF6tLXcWlKRxUr8mUHU\
     qKgC";
 
-/// A fleet with room for one match, whose server takes any roster and never answers a release.
+/// The names of the servers that an App has tried to release.
+pub type Releases = Arc<Mutex<Vec<String>>>;
+
+/// A fleet whose servers take any roster and never answer a release.
 struct Stubborn {
     fleet: Fleet,
-    releases: Arc<Mutex<Vec<String>>>,
+    releases: Releases,
 }
 
 impl Allocator for Stubborn {
@@ -59,32 +62,40 @@ impl Allocator for Stubborn {
     }
 }
 
-/// The App, and the servers that it tries to release.
-fn start(bed: &TestBed) -> (TestApp, Arc<Mutex<Vec<String>>>) {
-    let (clock, releases) = (bed.clock().clone(), Arc::<Mutex<_>>::default());
+/// A hand-off to servers named `eu-1` and the like, each with room for this many matches.
+pub fn handoff(clock: &Clock, regions: &[(&str, usize)], releases: Releases) -> HandoffPlugin {
+    let key = SharedKey::generate();
+    let servers = (9..).zip(regions).map(|(port, &(region, capacity))| {
+        let address = SocketAddr::from(([127, 0, 0, 1], port));
+        let server = GameServer::new(format!("{region}-1"), id(region), address, address);
+        (server, capacity)
+    });
+    let fleet = (Fleet::new(&key, servers).unwrap()).with_clock(clock.clone());
+    HandoffPlugin::new(Stubborn { fleet, releases }, NetcodeMinter::new(&key, 7))
+}
+
+pub fn verifier(clock: &Clock) -> PingVerifier {
+    PingVerifier::new([id(PLATFORM)]).with_clock(clock.clone())
+}
+
+fn start(bed: &TestBed) -> (TestApp, Releases) {
+    let (clock, releases) = (bed.clock().clone(), Releases::default());
     let shared = releases.clone();
     let app = bed.start(move |app| {
-        let (key, address) = (SharedKey::generate(), SocketAddr::from(([127, 0, 0, 1], 9)));
-        let server = GameServer::new("eu-1", id("eu"), address, address);
-        let allocator = Stubborn {
-            fleet: (Fleet::new(&key, [(server, 1)]).unwrap()).with_clock(clock.clone()),
-            releases: shared.clone(),
-        };
         let mut queue = Queue::new(id("duel"), 2, 1);
         queue.weights.wait = 100_000.0;
-        let verifier = PingVerifier::new([id(PLATFORM)]).with_clock(clock.clone());
         app.add_plugins((
             TradePlugin::new(Channels::default().with_channel(Channel::new(id("main")))),
             bags::plugin(),
-            MatchmakingPlugin::new(Queues::new([queue]).unwrap()).with_verifier(verifier),
-            HandoffPlugin::new(allocator, NetcodeMinter::new(&key, 7)),
+            MatchmakingPlugin::new(Queues::new([queue]).unwrap()).with_verifier(verifier(&clock)),
+            handoff(&clock, &[("eu", 1)], shared.clone()),
         ));
     });
     (app, releases)
 }
 
-/// A party with every optional field.
-fn party(name: &str) -> Party {
+/// A party with every optional field of format 1.
+pub fn party(name: &str) -> Party {
     let mut player = Member::new(id(name), 1500.25, 80.5);
     let unsteady = RoundTrip::new(24.0).with_jitter(1.5).with_loss(0.01);
     player.rtts = [(id("eu"), unsteady), (id("us"), 95.0.into())]
@@ -102,7 +113,7 @@ fn ticket(name: &str) -> SubmitTicket {
     SubmitTicket::new(id(name), id("duel"), party(name))
 }
 
-fn signed_ticket(name: &str) -> SubmitTicket {
+pub fn signed_ticket(name: &str) -> SubmitTicket {
     let signed = BASE64_STANDARD.decode(SIGNED_PINGS).unwrap();
     SubmitTicket::new(id(name), id("duel"), party("ash")).with_signed_pings(&id("ash"), signed)
 }
@@ -112,15 +123,15 @@ fn accept_rollback(app: &mut TestApp, name: &str) {
     app.send(AdminRequest::new("oak", action));
 }
 
-fn status_with_first_save(app: &mut TestApp, name: &str, species: &str) -> TraderStatus {
+pub fn status_with_first_save(app: &mut TestApp, name: &str, species: &str) -> TraderStatus {
     let player = load_first_save(app, name, species);
     let read = |In(player): In<Entity>, trading: Trading| trading.status(player);
     let status = app.world_mut().run_system_cached_with(read, player);
     status.unwrap()
 }
 
-pub fn write(database: Database) {
-    let (app, _) = &mut start(&TestBed::default().with_database(database));
+pub fn write(url: &str) {
+    let (app, _) = &mut start(&TestBed::default().with_database(id(url)));
     let traders = [("brock", "onix"), ("misty", "staryu"), ("erika", "oddish")];
     for (name, species) in traders {
         let player = load_first_save(app, name, species);

@@ -13,8 +13,8 @@ use bevy_wonder::{
     trade::{AdminAction, AdminRequest, Delivery, Pool, TradeEvent},
 };
 
-const PAYLOAD: [u8; 4] = [0, 0xFF, b'"', b'\n'];
-const MODULE: &str = include_str!("rule.wat");
+pub const PAYLOAD: [u8; 4] = [0, 0xFF, b'"', b'\n'];
+pub const MODULE: &str = include_str!("rule.wat");
 /// How long the scene takes.
 pub const LENGTH: Duration = Duration::from_secs(20);
 
@@ -74,19 +74,20 @@ pub fn find(app: &mut TestApp, player: &str) -> TicketFound {
     found.take().remove(0)
 }
 
-fn ready_check(app: &mut TestApp, player: &str) -> uuid::Uuid {
+pub fn ready_check(app: &mut TestApp, player: &str) -> uuid::Uuid {
     match find(app, player).ticket.unwrap().status() {
         TicketStatus::ReadyCheck { match_id, .. } => *match_id,
         other => panic!("{other:?}"),
     }
 }
 
-fn report(app: &mut TestApp, player: &str) {
+pub fn report(app: &mut TestApp, player: &str) {
     let game = find(app, player).game.unwrap();
     app.send(ReportResult::new(game.queue.clone(), game.id, [0, 1]));
 }
 
-pub fn write(database: Database) {
+pub fn write(url: &str) {
+    let database: Database = id(url);
     let bed = TestBed::default().with_database(database.clone());
     let app = &mut start(&bed);
     offer(app, "ash", "pikachu", "main");

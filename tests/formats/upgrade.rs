@@ -55,7 +55,7 @@ fn on_sqlite_it_survives_kills() {
     upgrade_if_child();
     let folder = tempfile::tempdir().unwrap();
     let dump = format!("{}{}", include_str!("1.sqlite.sql"), history());
-    upgrade_among_kills(&crate::restore_sqlite(folder.path(), dump));
+    upgrade_among_kills(&crate::restore_sqlite(folder.path(), &dump));
 }
 
 #[cfg(feature = "postgres")]

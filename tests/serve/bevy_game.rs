@@ -1,12 +1,9 @@
 //! A Bevy game that has its own storage, and adds the gateway.
 
-use std::{thread, time::Duration};
-
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use bevy_wonder::{
     audit,
-    gateway::{GatewayPlugin, Keys},
     prelude::*,
     testing::{TestApp, TestBed},
     trade::{AdminAction, AdminRequest},
@@ -14,41 +11,26 @@ use bevy_wonder::{
 
 use crate::{
     bags::{self, Bag},
-    service::{ADMIN_KEY, API_KEY, Client},
+    embedded_gateway,
+    service::Client,
     trading::{CHANNELS, offer, story},
 };
 
 struct Game {
     app: TestApp,
-    api: Client,
 }
-
-#[derive(Resource)]
-struct Url(String);
 
 impl Game {
     fn start() -> Self {
         let app = TestBed::default().start(|app: &mut App| {
-            let keys = Keys::new(API_KEY, ADMIN_KEY).unwrap();
-            let gateway = GatewayPlugin::bind("127.0.0.1:0", keys).unwrap();
             let trade = TradePlugin::new(Channels::from_ron(CHANNELS).unwrap());
-            app.insert_resource(Url(format!("http://{}", gateway.address())))
-                .add_plugins((trade, bags::plugin(), gateway));
+            app.add_plugins((trade, bags::plugin(), embedded_gateway::plugin));
         });
-        let api = Client::new(&app.world().resource::<Url>().0, Some(API_KEY));
-        Self { app, api }
+        Self { app }
     }
 
-    /// Keeps the App running until the call is answered.
     fn call(&mut self, call: impl FnOnce(&Client) -> serde_json::Value + Send) -> String {
-        thread::scope(|scope| {
-            let answer = scope.spawn(|| call(&self.api));
-            while !answer.is_finished() {
-                self.app.settle();
-                thread::sleep(Duration::from_millis(2));
-            }
-            story(&answer.join().unwrap())
-        })
+        story(&embedded_gateway::call(&mut self.app, call))
     }
 
     fn submit(&mut self, player: Entity, species: &str, channel: &str) {

@@ -6,7 +6,11 @@ mod admin;
 mod bags;
 mod bevy_game;
 mod callers;
+#[path = "../support/client.rs"]
+mod client;
 mod dashboard;
+#[path = "../support/embedded_gateway.rs"]
+mod embedded_gateway;
 mod events;
 mod example;
 mod handoff;
