@@ -8,11 +8,15 @@ mod bevy_game;
 mod callers;
 #[path = "../support/client.rs"]
 mod client;
+#[path = "../support/damage.rs"]
+#[expect(dead_code, reason = "only its runner is needed here")]
+mod damage;
 mod dashboard;
 #[path = "../support/embedded_gateway.rs"]
 mod embedded_gateway;
 mod events;
 mod example;
+mod fuzz;
 mod handoff;
 mod limits;
 mod matches;

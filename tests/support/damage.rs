@@ -1,5 +1,7 @@
 //! Seeded ways to spoil a good message, for the property tests of parsers.
 
+use std::env;
+
 use proptest::{
     collection::vec,
     prelude::*,
@@ -7,11 +9,12 @@ use proptest::{
     test_runner::{Config, RngSeed, TestRunner},
 };
 
-/// Runs `test` on the same `cases` values every time.
+/// Runs `test` on the same `cases` values every time. `WONDER_FUZZ_TIMES` multiplies their number,
+/// and `WONDER_FUZZ_SEED` picks others.
 pub fn check<S: Strategy>(cases: u32, values: S, test: impl Fn(S::Value)) {
     let config = Config {
-        cases,
-        rng_seed: RngSeed::Fixed(42),
+        cases: cases * setting("WONDER_FUZZ_TIMES").unwrap_or(1),
+        rng_seed: RngSeed::Fixed(setting("WONDER_FUZZ_SEED").unwrap_or(42).into()),
         failure_persistence: None,
         max_shrink_iters: 64,
         ..Config::default()
@@ -21,6 +24,10 @@ pub fn check<S: Strategy>(cases: u32, values: S, test: impl Fn(S::Value)) {
         Ok(())
     };
     TestRunner::new(config).run(&values, passes).unwrap();
+}
+
+fn setting(name: &str) -> Option<u32> {
+    Some(env::var(name).ok()?.parse().expect(name))
 }
 
 /// `good` cut short or with more after it, and bytes that have nothing to do with it.
