@@ -5,5 +5,5 @@ use crate::text::text_id;
 text_id! {
     /// A region that has game servers, such as `eu-west-1`. It is kept in lower case.
     RegionId,
-    |id: &str| id.trim().to_lowercase()
+    crate::text::trim_and_lower
 }

@@ -3,6 +3,7 @@
 mod id_text;
 
 use std::{
+    borrow::Cow,
     cmp::Reverse,
     fmt::{self, Write},
     marker::PhantomData,
@@ -44,6 +45,18 @@ pub(crate) fn check_id(id: &str) -> Result<(), InvalidId> {
 /// Most ids are, and this check takes many bytes at a time.
 fn is_plain_ascii(text: &str) -> bool {
     (text.bytes()).fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'))
+}
+
+/// The canonical form of a name that ignores case. Most are in it already, and are not copied.
+pub(crate) fn trim_and_lower(name: &str) -> Cow<'_, str> {
+    let name = name.trim();
+    match name
+        .bytes()
+        .any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii())
+    {
+        true => name.to_lowercase().into(),
+        false => name.into(),
+    }
 }
 
 /// Defines a text id that is checked wherever it comes from, and is cheap to clone.

@@ -24,6 +24,7 @@ const MEASURED: Duration = Duration::from_secs(10);
 
 /// A ticket's whole life over HTTP against the same through the plugin.
 pub fn measure_cost(new_site: NewSite) {
+    turn_off_huge_pages();
     let (queues, rate) = ([queue("duel")], arrivals_a_second());
     let site = new_site();
     let mut server = Server::start(&site.database(), Role::Local, &queues, 1);
@@ -72,6 +73,7 @@ fn time_a_life(server: &mut Server, queues: &[Queue], rate: f64) -> Duration {
 
 /// The memory of clients that are held in a long wait, and the tick with and without them.
 pub fn measure_waiting_clients(new_site: NewSite) {
+    turn_off_huge_pages();
     let (site, queues) = (new_site(), [queue("duel")]);
     let (mut server, address) = start_gateway(&site, &queues);
     server.run(Duration::from_secs(1), 0.0, &queues, 1);
@@ -100,10 +102,13 @@ pub fn measure_waiting_clients(new_site: NewSite) {
     measure_ticks("once they have hung up");
 }
 
-fn start_gateway(site: &Site, queues: &[Queue]) -> (Server, std::net::SocketAddr) {
-    // As in `wonder serve`.
+/// As `wonder serve` does. It holds for the rest of the process, so both sides of a ratio have it.
+fn turn_off_huge_pages() {
     #[cfg(target_os = "linux")]
     rustix::thread::disable_transparent_huge_pages(true).unwrap();
+}
+
+fn start_gateway(site: &Site, queues: &[Queue]) -> (Server, std::net::SocketAddr) {
     let mut limits = Limits::default();
     limits.ticket_idle_seconds = NonZeroU32::MAX;
     let keys = Keys::new(API_KEY, "the-admin-key").unwrap();

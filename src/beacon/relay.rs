@@ -5,5 +5,5 @@ use crate::text::text_id;
 text_id! {
     /// A relay that carries players' traffic to regions. It is kept in lower case.
     RelayId,
-    |id: &str| id.trim().to_lowercase()
+    crate::text::trim_and_lower
 }

@@ -29,7 +29,7 @@ use crate::{RegionId, text::text_id};
 text_id! {
     /// A queue's name, such as `ranked-5v5`. It is kept in lower case.
     QueueId,
-    |id: &str| id.trim().to_lowercase()
+    crate::text::trim_and_lower
 }
 
 /// The settings of one matchmaking queue.

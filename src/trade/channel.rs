@@ -25,7 +25,7 @@ use crate::{pokemon::Properties, rule_policy::OnFailure, text::text_id};
 text_id! {
     /// A channel's id. It is kept in lower case.
     ChannelId,
-    |id: &str| id.trim().to_lowercase()
+    crate::text::trim_and_lower
 }
 
 /// All of trading's settings.

@@ -12,7 +12,7 @@ use crate::{
         offers,
     },
     matchmaking::remote::{self, Update},
-    store::{Transaction, to_json},
+    store::Transaction,
     trade::{self, TradeEvent},
 };
 
@@ -105,7 +105,8 @@ impl Page {
     /// Adds an event, whose id is the cursor as it now stands.
     fn add(&mut self, name: &'static str, data: &impl Serialize) {
         // JSON has no line break, so one `data` line holds it.
-        let (id, data) = (self.cursor, to_json(data));
-        write!(self.text, "event: {name}\nid: {id}\ndata: {data}\n\n").ok();
+        write!(self.text, "event: {name}\nid: {}\ndata: ", self.cursor).ok();
+        serde_json::to_writer(&mut self.text, data).expect("a view is plain data");
+        self.text.extend(b"\n\n");
     }
 }

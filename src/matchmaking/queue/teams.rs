@@ -9,13 +9,13 @@ use crate::text::text_id;
 text_id! {
     /// What a player does in a team, such as `tank`. It is kept in lower case.
     PlayerRole,
-    |id: &str| id.trim().to_lowercase()
+    crate::text::trim_and_lower
 }
 
 text_id! {
     /// The name of a [`Side`], such as `survivors`. It is kept in lower case.
     SideName,
-    |id: &str| id.trim().to_lowercase()
+    crate::text::trim_and_lower
 }
 
 /// One kind of team, in a game whose teams differ.

@@ -13,7 +13,7 @@ use crate::text::text_id;
 text_id! {
     /// A pool's id. It is kept in lower case.
     PoolId,
-    |id: &str| id.trim().to_lowercase()
+    crate::text::trim_and_lower
 }
 
 /// Pokemon that stand in for a partner. Each trade takes one out and puts the offer in.
