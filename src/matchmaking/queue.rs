@@ -308,8 +308,12 @@ impl Queue {
 
     /// Sets `teams` and `team_size` from the sides, if it has sides and they are left out.
     pub(super) fn with_maxima(mut self) -> Self {
-        if (self.teams, self.team_size) == (0, 0) {
-            (self.teams, self.team_size) = self.maxima_of_sides();
+        let (teams, team_size) = self.maxima_of_sides();
+        if self.teams == 0 {
+            self.teams = teams;
+        }
+        if self.team_size == 0 {
+            self.team_size = team_size;
         }
         self
     }

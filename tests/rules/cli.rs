@@ -143,6 +143,20 @@ fn check_tries_the_modules_that_the_configs_name() {
 }
 
 #[test]
+fn check_tries_the_module_of_a_queue_with_unlike_sides() {
+    let sides =
+        r#"sides: [(name: "wardens", team_size: 8), (name: "runners", teams: 40, team_size: 1)]"#;
+    for maxima in ["", "teams: 41,", "team_size: 8,"] {
+        let queue = format!(r#"(id: "hunt", {maxima} {sides}, rules: (module: "rule.wat"))"#);
+        let files = [
+            ("queues.ron", &*format!("(queues: [{queue}])")),
+            ("rule.wat", &constant(1.0)),
+        ];
+        Shell::with(&files).says("check .", 0, "rule.wat");
+    }
+}
+
+#[test]
 fn a_rule_that_vetoes_everything_gets_a_warning() {
     let refusing = judging("", "(i32.const -2)");
     let (never, always) = (constant(-1.0), constant(1.0));

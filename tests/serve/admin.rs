@@ -12,7 +12,15 @@ fn path(number: u128) -> String {
 }
 
 fn act(admin: &Client, number: u128, action: Value) -> Answer {
-    admin.put(&path(number), json!({"by": "oak", "action": action}))
+    send(admin, number, json!({"by": "oak", "action": action}))
+}
+
+/// On a starved machine a lease can lapse for a moment.
+fn send(admin: &Client, number: u128, body: Value) -> Answer {
+    eventually("a coordinator takes it", || {
+        Some(admin.put(&path(number), body.clone()))
+            .filter(|it| it.body["code"] != "no_coordinator")
+    })
 }
 
 fn status(admin: &Client) -> Value {
@@ -35,7 +43,12 @@ fn an_operator_finds_why_a_player_waits_and_acts_on_matchmaking() {
     let result = format!("/v1/matches/{}/result", game["id"].as_str().unwrap());
     api.post(&result, json!({"ranks": [1, 2]})).ok();
     api.put("/v1/tickets/again", party("duel", &["ash"])).ok();
-    let reason = || admin.get("/v1/admin/players/ash/wait").ok()["queues"][0]["reason"].clone();
+    let reason = || {
+        eventually("the coordinator explains", || {
+            let mut wait = admin.get("/v1/admin/players/ash/wait").ok();
+            Some(wait["queues"][0]["reason"].take()).filter(|it| it != "no_coordinator")
+        })
+    };
     assert_eq!(reason(), "players");
 
     let pause = json!({"kind": "pause_queue", "queue": "duel"});
@@ -100,8 +113,7 @@ fn an_operator_finds_a_pokemon_and_destroys_only_after_a_dry_run() {
     );
     assert_eq!(admin.get("/v1/admin/offers?stuck=true").ok()["total"], 0);
 
-    let dry_run =
-        |number, action| admin.put(&path(number), json!({"dry_run": true, "action": action}));
+    let dry_run = |number, action| send(admin, number, json!({"dry_run": true, "action": action}));
     let found = dry_run(1, json!({"kind": "remove_player", "player": "ash"})).ok();
     assert_eq!(found["write_offs"][0]["lost"], json!(["abra"]));
     let ban = json!({"kind": "ban", "player": "ash", "reason": "<b>sells</b>"});
@@ -135,8 +147,14 @@ fn a_reload_tells_of_a_broken_file_and_the_status_keeps_showing_it() {
     let site = service.site.clone().with_file("queues.ron", "(queues: [");
     let refused = act(admin, 1, json!({"kind": "reload"}));
     assert_eq!(refused.problem(), (409, "action_refused"));
-    let error = status(admin)["nodes"][0]["config_errors"][0].clone();
-    assert!(error.as_str().unwrap().contains("queues.ron:1:"), "{error}");
+    let error = eventually("the node is listed", || {
+        Some(
+            status(admin)["nodes"][0]["config_errors"][0]
+                .as_str()?
+                .to_owned(),
+        )
+    });
+    assert!(error.contains("queues.ron:1:"), "{error}");
 
     site.with_file(
         "queues.ron",

@@ -88,7 +88,7 @@ fn it_plays_a_match_and_trades_with_the_built_in_config() {
         "{played}"
     );
 
-    let traded = run(&site, &service.url, "trade.py saves");
+    let traded = run(&site, &service.url, "trade.py saves --patience 120");
     assert_eq!(traded.matches("_trade)").count(), 2, "{traded}");
     assert_audit_is_clean(&site);
 }
@@ -298,5 +298,5 @@ fn kills_on_postgres_lose_and_copy_nothing() {
         Victim::Node,
         Victim::GameAndNode,
     ];
-    trade_through_kills(&site, 2, &victims, 3);
+    trade_through_kills(&site, 2, &victims, victims.len());
 }

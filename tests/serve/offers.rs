@@ -444,10 +444,12 @@ fn the_audit_and_the_admin_know_these_offers() {
     assert_eq!(findings(json!(["staryu"]), json!({})), ["stranded zubat"]);
 
     assert!(site.shell("admin queue --json").contains(r#""offer":"3""#));
-    site.shell("admin return zubat");
+    site.shell("admin return zubat --later");
     assert_eq!(story(&api.result("3")), "ready return admin zubat");
-    site.shell("admin remove-player ash --confirm");
-    assert_eq!(unsettled(api, "ash"), [""; 0]);
+    site.shell("admin remove-player ash --confirm --later");
+    eventually("ash is removed", || {
+        unsettled(api, "ash").is_empty().then_some(())
+    });
     assert_eq!(api.result("3")["status"], "settled");
     assert_eq!(findings(json!([]), json!({})), [""; 0]);
 }

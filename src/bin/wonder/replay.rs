@@ -64,7 +64,12 @@ struct Setup {
 }
 
 impl Setup {
-    fn read(queues: &Path, id: &QueueId, rules: Option<&Path>) -> anyhow::Result<Self> {
+    /// `rules` is the module that `flag` has named, if it was given.
+    fn read(
+        queues: &Path,
+        id: &QueueId,
+        (flag, rules): (&str, Option<&Path>),
+    ) -> anyhow::Result<Self> {
         let mut queue = read_queue(queues, id)?;
         let named = queue.rules.module.take();
         let named = named.map(|module| queues.parent().unwrap_or(queues).join(module));
@@ -74,7 +79,8 @@ impl Setup {
         Ok(Self {
             name: format!("{id} of {}{}", queues.display(), String::from_iter(with)),
             queue,
-            rule: rule.context("cannot use the rule module; name one with --rules")?,
+            rule: rule
+                .with_context(|| format!("cannot use the rule module; name one with {flag}"))?,
             files: [queues.to_owned()].into_iter().chain(module).collect(),
         })
     }
@@ -94,14 +100,18 @@ impl Args {
             Setup::read(
                 file.unwrap_or(&self.queues),
                 id.unwrap_or(&self.queue),
-                rules,
+                ("--compare-rules", rules),
             )
         })
     }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let first = Setup::read(&args.queues, &args.queue, args.rules.as_deref())?;
+    let first = Setup::read(
+        &args.queues,
+        &args.queue,
+        ("--rules", args.rules.as_deref()),
+    )?;
     let second = args.second_setup().transpose()?;
     let tickets = tickets::read(&args.tickets)?;
     let inputs = second.iter().chain([&first]).flat_map(|it| &it.files);

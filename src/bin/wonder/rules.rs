@@ -114,7 +114,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 "version {} of `{name}` is in force",
                 version.number
             ))?;
-            warn_if_unused(&store, &name)?;
+            // It is published, and a script that saw a failure would publish it again.
+            if let Err(error) = warn_if_unused(&store, &name) {
+                complain(format_args!(
+                    "warning: cannot tell whether `{name}` is in use: {error}"
+                ));
+            }
         }
         Action::List { store, name } => list(&open(&store)?, name.as_ref())?,
         Action::Rollback {

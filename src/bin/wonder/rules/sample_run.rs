@@ -27,7 +27,9 @@ impl fmt::Display for SampleRun {
 
 /// Scores a queue of the same shape as `like`, and sums up the answers.
 pub fn matches(module: &RuleModule, like: &Queue) -> Result<SampleRun, RuleError> {
-    let mut queue = Queue::new(like.id.clone(), like.teams, like.team_size);
+    // With unlike sides, every team at the largest size can be more players than a match may have.
+    let teams = like.teams.min(Queue::MAX_PLAYERS / like.team_size);
+    let mut queue = Queue::new(like.id.clone(), teams, like.team_size);
     queue.rules.threshold = like.rules.threshold;
     let region = like.regions.first().cloned();
     let region = region.unwrap_or_else(|| "eu-west-1".parse().expect("it is an id"));
