@@ -23,7 +23,7 @@ use self::{
 };
 
 const DEPOSITS: usize = 100_000;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const WAITING: usize = 100_000;
 const FINISHED: usize = 1_000_000;
 

@@ -33,7 +33,7 @@ const REGIONS: [(&str, f32); 2] = [("eu", 20.0), ("us", 30.0)];
 
 #[test]
 fn no_ticket_is_lost_or_in_two_matches_and_no_seat_is_given_twice() {
-    let seeds = env::var("WONDER_SEEDS").unwrap_or("0..4".into());
+    let seeds = env::var("WONDER_SEEDS").unwrap_or("0..16".into());
     let (first, end) = seeds.split_once("..").expect("a range, as in 0..100");
     let mut seen = BTreeMap::<&str, usize>::new();
     for seed in first.parse().unwrap()..end.parse().unwrap() {

@@ -207,6 +207,10 @@ impl Changes {
         self.writes.index.extend(entries);
     }
 
+    pub(super) fn touches(&self, table: TableName) -> bool {
+        self.by_key.contains_key(&table)
+    }
+
     fn change(&mut self, table: TableName, key: impl Display, guard: Guard, new: Option<Row>) {
         let earlier = match self.by_key.entry(table).or_default().entry(key.to_string()) {
             Entry::Occupied(earlier) => earlier.into_mut(),

@@ -57,7 +57,7 @@ const NOTES: Table<String> = Table::owned("test.notes", |note| {
 
 /// A new database of a test's own.
 pub(crate) struct Site {
-    database: Database,
+    pub database: Database,
     /// Runs SQL as another program would, and counts the rows that it gives.
     sql: Box<dyn Fn(&str) -> usize + Sync>,
 }

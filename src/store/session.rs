@@ -132,8 +132,10 @@ impl Session {
         };
         let transaction = &mut Transaction {
             backend: backend.as_mut(),
+            deferred: None,
         };
         let result = work(transaction, state);
+        let result = result.and_then(|output| transaction.apply_deferred().map(|()| output));
         match (&result, self.fault.take()) {
             (Ok(_), None) => backend.commit()?,
             (Ok(_), Some(fault)) => {

@@ -1,11 +1,11 @@
 //! Typed reads and writes within one transaction.
 
-use std::fmt::Display;
+use std::{fmt::Display, panic, thread};
 
 use serde::de::DeserializeOwned;
 
 use super::{
-    backend::{Backend, Filter, RequestRow, Row},
+    backend::{Backend, Filter, RequestRow, Row, TableName},
     changes::{Changes, Table},
     encoding::{Stored, from_json, unreadable},
     error::Result,
@@ -19,6 +19,7 @@ const PAGE: usize = 2048;
 /// An open transaction.
 pub(crate) struct Transaction<'a> {
     pub(super) backend: &'a mut dyn Backend,
+    pub(super) deferred: Option<Changes>,
 }
 
 /// One record of a [`Table`].
@@ -58,6 +59,7 @@ impl Transaction<'_> {
 
     /// How many records have this owner. It reads only the index.
     pub fn count_owned<T>(&mut self, table: &Table<T>, owner: &str) -> Result<usize> {
+        self.prepare_to_read(table.name)?;
         self.backend.count_owned(table.name, owner)
     }
 
@@ -118,7 +120,31 @@ impl Transaction<'_> {
     }
 
     pub fn apply(&mut self, changes: Changes) -> Result<()> {
+        self.apply_deferred()?;
         changes.write(self.backend)
+    }
+
+    /// Applies changes to records as late as can be: before other changes, before one of their
+    /// tables is read, or before the commit.
+    pub fn defer(&mut self, changes: Changes) -> Result<()> {
+        self.apply_deferred()?;
+        self.deferred = Some(changes);
+        Ok(())
+    }
+
+    pub(super) fn apply_deferred(&mut self) -> Result<()> {
+        (self.deferred.take()).map_or(Ok(()), |changes| changes.write(self.backend))
+    }
+
+    /// Applies the deferred changes now, and does `work` while the database is busy with them. It
+    /// starts a thread, so it only pays for many changes.
+    pub fn apply_deferred_during(&mut self, work: impl FnOnce()) -> Result<()> {
+        let applied = thread::scope(|scope| {
+            let applying = scope.spawn(|| self.apply_deferred());
+            work();
+            applying.join()
+        });
+        applied.unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 
     /// The oldest rows of requests that wait for a lease's coordinator.
@@ -146,11 +172,22 @@ impl Transaction<'_> {
         self.backend.stream(stream)
     }
 
+    fn prepare_to_read(&mut self, table: TableName) -> Result<()> {
+        match &self.deferred {
+            Some(changes) if changes.touches(table) => self.apply_deferred(),
+            _ => Ok(()),
+        }
+    }
+
     fn select<T: DeserializeOwned>(
         &mut self,
         table: &Table<T>,
         filter: Filter<'_>,
     ) -> Result<Vec<Record<T>>> {
+        if matches!(filter, Filter::Keys([]) | Filter::Owners([])) {
+            return Ok(Vec::new());
+        }
+        self.prepare_to_read(table.name)?;
         let mut rows = self.backend.records(table.name, filter)?;
         rows.sort_by(|a, b| a.key.cmp(&b.key));
         let record = |row: Row| {

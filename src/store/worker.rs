@@ -20,7 +20,10 @@ use super::{
 /// Several retries fit in this.
 const PROBATION: Duration = Duration::from_secs(1);
 
-type Job = Box<dyn FnOnce(&mut Session) + Send>;
+type Job = Box<dyn FnOnce(&mut Session) -> Reply + Send>;
+
+/// Tells a job's caller the outcome.
+type Reply = Box<dyn FnOnce() + Send>;
 
 /// Queues jobs for the worker. Each caller keeps at most one in flight, which bounds the queue.
 #[derive(Resource)]
@@ -44,7 +47,11 @@ impl Store {
         let (jobs, queue) = mpsc::channel();
         let health = session.health.clone();
         let database = session.database.clone();
-        let mut worker = Worker { session, queue };
+        let mut worker = Worker {
+            session,
+            queue,
+            reply: None,
+        };
         let runner = if lockstep {
             Runner::Lockstep(Box::new(Mutex::new(Some(worker))))
         } else {
@@ -83,10 +90,10 @@ impl Store {
         job: impl FnOnce(&mut Session) -> T + Send + 'static,
     ) -> Pending<T> {
         let (reply, pending) = mpsc::sync_channel(1);
-        let job = move |session: &mut Session| {
+        let job = move |session: &mut Session| -> Reply {
             // A job can run the game's own code, such as a scorer. Its panic belongs to the tick.
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| job(session)));
-            reply.send(outcome).ok();
+            Box::new(move || drop(reply.send(outcome)))
         };
         // A worker that is gone never replies, which `status` shows as an outage.
         self.jobs.send(Some(Box::new(job))).ok();
@@ -158,18 +165,34 @@ impl Drop for Store {
 pub(crate) struct Worker {
     pub session: Session,
     queue: mpsc::Receiver<Option<Job>>,
+    reply: Option<Reply>,
 }
 
 impl Worker {
     /// Runs one job, if any is queued.
     pub fn run_next(&mut self) -> bool {
+        let ran = self.run_next_without_reply();
+        self.send_reply();
+        ran
+    }
+
+    /// The same, but its caller learns the outcome only at the next call, as after a slow commit.
+    pub fn run_next_without_reply(&mut self) -> bool {
+        self.send_reply();
         let job = self.queue.try_recv().ok().flatten();
-        job.map(|job| job(&mut self.session)).is_some()
+        self.reply = job.map(|job| job(&mut self.session));
+        self.reply.is_some()
+    }
+
+    fn send_reply(&mut self) {
+        if let Some(reply) = self.reply.take() {
+            reply();
+        }
     }
 
     fn run_until_closed(mut self) {
         while let Ok(Some(job)) = self.queue.recv() {
-            job(&mut self.session);
+            job(&mut self.session)();
         }
     }
 }

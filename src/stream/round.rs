@@ -283,14 +283,7 @@ impl<D: Domain> Round<D> {
 
     /// Writes what has been appended and changed so far, so that later reads see it.
     pub fn flush(&mut self, tx: &mut Transaction) -> Result<(), StoreError> {
-        for (index, run) in &self.appended[self.flushed_runs..] {
-            let lease = &self.claims[index.0].lease.name;
-            self.changes.append_events(D::STREAM, lease, run);
-            self.changed_leases.push(*index);
-        }
-        if mem::replace(&mut self.flushed_runs, self.appended.len()) < self.appended.len() {
-            self.changes.set_head(D::STREAM, self.head);
-        }
+        self.encode_events();
         let locked = self.is_locked();
         for (index, claim) in self.claims.iter_mut().enumerate() {
             let changed = self.changed_leases.contains(&LeaseIndex(index));
@@ -304,6 +297,18 @@ impl<D: Domain> Round<D> {
         }
         self.changed_leases.clear();
         tx.apply(mem::take(&mut self.changes))
+    }
+
+    /// Adds the newly appended events to the changes, which the next flush would do otherwise.
+    pub fn encode_events(&mut self) {
+        for (index, run) in &self.appended[self.flushed_runs..] {
+            let lease = &self.claims[index.0].lease.name;
+            self.changes.append_events(D::STREAM, lease, run);
+            self.changed_leases.push(*index);
+        }
+        if mem::replace(&mut self.flushed_runs, self.appended.len()) < self.appended.len() {
+            self.changes.set_head(D::STREAM, self.head);
+        }
     }
 
     /// Runs the whole round.

@@ -19,6 +19,9 @@ use crate::{
 /// The share of transactions that fail.
 const FAULT_RATE: f64 = 0.04;
 
+/// The share of transactions whose outcome reaches their node late.
+const SLOW_REPLY_RATE: f64 = 0.25;
+
 /// A clock jump puts a node up to this far behind or ahead.
 const CLOCK_ERROR_MILLIS: u64 = 10_000;
 
@@ -80,6 +83,7 @@ pub(crate) struct SimulatedNode {
     /// For this many more of its turns it does nothing, or its store does nothing.
     frozen_for: u32,
     cut_off_for: u32,
+    replies_slowly: bool,
 }
 
 /// What a killed node had under way.
@@ -113,6 +117,7 @@ impl Cluster {
                 app,
                 frozen_for: 0,
                 cut_off_for: 0,
+                replies_slowly: false,
             }
         };
         Self {
@@ -243,7 +248,10 @@ impl Cluster {
         for (whose, work) in [store, ("the game's", game), store] {
             let fault = [Fault::BeforeCommit, Fault::ReplyLost].choose(&mut self.rng);
             let fault = fault.copied().filter(|_| self.rng.random_bool(FAULT_RATE));
-            if work(&mut self.nodes[index], fault) {
+            self.nodes[index].replies_slowly = self.rng.random_bool(SLOW_REPLY_RATE);
+            let wrote = work(&mut self.nodes[index], fault);
+            self.nodes[index].replies_slowly = false;
+            if wrote {
                 self.faults += usize::from(fault.is_some());
                 let result = match fault {
                     None => "lands",
@@ -275,7 +283,10 @@ impl SimulatedNode {
         let writes = |app: &TestApp| app.world().resource::<Store>().writes();
         let before = writes(&self.app);
         self.worker.session.fault = fault;
-        let ran = self.worker.run_next();
+        let ran = match self.replies_slowly {
+            true => self.worker.run_next_without_reply(),
+            false => self.worker.run_next(),
+        };
         self.worker.session.fault = None;
         writes(&self.app) != before || (ran && fault.is_some())
     }

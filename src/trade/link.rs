@@ -9,7 +9,7 @@ use super::{
     intake::Intake,
     protocol::{Notice, Question, Request, STREAM},
     records::{CooldownRecord, TallyRecord},
-    stream::{Batch, LEASE, State, Trade},
+    stream::{Batch, LEASE, NextIntake, State, Trade},
 };
 use crate::{
     clock::{Countdown, Timestamp},
@@ -26,6 +26,7 @@ pub(crate) struct TradeLink {
     pub driver: Driver<Trade>,
     /// The requests of the last round that this node has still to decide as coordinator.
     pub(super) intake: Intake,
+    next_intake: NextIntake,
     time_for_intake: Countdown,
     now: Timestamp,
     /// This node's decisions as coordinator since its last round began.
@@ -47,11 +48,14 @@ pub(super) enum Coordination {
 
 impl Default for TradeLink {
     fn default() -> Self {
-        let mut driver = Driver::new(Trade::default());
+        let trade = Trade::default();
+        let next_intake = trade.next_intake.clone();
+        let mut driver = Driver::new(trade);
         driver.open_lease(STREAM);
         Self {
             driver,
             intake: Intake::default(),
+            next_intake,
             time_for_intake: Countdown::new(Timestamp::default(), Duration::ZERO),
             now: Timestamp::default(),
             batch: Batch::default(),
@@ -148,31 +152,34 @@ impl TradeLink {
             coordination = Coordination::Lost;
             self.drop_decisions();
         }
-        let Some(output) = output else {
-            return coordination;
-        };
-        self.notice = output.notice;
-        if let Some(state) = output.state {
-            coordination = Coordination::Gained(state.into());
-            self.drop_decisions();
-        } else if !was_coordinator {
-            return coordination;
+        let mut intake = self.next_intake.lock().take();
+        if let Some(output) = output {
+            self.notice = output.notice;
+            if let Some(mut state) = output.state {
+                intake = Some(mem::take(&mut state.intake));
+                coordination = Coordination::Gained(state.into());
+                self.drop_decisions();
+            }
         }
-        if self.is_coordinator() {
-            self.intake = output.intake;
+        if let Some(intake) = intake.filter(|_| self.is_coordinator()) {
+            self.intake = intake;
             self.time_for_intake = Countdown::new(self.now, tick.lease_term() / 4);
+        }
+        // A busy tick is long, and the database would idle until its end.
+        if self.batch.is_large() {
+            self.start_due_round(tick);
         }
         coordination
     }
 
-    /// The time that news may take on this tick. The store idles until the intake is decided, so a
+    /// The time that news may take on this tick. No round starts until the intake is decided, so a
     /// large intake goes first, and the news is handled while the store works on the next round.
     pub(super) fn begin_news(&self) -> Option<Slice> {
         (self.intake.of_players() < LARGE_INTAKE).then(|| self.driver.budget.begin())
     }
 
     /// The time that deciding the intake may take on this tick. Spawning and pairing what was decided
-    /// takes as long again, which is charged unless the store idles behind a large intake.
+    /// takes as long again, which is charged unless the next round waits for a large intake.
     pub(super) fn begin_intake(&self) -> Slice {
         if self.is_intake_overdue() {
             Budget::default().begin()
@@ -192,6 +199,10 @@ impl TradeLink {
     /// Starts the next round, if one is due. A node that `may_coordinate` takes a free lease.
     pub(super) fn start_round(&mut self, tick: &Tick, may_coordinate: bool) {
         self.driver.want(LEASE, may_coordinate);
+        self.start_due_round(tick);
+    }
+
+    fn start_due_round(&mut self, tick: &Tick) {
         let has_decisions = !self.batch.is_empty();
         // A round acknowledges the requests of the one before, so they must all be decided.
         if self.intake.is_empty() && self.driver.is_round_due(&tick.store, has_decisions) {
@@ -206,8 +217,9 @@ impl TradeLink {
             if output.state.is_some() {
                 self.drop_decisions();
             }
-            // Nobody has decided that round's requests, so they stay for the next coordinator.
-            self.batch.leaves_requests = true;
+            // Requests that the tick has not seen stay for the next coordinator.
+            self.batch.leaves_requests =
+                output.state.is_some() || self.next_intake.lock().is_some();
         }
         // Half an intake would raise players' revisions, and so outdate the requests that are left.
         if !self.intake.is_empty() {

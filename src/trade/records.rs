@@ -235,8 +235,34 @@ pub(crate) struct OldAcceptance {
     pub highest: u64,
 }
 
-/// Adds the changes that one commit's events imply. Each move of a Pokemon is guarded on the state
-/// that it leaves.
+/// Adds the changes that one commit's events imply for [`REVISIONS`].
+pub(crate) fn project_revisions(events: &[(Timestamp, TradeEvent)], changes: &mut Changes) {
+    for (_, event) in events {
+        let (player, revision) = match event {
+            TradeEvent::Queued(offer) => (&offer.player, offer.revision),
+            TradeEvent::Ready(outcome) if outcome.was_turned_away() => {
+                (&outcome.player, outcome.revision)
+            }
+            TradeEvent::Claimed {
+                player, revision, ..
+            } => (player, *revision),
+            // From here, a save that holds a voided ticket counts as rolled back.
+            TradeEvent::WrittenOff(write_off) if write_off.accepted.is_some() => {
+                (&write_off.player, write_off.new_revision())
+            }
+            // A new player of the same name starts from revision 0, which is no rollback.
+            TradeEvent::WrittenOff(write_off) => {
+                changes.clear(&REVISIONS, &write_off.player);
+                continue;
+            }
+            _ => continue,
+        };
+        changes.raise(&REVISIONS, player, revision, &());
+    }
+}
+
+/// Adds the changes that they imply for the other tables. Each move of a Pokemon is guarded on the
+/// state that it leaves.
 pub(crate) fn project(events: &[(Timestamp, TradeEvent)], changes: &mut Changes) {
     let ticket_decided = |(_, event): &(_, TradeEvent)| match event {
         TradeEvent::Ready(outcome) => Some(outcome.ticket),
@@ -249,7 +275,6 @@ pub(crate) fn project(events: &[(Timestamp, TradeEvent)], changes: &mut Changes)
         project_remote(event, changes);
         match event {
             TradeEvent::Queued(offer) => {
-                changes.raise(&REVISIONS, &offer.player, offer.revision, &());
                 if decided.remove(&offer.ticket) {
                     unwritten.insert(offer.ticket);
                 } else {
@@ -259,15 +284,7 @@ pub(crate) fn project(events: &[(Timestamp, TradeEvent)], changes: &mut Changes)
             TradeEvent::Ready(outcome) => {
                 resolve(outcome, !unwritten.remove(&outcome.ticket), changes)
             }
-            TradeEvent::Claimed {
-                ticket,
-                player,
-                revision,
-                ..
-            } => {
-                changes.delete(&LIVE, ticket, READY);
-                changes.raise(&REVISIONS, player, *revision, &());
-            }
+            TradeEvent::Claimed { ticket, .. } => changes.delete(&LIVE, ticket, READY),
             // The coordinator writes cooldowns and tallies itself, since they also end without an event.
             TradeEvent::CancelRefused { .. }
             | TradeEvent::CooldownReset { .. }
@@ -361,10 +378,7 @@ fn project_remote(event: &TradeEvent, changes: &mut Changes) {
 /// `has_row` says whether the ticket has a row among the live ones, as a queued ticket.
 fn resolve(outcome: &Arc<Outcome>, has_row: bool, changes: &mut Changes) {
     let ready = Live::Ready(outcome.clone());
-    if outcome.was_turned_away() {
-        changes.insert(&LIVE, outcome.ticket, READY, &ready);
-        changes.raise(&REVISIONS, &outcome.player, outcome.revision, &());
-    } else if has_row {
+    if has_row && !outcome.was_turned_away() {
         changes.update(&LIVE, outcome.ticket, QUEUED, &ready);
     } else {
         changes.insert(&LIVE, outcome.ticket, READY, &ready);
@@ -410,12 +424,6 @@ fn void(write_off: &WriteOff, changes: &mut Changes) {
     }
     changes.clear(&ROLLBACKS, &write_off.player);
     changes.clear(&ACCEPTED, &write_off.player);
-    match write_off.accepted {
-        // From here, a save that holds a voided ticket counts as rolled back.
-        Some(_) => changes.raise(&REVISIONS, &write_off.player, write_off.new_revision(), &()),
-        // A new player of the same name starts from revision 0, which is no rollback.
-        None => changes.clear(&REVISIONS, &write_off.player),
-    }
 }
 
 pub(super) fn without_payload(pokemon: &Arc<Pokemon>) -> Arc<Pokemon> {

@@ -1,8 +1,9 @@
 //! Trading's work in each round, on the store's thread.
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
@@ -26,6 +27,14 @@ use crate::{
     stream::{Domain, LeaseIndex, Round},
 };
 
+/// From this many events on, a batch is written in three parts: revisions, other records, and events.
+/// Each is encoded while the one before it is written, at the price of more round trips.
+pub(super) const LARGE_BATCH: usize = 4096;
+
+/// Where a round leaves its intake for the tick, which can then decide it while the round commits.
+/// If the commit fails, those decisions are dropped like any others.
+pub(super) type NextIntake = Arc<Mutex<Option<Intake>>>;
+
 /// What a new coordinator starts from.
 pub(crate) struct State {
     pub queued: Vec<Arc<Offer>>,
@@ -38,6 +47,8 @@ pub(crate) struct State {
     pub bans: Vec<Ban>,
     /// The accounts of each person who has several.
     pub people: Vec<Vec<PlayerId>>,
+    /// The first requests. They come with the state, so that no older state can decide them.
+    pub intake: Intake,
 }
 
 /// A coordinator's decisions since its last round began.
@@ -48,14 +59,16 @@ pub(crate) struct Batch {
     pub cooldowns: HashMap<PlayerId, Vec<CooldownRecord>>,
     /// The same for tallies.
     pub tallies: HashMap<PlayerId, Vec<TallyRecord>>,
-    /// The changes to records. They are worked out on the store's thread.
-    changes: Changes,
     pub notice: Option<Notice>,
     /// The requests of the last round have not all been decided, and must be given out again.
     pub leaves_requests: bool,
 }
 
 impl Batch {
+    pub fn is_large(&self) -> bool {
+        self.events.len() >= LARGE_BATCH
+    }
+
     pub fn is_empty(&self) -> bool {
         self.events.is_empty()
             && self.cooldowns.is_empty()
@@ -70,13 +83,13 @@ pub(crate) struct RoundOutput {
     pub notice: Notice,
     /// What to start from, if this round took the lease.
     pub state: Option<State>,
-    pub intake: Intake,
 }
 
-/// Trading's work in each round. The coordinator itself decides on the tick, between two rounds.
+/// Trading's work in each round. The coordinator itself decides on the tick.
 #[derive(Default)]
 pub(crate) struct Trade {
     cache: RecordCache,
+    pub(super) next_intake: NextIntake,
 }
 
 pub(super) const LEASE: LeaseIndex = LeaseIndex::FIRST;
@@ -92,9 +105,6 @@ impl Domain for Trade {
     type Output = RoundOutput;
 
     fn prepare(&mut self, round: &Round<Self>, batch: &mut Batch) -> bool {
-        records::project(&batch.events, &mut batch.changes);
-        replace_lists(&mut batch.changes, &COOLDOWNS, &batch.cooldowns);
-        replace_lists(&mut batch.changes, &TALLIES, &batch.tallies);
         round.may_acquire(LEASE) || (round.holds(LEASE) && !batch.is_empty())
     }
 
@@ -105,27 +115,24 @@ impl Domain for Trade {
         batch: Batch,
     ) -> Result<RoundOutput, StoreError> {
         let mut output = RoundOutput::default();
+        let is_large = batch.is_large();
         if round.holds(LEASE) {
-            round.changes = batch.changes;
-            for (at, event) in batch.events {
-                self.cache.follow(&event);
-                round.append(LEASE, at, event);
-            }
-            if let Some(notice) = &batch.notice {
-                round.publish(LEASE, to_json(notice));
-            }
-            if !batch.leaves_requests {
-                round.acknowledge(LEASE);
-            }
             // New requests are checked against all that has been decided.
-            round.flush(tx)?;
+            self.write(round, tx, batch)?;
         } else if round.acquire(LEASE) {
             self.cache = RecordCache::default();
             output.state = Some(Self::load(tx)?);
         }
         if round.holds(LEASE) {
             let (requests, _) = round.take_requests(tx, LEASE)?;
-            output.intake = Intake::read(tx, &mut self.cache, requests)?;
+            let intake = Intake::read(tx, &mut self.cache, requests)?;
+            match &mut output.state {
+                Some(state) => state.intake = intake,
+                None => *self.next_intake.lock() = Some(intake),
+            }
+        }
+        if is_large {
+            tx.apply_deferred_during(|| round.encode_events())?;
         }
         if !round.questions().is_empty() {
             let unsettled = round.has_unanswered_requests(LEASE);
@@ -137,6 +144,44 @@ impl Domain for Trade {
 }
 
 impl Trade {
+    /// Writes a batch, so that later reads see its records.
+    ///
+    /// Of a large one, only the revisions are written here, since the intake mostly reads those
+    /// alone. The other records are deferred, so the tick can decide the intake while they are written.
+    fn write(
+        &mut self,
+        round: &mut Round<Self>,
+        tx: &mut Transaction,
+        batch: Batch,
+    ) -> Result<(), StoreError> {
+        records::project_revisions(&batch.events, &mut round.changes);
+        if let Some(notice) = &batch.notice {
+            round.publish(LEASE, to_json(notice));
+        }
+        if !batch.leaves_requests {
+            round.acknowledge(LEASE);
+        }
+        if !batch.is_large() {
+            self.add_events(round, batch);
+            return round.flush(tx);
+        }
+        let revisions = mem::take(&mut round.changes);
+        tx.defer(revisions)?;
+        tx.apply_deferred_during(|| self.add_events(round, batch))?;
+        tx.defer(mem::take(&mut round.changes))
+    }
+
+    /// Gives the round a batch's events, and its changes to all records but the revisions.
+    fn add_events(&mut self, round: &mut Round<Self>, batch: Batch) {
+        records::project(&batch.events, &mut round.changes);
+        replace_lists(&mut round.changes, &COOLDOWNS, &batch.cooldowns);
+        replace_lists(&mut round.changes, &TALLIES, &batch.tallies);
+        for (at, event) in batch.events {
+            self.cache.follow(&event);
+            round.append(LEASE, at, event);
+        }
+    }
+
     fn load(tx: &mut Transaction) -> Result<State, StoreError> {
         let mut queued = Vec::new();
         tx.scan(&LIVE, |row| {
@@ -165,6 +210,7 @@ impl Trade {
             rolled_back: Vec::from_iter(tx.all(&ROLLBACKS)?.into_iter().map(|it| it.0.player)),
             bans: Vec::from_iter(tx.all(&BANS)?.into_iter().map(|it| it.0)),
             people,
+            intake: Intake::default(),
         })
     }
 

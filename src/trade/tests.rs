@@ -1,4 +1,4 @@
-//! What must hold when a tick's budget runs out in the middle of its work.
+//! What must hold when work is too large for one tick, or for one write.
 
 use std::time::Duration;
 
@@ -8,13 +8,20 @@ use bevy_ecs::prelude::*;
 use super::{
     TradeLink, TradeRecorded,
     records::{COOLDOWNS, LIVE},
+    stream::LARGE_BATCH,
 };
 use crate::{
+    audit,
     prelude::*,
-    store::{Access, Session},
+    store::{
+        Access, Session,
+        contract::{Site, contract},
+    },
     stream::Budget,
-    testing::{TestApp, TestBed},
+    testing::{TestApp, TestBed, settle},
 };
+
+contract!(a_batch_that_is_written_in_parts_lands_whole);
 
 /// A server whose every stage takes one step in a tick.
 fn starved_server() -> TestApp {
@@ -76,6 +83,38 @@ fn an_exit_commits_nothing_of_a_half_decided_intake() {
     app.world_mut().resource_mut::<Messages<AppExit>>().clear();
     app.settle();
     assert_eq!(session.read(|tx| tx.all(&LIVE)).unwrap().len(), 3);
+}
+
+fn a_batch_that_is_written_in_parts_lands_whole(site: &Site) {
+    let bed = TestBed::default().with_database(site.database.clone());
+    let start = |role| {
+        bed.clone().with_role(role).start(|app| {
+            let channels = r#"(channels: [(id: "main", queue_capacity: 10000)])"#;
+            let trade = TradePlugin::new(Channels::from_ron(channels).unwrap());
+            app.add_plugins((trade, PartyPlugin::default()));
+        })
+    };
+    // The offers pile up in the database while no node coordinates.
+    let mut worker = start(Role::Worker);
+    let ids = (0..LARGE_BATCH as u64 / 2).map(|id| Player(id.into()));
+    let players = Vec::from_iter(worker.world_mut().spawn_batch(ids));
+    worker.settle();
+    for (number, &player) in players.iter().enumerate() {
+        let [kept, offered] = [0, 1].map(|slot| PokemonId::from((2 * number + slot) as u64));
+        let mut trainer = worker.world_mut().get_mut::<Trainer>(player).unwrap();
+        for id in [kept, offered.clone()] {
+            trainer.give(Pokemon::new(id, "pidgey", 5)).unwrap();
+        }
+        (worker.world_mut()).write_message(TradeRequest::submit(player, offered));
+    }
+    let delivered = worker.record::<TradeDelivered>();
+    worker.settle();
+
+    let mut orchestrator = start(Role::Orchestrator);
+    settle(&mut [&mut worker, &mut orchestrator]);
+    assert_eq!(delivered.take().len(), players.len());
+    let report = audit::check(&site.database).unwrap();
+    assert_eq!((report.findings, report.live_tickets), (Vec::new(), 0));
 }
 
 #[test]

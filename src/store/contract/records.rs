@@ -13,6 +13,7 @@ contract! {
     a_scan_visits_each_record_once_in_byte_order,
     any_text_comes_back_as_it_was,
     a_huge_batch_lands_whole,
+    deferred_changes_show_in_reads_and_land_with_the_commit,
     a_fault_lands_all_or_nothing,
     readers_and_senders_see_one_snapshot,
     racing_writers_lose_no_update,
@@ -197,6 +198,30 @@ fn a_huge_batch_lands_whole(site: &Site) {
         found.iter().filter(|found| found.value == note).count(),
         300
     );
+}
+
+fn deferred_changes_show_in_reads_and_land_with_the_commit(site: &Site) {
+    let node = &mut site.node();
+    let note = |key| {
+        let mut changes = Changes::default();
+        changes.insert(&NOTES, key, 1, &"ash was here".to_owned());
+        changes
+    };
+    let seen = node.write(|tx| {
+        tx.defer(note("a"))?;
+        let by_key = tx.get(&NOTES, ["a"])?.len();
+        tx.defer(note("b"))?;
+        let by_owner = tx.count_owned(&NOTES, "ash")?;
+        tx.defer(note("c")).map(|()| (by_key, by_owner))
+    });
+    assert_eq!((seen, notes(node).len()), (Ok((1, 2)), 3));
+
+    assert_eq!(node.write(|tx| tx.defer(note("a"))), CONFLICT);
+    let on_a_thread = node.write(|tx| {
+        tx.defer(note("a"))?;
+        tx.apply_deferred_during(|| ())
+    });
+    assert_eq!(on_a_thread, CONFLICT);
 }
 
 fn a_fault_lands_all_or_nothing(site: &Site) {
